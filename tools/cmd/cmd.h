@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* What the subcommands share. */
+#ifndef MMAP3_CMD_H
+#define MMAP3_CMD_H
+
+#include <getopt.h>
+#include <stdio.h>
+
+#include <mmap3/mmap3.h>
+
+#include "util.h"
+
+#define DEFAULT_FILE	"mmap3.data"
+
+/* Beside EXIT_SUCCESS and EXIT_FAILURE */
+#define EXIT_USAGE	2
+#define EXIT_DAMAGED	3
+
+/* argv[0] is the subcommand's name. The result is the exit status. */
+int cmd_record(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_dump(int argc, char **argv);
+int cmd_maps(int argc, char **argv);
+int cmd_convert(int argc, char **argv);
+int cmd_check(int argc, char **argv);
+
+/* message.c: one line on stderr after "mmap3 NAME: ", escaped for a terminal */
+extern const char *cmd_name;
+void cmd_warn(const char *fmt, ...) __printf(1, 2);
+/* The same, returning EXIT_FAILURE and EXIT_USAGE. */
+int cmd_error(const char *fmt, ...) __printf(1, 2);
+int cmd_usage_error(const char *fmt, ...) __printf(1, 2);
+/* Shown on a terminal only, once work has taken a while. @total may be 0. */
+void progress_show(const char *what, __u64 done, __u64 total);
+void progress_clear(void);
+
+/* options.c */
+/* getopt_long() that explains a bad option itself, and then returns '?'. */
+int cmd_getopt(int argc, char **argv, const char *shortopts, const struct option *longopts);
+/* A decimal or 0x number up to @limit. Returns 0 or, having said why, EXIT_USAGE. */
+int parse_number(const char *option, const char *text, __u64 limit, __u64 *value);
+/* Nanoseconds, or seconds if there is a decimal point, as dump and perf print them. */
+int parse_time(const char *option, const char *text, __u64 *ns);
+/* The optional FILE after the options. */
+int parse_file_operand(int argc, char **argv, const char **path);
+
+/* input.c */
+/* "-" is stdin, @opts may be NULL. Returns NULL having said why. */
+struct mmap3_reader *input_open(const char *path, const struct mmap3_reader_opts *opts);
+/* mmap3_reader_next() with progress. */
+int input_next(struct mmap3_reader *reader, const struct mmap3_record **record);
+/* Turn input_next()'s last result into an exit status, and explain it. */
+int input_status(struct mmap3_reader *reader, const char *path, int err);
+
+/* text.c */
+/* The length of the valid UTF-8 character at @s, or 0. */
+size_t utf8_char(const char *s, __u32 *code);
+/* For terminals: \\ for a backslash, \xNN for controls and for what is not UTF-8. */
+void put_text(FILE *out, const char *s);
+/* A quoted JSON string, or null. A byte that is not UTF-8 becomes the text \xNN. */
+void put_json(FILE *out, const char *s);
+/* Lower-case hex of the recorded part of the ID; empty without one. */
+#define BUILD_ID_HEX_SIZE 41
+const char *build_id_hex(const struct mmap3_file *file, char buf[BUILD_ID_HEX_SIZE]);
+/* "OK", "ABSENT", ... and "MMAP", "FORK", ... */
+const char *build_id_state_name(unsigned int state);
+const char *origin_name(unsigned int origin);
+
+#endif /* MMAP3_CMD_H */

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "cmd.h"
+
+#pragma weak cmd_record
+#pragma weak cmd_report
+#pragma weak cmd_check
+#pragma weak cmd_dump
+#pragma weak cmd_maps
+#pragma weak cmd_convert
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "record", cmd_record, "profile a command, a process, a cgroup or the machine" },
+	{ "report", cmd_report, "show where the time went: table, flame graph, pprof, JSON" },
+	{ "maps", cmd_maps, "show address spaces at a moment of a recording" },
+	{ "dump", cmd_dump, "print or count the records" },
+	{ "convert", cmd_convert, "rewrite a recording for unpatched perf and other tools" },
+	{ "check", cmd_check, "say what the running kernel offers" },
+};
+
+static void usage(FILE *out)
+{
+	fputs("usage: mmap3 COMMAND [OPTION...]\n\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
+	fputs("\n'mmap3 COMMAND --help' lists a command's options.\n", out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (strcmp(argv[0], commands[i].name) || !commands[i].run)
+			continue;
+		cmd_name = commands[i].name;
+		return commands[i].run(argc, argv);
+	}
+	return cmd_usage_error("unknown command '%s'", argv[0]);
+}
+
+static int run(int argc, char **argv)
+{
+	if (!argc) {
+		usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "version")) {
+		printf("mmap3 %s (ABI revision %d)\n", MMAP3_VERSION, PERF_MMAP3_ABI_REVISION);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(argv[0], "help") && argc > 1)
+		return dispatch(2, (char *[]){ argv[1], "--help", NULL });
+	if (!strcmp(argv[0], "help") || !strcmp(argv[0], "--help") || !strcmp(argv[0], "-h")) {
+		usage(stdout);
+		return EXIT_SUCCESS;
+	}
+	return dispatch(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	int status = run(argc - 1, argv + 1);
+
+	progress_clear();
+	if (fflush(stdout))
+		return cmd_error("cannot write to standard output: %m");
+	if (ferror(stdout))
+		return cmd_error("cannot write to standard output");
+	return status;
+}

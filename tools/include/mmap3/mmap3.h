@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+#ifndef MMAP3_MMAP3_H
+#define MMAP3_MMAP3_H
+
+#include <mmap3/reader.h>
+
+#endif /* MMAP3_MMAP3_H */

@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * A reader takes perf records from a recording or from the caller's own rings,
+ * hands them out in time order, and keeps every process's address space as it
+ * was at the record handed out last.
+ */
+#ifndef MMAP3_READER_H
+#define MMAP3_READER_H
+
+#include <mmap3/common.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct mmap3_reader;
+
+/* As a pid: the kernel's own address space. */
+#define MMAP3_KERNEL		((__u32)-1)
+/* As a time: that of the record handed out last. */
+#define MMAP3_NOW		((__u64)-1)
+/* As a pid, tid or cpu of a record: it does not say. */
+#define MMAP3_UNKNOWN		((__u32)-1)
+
+/* The recording gives device and inode. Old MMAP records do not. */
+#define MMAP3_FILE_INODE	(1U << 0)
+/* The build ID is from the recording's table of paths, not from the mapping. */
+#define MMAP3_FILE_ID_BY_PATH	(1U << 1)
+/* That table gives no length: the ID may be shorter, and padded with zeros. */
+#define MMAP3_FILE_ID_PADDED	(1U << 2)
+/* The kernel or one of its modules. */
+#define MMAP3_FILE_KERNEL	(1U << 3)
+
+/**
+ * struct mmap3_file - what a mapping maps
+ * @path: as recorded, also "//anon", "[vdso]" and the like; any bytes but NUL
+ * @index: counts from 0 in order of appearance, for the caller's own tables
+ * @flags: MMAP3_FILE_*
+ * @build_id_size: the ID's true length, which exceeds 20 if it is truncated
+ * @build_id_state: PERF_BUILD_ID_*; UNAVAILABLE if an older record has no ID
+ *
+ * Equal files are one object, which lives as long as the reader.
+ */
+struct mmap3_file {
+	const char *path;
+	__u32 index;
+	__u32 flags;
+	__u32 maj, min;
+	__u64 ino, ino_generation;
+	__u8 build_id[20];
+	__u8 build_id_size;
+	__u8 build_id_state;
+};
+
+/**
+ * struct mmap3_map - a range of an address space
+ * @end: the first address past it
+ * @pgoff: the file offset of @start, in bytes
+ * @origin: PERF_MMAP_ORIGIN_*
+ * @file: never NULL
+ *
+ * Valid until the next mmap3_reader_next().
+ */
+struct mmap3_map {
+	__u64 start, end, pgoff;
+	const struct mmap3_file *file;
+	__u32 prot, flags;
+	__u32 origin;
+};
+
+/**
+ * struct mmap3_event - an event of the recording; lives as long as the reader
+ * @attr: zero-extended if the recording's is shorter than the caller's
+ * @attr_size: how much of it was recorded
+ * @name: never NULL
+ */
+struct mmap3_event {
+	const struct perf_event_attr *attr;
+	const char *name;
+	const __u64 *ids;
+	__u32 nr_ids;
+	__u32 attr_size;
+	__u32 index;
+};
+
+/* @callchain is as the kernel wrote it, with its PERF_CONTEXT_* markers. */
+struct mmap3_sample {
+	__u64 ip, addr, period;
+	const __u64 *callchain;
+	__u32 nr_callchain;
+};
+
+/* MMAP, MMAP2 and MMAP3. @file is what this record says and no more. */
+struct mmap3_mmap {
+	__u64 addr, len, pgoff;
+	__u32 prot, flags;
+	__u32 origin;
+	struct mmap3_file file;
+};
+
+struct mmap3_munmap {
+	__u64 addr, len;
+	__u32 reason;
+};
+
+/* FORK and EXIT */
+struct mmap3_task {
+	__u32 ppid, ptid;
+};
+
+/**
+ * struct mmap3_record - a decoded record, valid until the next one
+ * @header: the record's bytes, aligned to 8
+ * @event: NULL for the records that perf adds itself (type 64 and up)
+ * @comm: the thread's name, for SAMPLE and COMM; NULL if unknown. Equal names
+ *	are one string, which lives as long as the reader.
+ * @time: 0 if the record has none
+ * @doubtful: a sample whose process may have changed its mappings unseen,
+ *	since records were lost and no snapshot or exec has made up for them
+ * @lost: for LOST and LOST_SAMPLES
+ */
+struct mmap3_record {
+	const struct perf_event_header *header;
+	const struct mmap3_event *event;
+	const char *comm;
+	__u64 time;
+	__u64 id;
+	__u32 type;
+	__u32 pid, tid;
+	__u32 cpu;
+	__u16 misc;
+	bool doubtful;
+	union {
+		struct mmap3_sample sample;
+		struct mmap3_mmap mmap;
+		struct mmap3_munmap munmap;
+		struct mmap3_task task;
+		__u64 lost;
+	};
+};
+
+/* Hand out records as they are stored, and keep no address spaces. */
+#define MMAP3_READ_FILE_ORDER	(1U << 0)
+/* Remember every past address space, so that any time can be resolved. */
+#define MMAP3_READ_HISTORY	(1U << 1)
+/* Go on listing a process that has exited, as it was last. */
+#define MMAP3_READ_KEEP_EXITED	(1U << 2)
+
+/**
+ * struct mmap3_reader_opts - zero means the default; so does a NULL pointer
+ * @flags: MMAP3_READ_*
+ * @until: leave out the records that are later than this
+ * @max_queue: bytes held for ordering before the oldest are let go; 256 MiB
+ * @errbuf: if opening fails, receives a sentence that says why
+ */
+struct mmap3_reader_opts {
+	size_t sz;
+	__u32 flags;
+	__u64 until;
+	size_t max_queue;
+	char *errbuf;
+	size_t errbuf_size;
+};
+
+/**
+ * struct mmap3_stats - totals so far; lives as long as the reader
+ * @lost: records that the kernel dropped because a ring was full
+ * @lost_samples: the sum of LOST_SAMPLES records
+ * @doubtful: samples with &mmap3_record.doubtful
+ * @malformed: records skipped because they contradict their own size or event
+ * @late: records that arrived after a later one had been handed out
+ * @bytes_total: the size of the input, 0 for a pipe
+ */
+struct mmap3_stats {
+	__u64 records, samples;
+	__u64 lost, lost_samples;
+	__u64 doubtful, malformed, late;
+	__u64 bytes_read, bytes_total;
+};
+
+/*
+ * Open a recording in perf.data format, file or pipe mode. The descriptor stays
+ * the caller's. -ENOEXEC: not a recording. -ENOTSUP: a kind that is not read.
+ * -EBADMSG: too damaged to start.
+ */
+MMAP3_API int mmap3_reader_open(const char *path, const struct mmap3_reader_opts *opts,
+				struct mmap3_reader **reader);
+MMAP3_API int mmap3_reader_open_fd(int fd, const struct mmap3_reader_opts *opts,
+				   struct mmap3_reader **reader);
+MMAP3_API void mmap3_reader_close(struct mmap3_reader *reader);
+
+/**
+ * mmap3_reader_next() - apply the next record and hand it out
+ *
+ * Return: 1 with a record. 0 at the end or, for a fed reader, when it needs
+ * another round. -EBADMSG in place of 0 if the input is damaged; all that was
+ * intact has then been handed out. Any other error is final.
+ */
+MMAP3_API int mmap3_reader_next(struct mmap3_reader *reader, const struct mmap3_record **record);
+
+/* A sentence about the error that mmap3_reader_next() returned. */
+MMAP3_API const char *mmap3_reader_error(const struct mmap3_reader *reader);
+MMAP3_API const struct mmap3_stats *mmap3_reader_stats(const struct mmap3_reader *reader);
+
+/* NULL past the last. A pipe may announce more events as it goes. */
+MMAP3_API const struct mmap3_event *mmap3_reader_event(const struct mmap3_reader *reader,
+						       unsigned int index);
+
+/*
+ * A fact about the recording, or NULL: "hostname", "osrelease", "arch",
+ * "version", "cmdline", and in our own also "format", "abi" and "boot_id".
+ */
+MMAP3_API const char *mmap3_reader_info(const struct mmap3_reader *reader, const char *key);
+
+/* "MMAP3" for PERF_RECORD_MMAP3 and so on; NULL for an unknown type. */
+MMAP3_API const char *mmap3_record_name(__u32 type);
+
+/*
+ * A reader for the caller's own events. Describe each with add_event(); the IDs
+ * (PERF_EVENT_IOC_ID) are needed only if there are several. Then, repeatedly:
+ * feed every ring, end the round, and call mmap3_reader_next() until it gives 0.
+ * A record comes out one round later, when no ring can hold an earlier one.
+ */
+MMAP3_API int mmap3_reader_new(const struct mmap3_reader_opts *opts, struct mmap3_reader **reader);
+MMAP3_API int mmap3_reader_add_event(struct mmap3_reader *reader,
+				     const struct perf_event_attr *attr, const char *name,
+				     const __u64 *ids, size_t nr_ids);
+/* Copy whole records, such as a snapshot's. -EBADMSG if the last is not whole. */
+MMAP3_API int mmap3_reader_feed(struct mmap3_reader *reader, const void *records, size_t size);
+/* Consume a forward ring. @base and @size are those of its writable mmap(). */
+MMAP3_API int mmap3_reader_feed_ring(struct mmap3_reader *reader, void *base, size_t size);
+MMAP3_API int mmap3_reader_end_round(struct mmap3_reader *reader);
+/* Nothing earlier will come: let out all that is held. */
+MMAP3_API int mmap3_reader_flush(struct mmap3_reader *reader);
+
+/* The mapping at @addr now, or NULL. The fast way to resolve a sample. */
+MMAP3_API const struct mmap3_map *mmap3_reader_find(struct mmap3_reader *reader, __u32 pid,
+						    __u64 addr);
+
+/**
+ * struct mmap3_location - where an address lay
+ * @offset: in @file
+ * @doubtful: as &mmap3_record.doubtful; also set when nothing was found
+ */
+struct mmap3_location {
+	size_t sz;
+	const struct mmap3_map *map;
+	const struct mmap3_file *file;
+	__u64 offset;
+	bool doubtful;
+};
+
+/**
+ * mmap3_reader_resolve() - find the file and offset of an address at a time
+ *
+ * Return: 0; -ENOENT if nothing was mapped there; -ERANGE if the process has
+ * changed since @time and the reader keeps no history.
+ */
+MMAP3_API int mmap3_reader_resolve(struct mmap3_reader *reader, __u32 pid, __u64 time, __u64 addr,
+				   struct mmap3_location *location);
+
+/* @comm may be NULL. */
+struct mmap3_process {
+	const char *comm;
+	__u32 pid, ppid;
+	bool exited, doubtful;
+};
+
+/* Both go in ascending order, stop at a callback's nonzero result, and return it. */
+MMAP3_API int mmap3_reader_for_each_process(struct mmap3_reader *reader,
+					    int (*fn)(const struct mmap3_process *, void *),
+					    void *arg);
+MMAP3_API int mmap3_reader_for_each_map(struct mmap3_reader *reader, __u32 pid,
+					int (*fn)(const struct mmap3_map *, void *), void *arg);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* MMAP3_READER_H */
