@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Describing and opening events. */
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "event.h"
+
+/* The bit field follows read_format, and is filled from its first byte on. */
+static void set_attr_bit(struct perf_event_attr *attr, unsigned int bit)
+{
+	__u8 *field = (__u8 *)attr + offsetof(struct perf_event_attr, read_format) + 8;
+
+	field[bit / 8] |= BYTE_ORDER == LITTLE_ENDIAN ? 1 << bit % 8 : 0x80 >> bit % 8;
+}
+
+void event_attr(struct perf_event_attr *attr, unsigned int what)
+{
+	memset(attr, 0, sizeof(*attr));
+	attr->size = sizeof(*attr);
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_DUMMY;
+	attr->disabled = 1;
+	attr->exclude_kernel = 1;
+	attr->exclude_hv = 1;
+	attr->sample_id_all = 1;
+	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+
+	attr->mmap = !!(what & EV_MMAP);
+	attr->mmap_data = !!(what & EV_DATA);
+	attr->mmap2 = !!(what & EV_MMAP2);
+	attr->build_id = !!(what & EV_BUILD_ID);
+	attr->inherit = !!(what & EV_INHERIT);
+	if (what & EV_TASK) {
+		attr->task = 1;
+		attr->comm = 1;
+		attr->comm_exec = 1;
+	}
+	if (what & EV_MMAP3)
+		set_attr_bit(attr, ATTR_BIT_MMAP3);
+	if (what & EV_MUNMAP)
+		set_attr_bit(attr, ATTR_BIT_MUNMAP);
+	if (what & EV_ON_FORK)
+		set_attr_bit(attr, ATTR_BIT_MMAP_ON_FORK);
+}
+
+int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu,
+	       int group_fd, unsigned long flags)
+{
+	struct perf_event_attr copy = *attr;
+	int fd;
+
+	fd = syscall(__NR_perf_event_open, &copy, pid, cpu, group_fd,
+		     flags | PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+static int probe(unsigned int what)
+{
+	struct perf_event_attr attr;
+	int fd;
+
+	event_attr(&attr, what);
+	fd = event_open(&attr, 0, -1, -1, 0);
+	return fd < 0 ? fd : close(fd);
+}
+
+const char *event_missing(unsigned int what)
+{
+	int err = probe(0);
+
+	if (err == -ENOSYS)
+		return "the kernel has no perf events";
+	if (err == -EACCES || err == -EPERM)
+		return "perf_event_open() is denied, see perf_event_paranoid";
+
+	/* Any other error is for the test to report. */
+	if (probe(EV_TEXT) == -EINVAL)
+		return "the kernel has no attr.mmap3";
+	if ((what & EV_MUNMAP) && probe(EV_TEXT | EV_MUNMAP) == -EINVAL)
+		return "the kernel has no attr.munmap";
+	if ((what & EV_ON_FORK) && probe(EV_TEXT | EV_ON_FORK) == -EINVAL)
+		return "the kernel has no attr.mmap_on_fork";
+	return NULL;
+}

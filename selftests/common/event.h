@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERF_MMAP3_EVENT_H
+#define PERF_MMAP3_EVENT_H
+
+#include <sys/types.h>
+
+#include "abi.h"
+
+/* What event_attr() asks for. EV_TASK is task, comm and comm_exec. */
+enum {
+	EV_MMAP		= 0x001,
+	EV_DATA		= 0x002,
+	EV_MMAP2	= 0x004,
+	EV_BUILD_ID	= 0x008,
+	EV_MMAP3	= 0x010,
+	EV_MUNMAP	= 0x020,
+	EV_ON_FORK	= 0x040,
+	EV_TASK		= 0x080,
+	EV_INHERIT	= 0x100,
+
+	/* MMAP3 for executable mappings, and for all of them. */
+	EV_TEXT		= EV_MMAP | EV_MMAP3,
+	EV_ALL		= EV_TEXT | EV_DATA,
+};
+
+/*
+ * A disabled dummy event for user space, whose records end in TID, TIME (of
+ * CLOCK_MONOTONIC) and CPU.
+ */
+void event_attr(struct perf_event_attr *attr, unsigned int what);
+
+/* Returns a descriptor or a negative errno. */
+int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu,
+	       int group_fd, unsigned long flags);
+
+/* Why a test that needs @what cannot run here, or NULL if it can. */
+const char *event_missing(unsigned int what);
+
+#endif

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decoding records by offset, and the rules that hold for all of them. */
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "record.h"
+#include "util.h"
+
+#define SAMPLE_ID_FIELDS	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
+				 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | \
+				 PERF_SAMPLE_IDENTIFIER)
+
+struct cursor {
+	const __u8 *pos, *end;
+	const char *error;
+};
+
+static void require(struct cursor *c, bool ok, const char *error)
+{
+	if (!ok && !c->error)
+		c->error = error;
+}
+
+static void take(struct cursor *c, void *dst, size_t size)
+{
+	require(c, size <= c->end - c->pos, "too short");
+	if (c->error)
+		return;
+	memcpy(dst, c->pos, size);
+	c->pos += size;
+}
+
+#define TAKE(c, field)	({ __typeof__(&(field)) p__ = &(field); take(c, p__, sizeof(*p__)); })
+
+static bool all_zero(const __u8 *bytes, size_t size)
+{
+	while (size--)
+		if (bytes[size])
+			return false;
+	return true;
+}
+
+static void take_zeros(struct cursor *c, size_t size)
+{
+	__u8 bytes[8] = {};
+
+	take(c, bytes, size);
+	require(c, all_zero(bytes, size), "padding or a reserved field is not zero");
+}
+
+static void take_name(struct cursor *c, struct record *rec)
+{
+	size_t len = strnlen((const char *)c->pos, c->end - c->pos);
+
+	require(c, len < c->end - c->pos, "the name has no end");
+	if (c->error)
+		return;
+	rec->name = (const char *)c->pos;
+	c->pos += len;
+	take_zeros(c, 8 - len % 8);
+}
+
+/* The fields that a sample and a sample_id have in the same order. */
+static void take_id_fields(struct cursor *c, struct sample_id *id, __u64 type)
+{
+	if (type & PERF_SAMPLE_TID) {
+		TAKE(c, id->pid);
+		TAKE(c, id->tid);
+	}
+	if (type & PERF_SAMPLE_TIME)
+		TAKE(c, id->time);
+	if (type & PERF_SAMPLE_ID)
+		TAKE(c, id->id);
+	if (type & PERF_SAMPLE_STREAM_ID)
+		TAKE(c, id->stream_id);
+	if (type & PERF_SAMPLE_CPU) {
+		TAKE(c, id->cpu);
+		take_zeros(c, 4);
+	}
+}
+
+static void take_sample(struct cursor *c, struct record *rec, __u64 type)
+{
+	require(c, !(type & PERF_SAMPLE_ADDR), "PERF_SAMPLE_ADDR is not supported");
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		TAKE(c, rec->sample_id.identifier);
+	if (type & PERF_SAMPLE_IP)
+		TAKE(c, rec->ip);
+	take_id_fields(c, &rec->sample_id, type);
+	rec->pid = rec->sample_id.pid;
+	rec->tid = rec->sample_id.tid;
+	c->pos = c->end;
+}
+
+static void take_range(struct cursor *c, struct record *rec)
+{
+	TAKE(c, rec->pid);
+	TAKE(c, rec->tid);
+	TAKE(c, rec->addr);
+	TAKE(c, rec->len);
+	require(c, rec->len, "the range is empty");
+	require(c, !((rec->addr | rec->len) & (pages(1) - 1)), "the range is not whole pages");
+}
+
+static void take_inode(struct cursor *c, struct record *rec)
+{
+	TAKE(c, rec->maj);
+	TAKE(c, rec->min);
+	TAKE(c, rec->ino);
+	TAKE(c, rec->ino_generation);
+}
+
+static void take_mmap3_id(struct cursor *c, struct record *rec)
+{
+	bool file = rec->maj || rec->min;
+	size_t used;
+
+	TAKE(c, rec->id_size);
+	TAKE(c, rec->id_state);
+	TAKE(c, rec->origin);
+	take_zeros(c, 1);
+	TAKE(c, rec->id);
+
+	used = MIN(rec->id_size, ID_SIZE_MAX);
+	require(c, all_zero(rec->id + used, ID_SIZE_MAX - used), "the ID is not zero padded");
+	require(c, rec->id_state <= ID_UNAVAILABLE, "unknown build_id_state");
+	require(c, rec->origin <= ORIGIN_SNAPSHOT, "unknown origin");
+	require(c, (rec->id_state == ID_NONE) == !file, "build_id_state contradicts the device");
+	require(c, (rec->id_state == ID_TRUNCATED) == (rec->id_size > ID_SIZE_MAX) &&
+		(rec->id_state == ID_OK) == (used && used == rec->id_size),
+		"build_id_state contradicts build_id_size");
+	require(c, rec->misc == (PERF_RECORD_MISC_USER |
+				 (rec->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA)),
+		"misc contradicts prot");
+}
+
+static void take_mmap(struct cursor *c, struct record *rec)
+{
+	take_range(c, rec);
+	TAKE(c, rec->pgoff);
+	if (rec->type == PERF_RECORD_MMAP2 && (rec->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
+		TAKE(c, rec->id_size);
+		take_zeros(c, 3);
+		TAKE(c, rec->id);
+	} else if (rec->type != PERF_RECORD_MMAP) {
+		take_inode(c, rec);
+	}
+	if (rec->type != PERF_RECORD_MMAP) {
+		TAKE(c, rec->prot);
+		TAKE(c, rec->flags);
+	}
+	if (rec->type == RECORD_MMAP3)
+		take_mmap3_id(c, rec);
+	take_name(c, rec);
+}
+
+static void take_body(struct cursor *c, struct record *rec)
+{
+	__u64 id;
+
+	switch (rec->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case RECORD_MMAP3:
+		take_mmap(c, rec);
+		break;
+	case RECORD_MUNMAP:
+		take_range(c, rec);
+		TAKE(c, rec->reason);
+		take_zeros(c, 4);
+		require(c, rec->reason <= REASON_NOEXEC, "unknown reason");
+		break;
+	case PERF_RECORD_COMM:
+		TAKE(c, rec->pid);
+		TAKE(c, rec->tid);
+		take_name(c, rec);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		TAKE(c, rec->pid);
+		TAKE(c, rec->ppid);
+		TAKE(c, rec->tid);
+		TAKE(c, rec->ptid);
+		TAKE(c, rec->task_time);
+		break;
+	case PERF_RECORD_LOST:
+		TAKE(c, id);
+		TAKE(c, rec->lost);
+		break;
+	default:
+		c->pos = c->end;
+	}
+}
+
+int record_parse(struct record *rec, const void *raw, const struct perf_event_attr *attr)
+{
+	const struct perf_event_header *header = raw;
+	__u64 type = attr->sample_id_all ? attr->sample_type & SAMPLE_ID_FIELDS : 0;
+	size_t id_size = 8 * __builtin_popcountll(type);
+	struct cursor c = {
+		.pos = (const __u8 *)(header + 1),
+		.end = (const __u8 *)raw + header->size,
+	};
+
+	*rec = (struct record){
+		.raw = header,
+		.type = header->type,
+		.misc = header->misc,
+		.name = "",
+		.ring_cpu = -1,
+	};
+
+	if (header->size < sizeof(*header) + id_size || header->size % 8) {
+		c.error = "impossible size";
+	} else if (rec->type == PERF_RECORD_SAMPLE) {
+		take_sample(&c, rec, attr->sample_type);
+	} else {
+		c.end -= id_size;
+		take_body(&c, rec);
+		require(&c, c.pos == c.end, "too long");
+		c.end += id_size;
+		take_id_fields(&c, &rec->sample_id, type);
+		if (type & PERF_SAMPLE_IDENTIFIER)
+			TAKE(&c, rec->sample_id.identifier);
+	}
+	if (!c.error)
+		return 0;
+
+	fprintf(stderr, "# Bad record of %u bytes: %s\n", header->size, c.error);
+	record_print(rec);
+	return -EBADMSG;
+}
+
+void record_print(const struct record *rec)
+{
+	fprintf(stderr, "#   %llu cpu %u %d/%d ", rec->sample_id.time, rec->sample_id.cpu,
+		(int)rec->pid, (int)rec->tid);
+	if (rec->type == RECORD_MMAP3)
+		fprintf(stderr, "MMAP3 %llx-%llx @%llx prot %u %x:%x %llu id %u/%u origin %u",
+			rec->addr, rec->addr + rec->len, rec->pgoff, rec->prot, rec->maj,
+			rec->min, rec->ino, rec->id_state, rec->id_size, rec->origin);
+	else if (rec->type == RECORD_MUNMAP)
+		fprintf(stderr, "MUNMAP %llx-%llx reason %u",
+			rec->addr, rec->addr + rec->len, rec->reason);
+	else
+		fprintf(stderr, "type %u misc %#x %llx-%llx",
+			rec->type, rec->misc, rec->addr, rec->addr + rec->len);
+	fprintf(stderr, " %.*s\n", (int)MIN(strcspn(rec->name, "\n"), 100), rec->name);
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Temporary directories on a chosen filesystem, and control of its cache. */
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <linux/magic.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "scratch.h"
+#include "util.h"
+
+#define EVICT_TRIES	1000
+
+static const char *ext4_directory(void)
+{
+	const char *dir = getenv("SCRATCH");
+	struct statfs st;
+
+	return dir && !statfs(dir, &st) && st.f_type == EXT4_SUPER_MAGIC ? dir : NULL;
+}
+
+static bool private_mounts(void)
+{
+	return !unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL);
+}
+
+static bool enter_mount(struct scratch *s, const char *dir)
+{
+	return realpath(dir, s->mounts[s->nr_mounts++]) && !chdir(dir);
+}
+
+static bool enter_loop(struct scratch *s)
+{
+	return !mkdir("ext4", 0755) &&
+	       !system("PATH=$PATH:/sbin:/usr/sbin; exec >/dev/null 2>&1; truncate -s 256M img && "
+		       "mkfs.ext4 -q -b 4096 img && mount -o loop img ext4") &&
+	       enter_mount(s, "ext4");
+}
+
+static bool enter_new(struct scratch *s, const char *type, const char *options)
+{
+	return !mkdir(type, 0755) && !mount("none", type, type, 0, options) &&
+	       enter_mount(s, type);
+}
+
+static const char *enter_fs(struct scratch *s, enum scratch_fs fs)
+{
+	struct statvfs st;
+
+	if (fs == FS_ANY)
+		return !statvfs(".", &st) && !(st.f_flag & ST_NOEXEC) ? NULL :
+		       "the temporary directory is noexec, set TMPDIR";
+	if (fs == FS_EXT4 && ext4_directory())
+		return NULL;
+	if (!private_mounts())
+		return "mounting needs root";
+	if (fs == FS_TMPFS)
+		return enter_new(s, "tmpfs", NULL) ? NULL : "cannot mount tmpfs";
+	if (!ext4_directory() && !enter_loop(s))
+		return "SCRATCH is not on ext4, and a loop mount failed";
+	if (fs == FS_OVERLAY &&
+	    (mkdir("lower", 0755) || mkdir("upper", 0755) || mkdir("work", 0755) ||
+	     !enter_new(s, "overlay", "lowerdir=lower,upperdir=upper,workdir=work")))
+		return "cannot mount overlayfs";
+	return NULL;
+}
+
+const char *scratch_enter(struct scratch *s, enum scratch_fs fs)
+{
+	const char *parent = fs == FS_EXT4 || fs == FS_OVERLAY ? ext4_directory() : NULL;
+	const char *why;
+
+	memset(s, 0, sizeof(*s));
+	snprintf(s->dir, sizeof(s->dir), "%s/perf_mmap3.XXXXXX",
+		 parent ?: getenv("TMPDIR") ?: "/tmp");
+	if (!mkdtemp(s->dir) || !realpath(s->dir, s->top) || chmod(s->top, 0755) || chdir(s->top))
+		why = "cannot make a temporary directory";
+	else
+		why = enter_fs(s, fs);
+
+	if (!why && !getcwd(s->dir, sizeof(s->dir)))
+		why = "the temporary directory has no name";
+	if (why)
+		scratch_leave(s);
+	return why;
+}
+
+static int remove_one(const char *path, const struct stat *st, int type, struct FTW *ftw)
+{
+	remove(path);
+	return 0;
+}
+
+void scratch_leave(struct scratch *s)
+{
+	if (!s->top[0] || chdir("/"))
+		return;
+
+	while (s->nr_mounts)
+		umount2(s->mounts[--s->nr_mounts], MNT_DETACH);
+	nftw(s->top, remove_one, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	s->top[0] = '\0';
+}
+
+long file_cached_pages(int fd)
+{
+	unsigned char vec[1024];
+	size_t step = pages(sizeof(vec));
+	struct stat st;
+	long count = 0;
+
+	if (fstat(fd, &st))
+		return -errno;
+
+	for (off_t pos = 0; pos < st.st_size; pos += step) {
+		size_t len = MIN(st.st_size - pos, step);
+		void *addr = mmap(NULL, len, PROT_NONE, MAP_PRIVATE, fd, pos);
+		int err;
+
+		if (addr == MAP_FAILED)
+			return -errno;
+		err = mincore(addr, len, vec) ? -errno : 0;
+		munmap(addr, len);
+		if (err)
+			return err;
+
+		for (size_t i = 0; pages(i) < len; i++)
+			count += vec[i] & 1;
+	}
+	return count;
+}
+
+/* Pages that are still being read ahead survive the advice, hence the loop. */
+int file_evict(int fd)
+{
+	if (fdatasync(fd))
+		return -errno;
+
+	for (int i = 0; i < EVICT_TRIES; i++) {
+		long cached = -posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) ?:
+			      file_cached_pages(fd);
+
+		if (cached <= 0)
+			return cached;
+		usleep(10000);
+	}
+	return -EBUSY;
+}

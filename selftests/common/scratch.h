@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERF_MMAP3_SCRATCH_H
+#define PERF_MMAP3_SCRATCH_H
+
+#include <limits.h>
+
+enum scratch_fs {
+	/* Under $TMPDIR or /tmp, whatever that is. Needs no privilege. */
+	FS_ANY,
+	/* Under $SCRATCH if that is ext4, or else on a loop device. */
+	FS_EXT4,
+	FS_TMPFS,
+	/* On ext4. What is put in "../lower" shows through; "../upper" is there too. */
+	FS_OVERLAY,
+};
+
+struct scratch {
+	/* The directory, as a record would spell it. */
+	char dir[PATH_MAX];
+	char top[PATH_MAX];
+	char mounts[2][PATH_MAX];
+	int nr_mounts;
+};
+
+/*
+ * Make an empty directory on @fs and change into it. Mounts are made in a new
+ * mount namespace, so call it before starting threads. Returns NULL, or the
+ * reason to skip the test.
+ */
+const char *scratch_enter(struct scratch *s, enum scratch_fs fs);
+
+/* Remove it all. Harmless on a zeroed @s. */
+void scratch_leave(struct scratch *s);
+
+/* How many pages of @fd are cached, or a negative errno. Maps it PROT_NONE. */
+long file_cached_pages(int fd);
+
+/* Drop all of @fd, which nobody may have mapped, from the page cache. */
+int file_evict(int fd);
+
+#endif

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERF_MMAP3_UTIL_H
+#define PERF_MMAP3_UTIL_H
+
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <sys/types.h>
+
+#include "abi.h"
+
+#define PROT_RX		(PROT_READ | PROT_EXEC)
+#define PROT_RW		(PROT_READ | PROT_WRITE)
+#define PROT_RWX	(PROT_RW | PROT_EXEC)
+
+#define NOBODY		65534
+
+/* The size of @nr pages. */
+size_t pages(size_t nr);
+
+/* CLOCK_MONOTONIC, the clock of event_attr(). */
+__u64 now_ns(void);
+
+/* The number in environment variable @name, or @fallback. Exits if it is none. */
+__u64 env_number(const char *name, __u64 fallback);
+
+/* The next number of the sequence that @state was seeded for. */
+__u64 random_next(__u64 *state);
+
+/* Store at most @max CPUs that the caller may run on. Returns how many. */
+int allowed_cpus(int *cpus, int max);
+int pin_to_cpu(int cpu);
+
+/* Turn root into NOBODY, and stay dumpable. Others are left as they are. */
+int drop_privileges(void);
+
+/* Reap @pid. Returns its exit code, 128 plus its signal, or a negative errno. */
+int wait_exit(pid_t pid);
+
+/* Whether @pid stopped, as opposed to ending. */
+bool wait_stop(pid_t pid);
+
+/* The absolute path of @name beside the running test, in a static buffer. */
+const char *program_path(const char *name);
+
+/* The "subject" program of the caller's word size. */
+const char *subject_path(void);
+
+/* Map @nr pages privately from page @pgoff of @fd, or of no file for -1. */
+char *map_pages(void *fixed, size_t nr, int prot, int fd, size_t pgoff);
+
+/* A hole of @nr pages, between two inaccessible pages that merge with nothing. */
+char *find_hole(size_t nr);
+
+#endif
