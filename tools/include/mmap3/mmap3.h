@@ -3,5 +3,6 @@
 #define MMAP3_MMAP3_H
 
 #include <mmap3/reader.h>
+#include <mmap3/symbols.h>
 
 #endif /* MMAP3_MMAP3_H */

@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * A symbolizer names the code at an address, from a file that it has verified
+ * to be the one that was mapped. A keeper copies sampled files into the symbol
+ * cache, so that they can still be found when they are gone.
+ */
+#ifndef MMAP3_SYMBOLS_H
+#define MMAP3_SYMBOLS_H
+
+#include <mmap3/reader.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct mmap3_symbolizer;
+struct mmap3_keeper;
+
+/* Why an address has no name. Later versions may add reasons. */
+enum mmap3_symbol_status {
+	MMAP3_SYMBOL_OK,
+	MMAP3_SYMBOL_UNMAPPED,
+	MMAP3_SYMBOL_NOT_FOUND,
+	MMAP3_SYMBOL_UNREADABLE,
+	MMAP3_SYMBOL_OTHER_ID,
+	MMAP3_SYMBOL_OTHER_INODE,
+	MMAP3_SYMBOL_CHANGED,
+	MMAP3_SYMBOL_SHARED_ID,
+	MMAP3_SYMBOL_NO_IDENTITY,
+	MMAP3_SYMBOL_NOT_ELF,
+	MMAP3_SYMBOL_NO_LAYOUT,
+	MMAP3_SYMBOL_STRIPPED,
+	MMAP3_SYMBOL_GAP,
+	MMAP3_SYMBOL_NO_PERF_MAP,
+	MMAP3_SYMBOL_BAD_PERF_MAP,
+	MMAP3_SYMBOL_STALE_PERF_MAP,
+	MMAP3_SYMBOL_REUSED,
+	MMAP3_SYMBOL_OTHER_KERNEL,
+	MMAP3_SYMBOL_HIDDEN,
+};
+
+/* Leave C++ and Rust names mangled. */
+#define MMAP3_SYMBOLS_MANGLED		(1U << 0)
+/* Also find source lines, which costs the time and memory to load DWARF. */
+#define MMAP3_SYMBOLS_LINES		(1U << 1)
+/* Look neither in our symbol cache nor in perf's. */
+#define MMAP3_SYMBOLS_NO_CACHE		(1U << 2)
+/* Ask no server, even if DEBUGINFOD_URLS names one. */
+#define MMAP3_SYMBOLS_NO_DEBUGINFOD	(1U << 3)
+
+/**
+ * struct mmap3_symbolizer_opts - zero means the default; so does a NULL pointer
+ * @flags: MMAP3_SYMBOLS_*
+ * @cache_dir: the symbol cache; "symbols" in $MMAP3_CACHE, or else in
+ *	$XDG_CACHE_HOME/perf-mmap3
+ * @symfs: a copy of the recorded machine's files, searched before this one's
+ * @vmlinux: a kernel image to try first
+ * @kallsyms: a copy of the recorded kernel's /proc/kallsyms. It carries no
+ *	identity, so it alone is taken at the caller's word.
+ * @recorded_at: when the recording ended, in ns since the epoch, for those
+ *	that do not tell the time of day
+ * @downloading: called now and then while a debuginfod server is asked
+ * @arg: passed to @downloading
+ */
+struct mmap3_symbolizer_opts {
+	size_t sz;
+	__u64 flags;
+	const char *cache_dir;
+	const char *symfs;
+	const char *vmlinux;
+	const char *kallsyms;
+	__u64 recorded_at;
+	void (*downloading)(void *arg, __u64 done, __u64 total);
+	void *arg;
+};
+
+/**
+ * struct mmap3_symbol - what is at an address; pointers live with the symbolizer
+ * @name: NULL unless @status is MMAP3_SYMBOL_OK; any bytes but NUL
+ * @raw_name: the same, as the file spells it
+ * @offset: of the address from the start of the symbol
+ * @origin: the verified file that was used, if any
+ * @build_id: the whole ID of that file, also where the record has none or a part
+ * @source: with MMAP3_SYMBOLS_LINES, the source file if it is known
+ * @status: an &enum mmap3_symbol_status
+ */
+struct mmap3_symbol {
+	size_t sz;
+	const char *name;
+	const char *raw_name;
+	__u64 offset;
+	const char *origin;
+	const __u8 *build_id;
+	size_t build_id_size;
+	const char *source;
+	__u32 line;
+	__u32 status;
+};
+
+/* @reader must outlive the symbolizer. */
+MMAP3_API int mmap3_symbolizer_new(const struct mmap3_reader *reader,
+				   const struct mmap3_symbolizer_opts *opts,
+				   struct mmap3_symbolizer **symbolizer);
+MMAP3_API void mmap3_symbolizer_free(struct mmap3_symbolizer *symbolizer);
+
+/**
+ * mmap3_symbolize() - name an address
+ * @pid: the process, for its perf map file
+ * @map: what the reader found at @addr, a copy of that, or NULL for nothing
+ *
+ * Files are looked for on first use. That two of them share a build ID is
+ * noticed among those that the reader has met by then.
+ *
+ * Return: 0, also when there is no name and @symbol says why; -ENOMEM.
+ */
+MMAP3_API int mmap3_symbolize(struct mmap3_symbolizer *symbolizer, __u32 pid,
+			      const struct mmap3_map *map, __u64 addr, struct mmap3_symbol *symbol);
+
+/* A phrase for people, and a word for programs, such as "other_build_id". */
+MMAP3_API const char *mmap3_symbol_reason(unsigned int status);
+MMAP3_API const char *mmap3_symbol_status_name(unsigned int status);
+
+/**
+ * struct mmap3_keeper_opts - what to keep files for, and where
+ * @recording: a regular file that is being written on this machine
+ * @data_offset: where its first record is or will be
+ * @sample_type: that of its events
+ * @clockid: the clock of its events
+ * @cache_dir: as in &struct mmap3_symbolizer_opts
+ * @cache_limit: in bytes; $MMAP3_CACHE_LIMIT (with K, M or G), or else 1 GiB
+ */
+struct mmap3_keeper_opts {
+	size_t sz;
+	const char *recording;
+	__u64 data_offset;
+	__u64 sample_type;
+	int clockid;
+	const char *cache_dir;
+	__u64 cache_limit;
+};
+
+/**
+ * struct mmap3_keeper_stats - the outcome
+ * @kept: sampled files that are in the cache
+ * @missed: sampled files that were gone, unreadable or too large
+ * @bytes: how much was copied
+ */
+struct mmap3_keeper_stats {
+	size_t sz;
+	__u64 kept, missed, bytes;
+};
+
+/*
+ * Start a thread of low priority that follows the recording and copies the
+ * files that may be gone by its end. -EINVAL if $MMAP3_CACHE_LIMIT is no size.
+ */
+MMAP3_API int mmap3_keeper_start(const struct mmap3_keeper_opts *opts,
+				 struct mmap3_keeper **keeper);
+
+/* The recording holds whole records up to offset @end. Never blocks; takes NULL. */
+MMAP3_API void mmap3_keeper_notify(struct mmap3_keeper *keeper, __u64 end);
+
+/*
+ * Once the recording is complete: keep the rest of what was sampled, trim the
+ * cache and free @keeper. Both arguments may be NULL.
+ */
+MMAP3_API int mmap3_keeper_finish(struct mmap3_keeper *keeper, struct mmap3_keeper_stats *stats);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* MMAP3_SYMBOLS_H */
