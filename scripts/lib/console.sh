@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Reading a kernel's console for signs of trouble.
+
+OOPS='Oops[: ]|Kernel panic|kernel BUG at|general protection fault|Unable to handle kernel'
+WARNING='WARNING:|BUG:|UBSAN:|\[ cut here \]|INFO: task .* blocked|INFO: .*detected .*stall'
+WARNING+='|INFO: trying to register non-static key|kmemleak: [0-9]+ new suspected'
+
+# console_excerpt FILE: its last lines, and the first report if that lies earlier.
+console_excerpt() {
+	tr -d '\r' <"$1" | awk -v trouble="$OOPS|$WARNING" '
+		{ line[NR] = $0 }
+		!first && $0 ~ trouble { first = NR }
+		END {
+			for (i = 1; i <= NR; i++) {
+				if (i > NR - 25 || (first && i >= first - 2 && i < first + 100))
+					print "  | " line[i]
+				else if (first && i == first + 100)
+					print "  | ..."
+			}
+		}'
+}

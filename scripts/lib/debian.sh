@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Fetching from the machine's Debian mirror, leaving apt's own setup alone.
+
+debian_mirror() {
+	if [ -n "${MMAP3_DEBIAN_MIRROR-}" ]; then
+		echo "${MMAP3_DEBIAN_MIRROR%/}"
+	elif command -v apt-get >/dev/null; then
+		# shellcheck disable=SC2016
+		apt-get indextargets --no-release-info --format '$(REPO_URI)' |
+			sed -n 's|\(/debian\(\.list\)\{0,1\}\)/$|\1|p' | sed -n 1p
+	fi
+}
+
+# private_apt STATE ARGUMENT...: apt-get with the sources and lists in STATE.
+private_apt() {
+	local state=$1
+	shift
+
+	apt-get -qq -o Dir::Etc::sourcelist="$state/sources.list" -o Dir::Etc::sourceparts=- \
+		-o Dir::State::Lists="$state/lists" -o Dir::State::status=/dev/null \
+		-o Dir::Cache="$state/cache" -o Acquire::Languages=none \
+		-o APT::Sandbox::User="$(id -un)" "$@"
+}
+
+# private_apt_update STATE deb|deb-src SUITE [ARCHITECTURE]
+private_apt_update() {
+	local mirror
+
+	mirror=$(debian_mirror)
+	[ -n "$mirror" ] || return 1
+	mkdir -p "$1/lists/partial" "$1/cache/archives/partial"
+	echo "$2 [${4:+arch=$4 }signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $3 main" \
+		>"$1/sources.list"
+	private_apt "$1" update >&2
+}
