@@ -87,10 +87,12 @@ clean_make() {
 }
 
 # git, deaf to the user's configuration and to a repository in the environment.
+# It uses the index in $git_index if the caller has set that.
 plain_git() {
-	env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE \
+	env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE ${git_index:+"GIT_INDEX_FILE=$git_index"} \
 	    GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 \
-	    git -c safe.directory='*' -c core.attributesFile=/dev/null "$@"
+	    git -c safe.directory='*' -c core.attributesFile=/dev/null \
+		-c core.excludesFile=/dev/null -c core.quotePath=false "$@"
 }
 
 # select_arch NAME: sets ARCH and what follows from it.
@@ -115,4 +117,12 @@ select_arch() {
 # The architecture of this machine is the default.
 default_arch() {
 	echo "${MMAP3_ARCH:-$(uname -m)}"
+}
+
+# prune DIR/NAME-DIGEST: keeps the few most recent results of that name.
+prune() {
+	local name=${1##*/}
+
+	find "${1%/*}" -maxdepth 1 -name "${name%-*}-*" -printf '%T@ %p\0' |
+		sort -zrn | tail -zn +7 | cut -zd' ' -f2- | xargs -0r rm -rf
 }

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 # A series: a folder of patches and the Linux release that they apply to.
 
-PATCH_ROOT=${MMAP3_PATCHES:-$ROOT/kernel-patches}
+PATCH_ROOT=$ROOT/kernel-patches
 
 # base_value FOLDER KEY
 base_value() {
@@ -109,12 +109,13 @@ install_files() {
 
 	while read -r file; do
 		if [ ! -e "$1/$file" ]; then
-			rm -f "$2/$file"
+			rm -f "$2/$file" || return
 		elif ! cmp -s "$1/$file" "$2/$file" ||
 		     [ "$(stat -c %A "$1/$file" | cut -c4)" != "$(stat -c %A "$2/$file" | cut -c4)" ]; then
-			mkdir -p "$(dirname "$2/$file")"
-			cp --preserve=mode "$1/$file" "$2/$file.mmap3-new"
-			mv "$2/$file.mmap3-new" "$2/$file"
+			mkdir -p "$(dirname "$2/$file")" &&
+				cp "$1/$file" "$2/$file.mmap3-new" &&
+				mv -T "$2/$file.mmap3-new" "$2/$file" ||
+				{ rm -f "$2/$file.mmap3-new"; return 1; }
 		fi
 	done
 }
