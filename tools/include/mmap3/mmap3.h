@@ -3,6 +3,7 @@
 #define MMAP3_MMAP3_H
 
 #include <mmap3/reader.h>
+#include <mmap3/session.h>
 #include <mmap3/symbols.h>
 
 #endif /* MMAP3_MMAP3_H */

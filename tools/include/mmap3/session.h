@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * Recording: a session opens events, copies their rings into a file and
+ * describes what existed before it began.
+ *
+ *	mmap3_session_open()	prepares everything; nothing is sampled yet
+ *	mmap3_session_start()	returns once sampling has started
+ *	mmap3_session_run()	records until the end, and finishes the file
+ *	mmap3_session_close()
+ *
+ * Make these calls from one thread. Each returns 0 or a negative errno, and
+ * explains a failure through the session's log function.
+ *
+ * A session installs no signal handler. Catch SIGPIPE and SIGXFSZ to get an
+ * error instead of dying when the output is a closed pipe or grows too large.
+ * A session that runs out of descriptors raises the soft RLIMIT_NOFILE.
+ */
+#ifndef MMAP3_SESSION_H
+#define MMAP3_SESSION_H
+
+#include <sys/types.h>
+
+#include <mmap3/common.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct mmap3_session;
+
+enum mmap3_session_flags {
+	/* Record every task. */
+	MMAP3_SESSION_SYSTEM_WIDE	= 1 << 0,
+	/* Record frame-pointer call chains. */
+	MMAP3_SESSION_CALLCHAIN		= 1 << 1,
+	/* Record each sample's data address, and data mappings too. */
+	MMAP3_SESSION_DATA		= 1 << 2,
+	/* Record each sample's CPU. Implied without a target process. */
+	MMAP3_SESSION_SAMPLE_CPU	= 1 << 3,
+	/* Sample only user space, or only the kernel. */
+	MMAP3_SESSION_USER_ONLY		= 1 << 4,
+	MMAP3_SESSION_KERNEL_ONLY	= 1 << 5,
+	/* Follow threads, but no child process. */
+	MMAP3_SESSION_NO_CHILDREN	= 1 << 6,
+	/* Do not ask for MUNMAP records. */
+	MMAP3_SESSION_NO_MUNMAP		= 1 << 7,
+	/* Report the mappings that a child inherits. Implied by a cgroup. */
+	MMAP3_SESSION_MMAP_ON_FORK	= 1 << 8,
+	/*
+	 * Whether the kernel may read files for a snapshot's build IDs. By
+	 * default it may for a command or processes, and not for a cgroup or
+	 * the system, where a stranger's file system could stall it.
+	 */
+	MMAP3_SESSION_READ_FILES	= 1 << 9,
+	MMAP3_SESSION_NO_READ_FILES	= 1 << 10,
+	/* Write with writev(), not io_uring. */
+	MMAP3_SESSION_NO_IO_URING	= 1 << 11,
+	/* Use MMAP2 and /proc even where the kernel offers MMAP3. */
+	MMAP3_SESSION_FALLBACK		= 1 << 12,
+	/* Keep the sampled binaries in the symbol cache. */
+	MMAP3_SESSION_KEEP_BINARIES	= 1 << 13,
+};
+
+enum mmap3_log_level {
+	/* Why a call fails, and the remedy. */
+	MMAP3_LOG_ERROR,
+	/* The recording goes on, but is weaker than what was asked for. */
+	MMAP3_LOG_WARNING,
+	MMAP3_LOG_INFO,
+};
+
+/* @message has no final newline, and may quote the caller's strings as they are. */
+typedef void (*mmap3_log_fn)(void *ctx, enum mmap3_log_level level, const char *message);
+
+/**
+ * struct mmap3_session_opts - what to record; zero selects each default
+ * @sz: sizeof(struct mmap3_session_opts)
+ * @flags: enum mmap3_session_flags
+ * @output: the file to write, "mmap3.data" by default. An existing one becomes
+ *	FILE.old once sampling has started. "-" is standard output.
+ * @events: events in perf's spelling, separated by commas. By default cycles,
+ *	or cpu-clock without a PMU.
+ * @frequency: samples per second, 4000 by default
+ * @period: events per sample, in place of @frequency
+ * @ring_pages: the size of each CPU's ring, a power of two
+ * @delay_ms: how long to wait before sampling
+ * @pids: the processes to record, with their descendants
+ * @nr_pids: how many
+ * @cgroup: the cgroup to record, relative to its hierarchy or as a directory
+ * @cpus: the CPUs to sample on, such as "0,4-7"; all by default
+ * @command: a NULL-terminated argument vector to run. It is what is recorded,
+ *	unless there is another target: then it only sets how long.
+ * @cmdline: a NULL-terminated argument vector to note in the file
+ * @cache_limit: the symbol cache's size limit in bytes
+ * @log: receives every message
+ * @log_ctx: its first argument
+ *
+ * What the pointers refer to must outlive the session.
+ */
+struct mmap3_session_opts {
+	size_t sz;
+	__u64 flags;
+	const char *output;
+	const char *events;
+	__u64 frequency;
+	__u64 period;
+	__u32 ring_pages;
+	__u32 delay_ms;
+	const pid_t *pids;
+	size_t nr_pids;
+	const char *cgroup;
+	const char *cpus;
+	char *const *command;
+	char *const *cmdline;
+	__u64 cache_limit;
+	mmap3_log_fn log;
+	void *log_ctx;
+};
+
+/**
+ * struct mmap3_session_stats - how a recording went
+ * @sz: sizeof(struct mmap3_session_stats), set by the caller
+ * @bytes: bytes of records written
+ * @lost: records that the kernel dropped because a ring was full
+ * @writes: write requests made
+ * @snapshots: times that the target was described
+ * @command_status: the command's wait() status, or -1
+ * @lost_known: false before Linux 6.0, where only the file tells of losses
+ * @mmap3: the recording has MMAP3 records, not the fallback's MMAP2
+ * @io_uring: it was written through io_uring
+ */
+struct mmap3_session_stats {
+	size_t sz;
+	__u64 bytes;
+	__u64 lost;
+	__u64 writes;
+	__u32 snapshots;
+	int command_status;
+	bool lost_known;
+	bool mmap3;
+	bool io_uring;
+	size_t :0;
+};
+
+/* -EINVAL means that @opts is at fault. */
+MMAP3_API int mmap3_session_open(const struct mmap3_session_opts *opts,
+				 struct mmap3_session **session);
+MMAP3_API int mmap3_session_start(struct mmap3_session *session);
+
+/*
+ * Records until the command or all the processes have exited, or until
+ * mmap3_session_stop(). A command that is still running is then terminated.
+ * After a failure, the records that were written remain readable.
+ */
+MMAP3_API int mmap3_session_run(struct mmap3_session *session);
+
+/*
+ * Ends the recording; safe in a signal handler and from any thread. A second
+ * call gives up on a stalled output and kills a command that will not exit.
+ */
+MMAP3_API void mmap3_session_stop(struct mmap3_session *session);
+MMAP3_API int mmap3_session_stats(const struct mmap3_session *session,
+				  struct mmap3_session_stats *stats);
+MMAP3_API void mmap3_session_close(struct mmap3_session *session);
+
+/* What mmap3_probe() can try. */
+enum mmap3_feature {
+	MMAP3_FEATURE_EVENTS,
+	MMAP3_FEATURE_MMAP3,
+	MMAP3_FEATURE_MUNMAP,
+	MMAP3_FEATURE_MMAP_ON_FORK,
+	MMAP3_FEATURE_ATTACH_PROCESS,
+	MMAP3_FEATURE_SNAPSHOT,
+	MMAP3_FEATURE_MMAP2_BUILD_ID,
+	MMAP3_FEATURE_LOST_COUNT,
+	MMAP3_FEATURE_CYCLES,
+	MMAP3_FEATURE_KERNEL_SAMPLES,
+	MMAP3_FEATURE_KERNEL_ADDRESSES,
+	MMAP3_FEATURE_SYSTEM_WIDE,
+	MMAP3_FEATURE_CGROUP,
+	MMAP3_FEATURE_RINGS,
+	MMAP3_FEATURE_IO_URING,
+	MMAP3_FEATURE_PROC,
+};
+
+/*
+ * Tries @feature as the calling user. Returns 0 if it works; otherwise a
+ * negative errno, with the cause and the remedy in @why.
+ */
+MMAP3_API int mmap3_probe(enum mmap3_feature feature, char *why, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* MMAP3_SESSION_H */
