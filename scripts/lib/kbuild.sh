@@ -2,6 +2,12 @@
 # shellcheck shell=bash
 # Configuring and building a kernel in DIR/obj from DIR/src.
 
+# Makes sure that ${CROSS}gcc and what else a kernel build needs can be run.
+use_compiler() {
+	"$ROOT/scripts/deps" kernel
+	command -v "${CROSS}gcc" >/dev/null || PATH=$("$ROOT/scripts/foreign" compiler "$ARCH")/bin:$PATH
+}
+
 # kmake DIR ARGUMENT...
 kmake() {
 	local dir=$1

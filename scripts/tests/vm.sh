@@ -1,0 +1,73 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# scripts/vm gives the guest what it promises, and fails what it should.
+# shellcheck disable=SC2016
+
+. "$(dirname "$0")/../../tools/tests/tap.sh"
+
+"$ROOT/scripts/kernel" stock >/dev/null || bail_out "no stock kernel"
+
+vm() {
+	"$ROOT/scripts/vm" --kernel stock --timeout 600 "$@"
+}
+
+here="$TMP/it's here"
+mkdir -p "$here" "$TMP/out,put"
+cd "$here" || exit
+echo seen >file
+head -c 3000000 /dev/urandom >"$TMP/random"
+words=('' 'a b' "'\"\\" '$(false) `false` *' $'line\n\tbreak\n')
+
+vm --rw "$TMP/out,put" --stdin --cpus 3 --env 'GIVEN=a b' -- bash -c '
+	cat; echo error >/dev/stderr
+	cd "$0" && printf "<%s>" "$@" >words
+	exec >facts 2>&1
+	cd - && cat file && echo "$GIVEN $(id -u) $(nproc)"
+	for dir in /tmp "$SCRATCH" /dev/shm /dev/pts /sys/fs/cgroup; do findmnt -no FSTYPE "$dir"; done
+	touch new /usr/new 2>&1 | grep -c Read-only
+	unshare -U true && echo unshared
+	sleep 10000 >/proc/1/root/run/vm/stdout &
+	exit 7' "$TMP/out,put" "${words[@]}" <"$TMP/random" >"$TMP/stdout" 2>"$TMP/stderr"
+is "a failing command's status is passed on, whatever it left running" $? 7
+ok "standard input and output carry any bytes" cmp "$TMP/random" "$TMP/stdout"
+is "standard error stays apart" "$(grep -v '^vm: \|^deps: ' "$TMP/stderr")" error
+is "arguments arrive as they are" "$(cat "$TMP/out,put/words")" "$(printf '<%s>' "${words[@]}")"
+is "directory, options and mounts are as promised" "$(paste -sd' ' "$TMP/out,put/facts")" \
+   "$here seen a b 0 3 tmpfs ext4 tmpfs devpts cgroup2 2 unshared"
+
+run vm -- sh -c 'echo "<4>WARNING: CPU: 0 at a test" >/dev/kmsg'
+like "a warning fails a command that succeeded" "$status $err" '^121 .*WARNING: CPU: 0 at a test'
+run vm -- sh -c 'echo c >/proc/sysrq-trigger'
+like "a panic fails" "$status $err" '^122 .*Kernel panic'
+run vm -- sh -c 'echo b >/proc/sysrq-trigger'
+like "a missing status fails" "$status $err" '^123 .*without an exit status'
+run vm --timeout 3 -- sleep 10000
+like "a hang fails" "$status $err" '^124 .*no end after 3 seconds'
+vm -- yes | head -n 1 >/dev/null
+is "a closed pipe ends the guest" "${PIPESTATUS[0]}" 141
+run vm --cpus many -- true
+like "a bad option is named" "$status $err" "^125 .*--cpus cannot be 'many'"
+run vm --image "$here/file" -- true
+like "QEMU's own failure is shown" "$status $err" '^125 .*QEMU failed: .'
+
+printf '#!/bin/sh\necho 1..1; echo ok; echo "<1>BUG: a test" >/dev/kmsg\n' >warns
+chmod +x warns
+MMAP3_BUILD=$TMP/build run "$ROOT/scripts/run-suite" test stock "$here/warns"
+like "a warning fails a suite that passed, and is pinned on its test" "$status $out" \
+     '^1 ok .*FAIL .*running warns.*BUG: a test'
+
+# shellcheck source=scripts/lib/console.sh
+. "$ROOT/scripts/lib/console.sh"
+for line in 'BUG: KASAN: slab-use-after-free in f+0x1/0x2' \
+	    'BUG: sleeping function called from invalid context at mm/a.c:1' \
+	    'WARNING: possible circular locking dependency detected' \
+	    'UBSAN: shift-out-of-bounds in a.c:1:2' \
+	    'INFO: task a:1 blocked for more than 120 seconds.' \
+	    'rcu: INFO: rcu_preempt detected stalls on CPUs/tasks:' \
+	    'rcu: INFO: rcu_preempt self-detected stall on CPU' \
+	    'kmemleak: 2 new suspected memory leaks (see /sys/kernel/debug/kmemleak)'; do
+	like "a warning: $line" "$line" "$WARNING"
+done
+unlike "an injected fault is none" 'FAULT_INJECTION: forcing a failure. Call Trace:' "$WARNING|$OOPS"
+
+tap_done
