@@ -1,0 +1,576 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * PERF_EVENT_IOC_ATTACH_PROCESS against everything that can happen meanwhile.
+ *
+ * MMAP3_ATTACHES is the number of attaches that race with thread creation, and
+ * scales the other races. MMAP3_SEED varies their timing.
+ */
+#include <dirent.h>
+#include <pthread.h>
+#include <sys/param.h>
+
+#include "common/test.h"
+#include "common/churn.h"
+#include "common/tally.h"
+
+#define CHAINS_MAX	16
+/* Bounds the samples of a round, however long the test is kept waiting. */
+#define GENERATIONS_MAX	100
+#define IDLE_THREADS	8
+#define LISTED_MAX	256
+#define VARIANTS	3
+
+#define ATTACHES	env_number("MMAP3_ATTACHES", 210)
+#define ROUNDS		MAX(ATTACHES / 20, 2)
+/* The harness takes the timeout when the test is registered. */
+#define RACE_TIMEOUT	(SLOW_TIMEOUT + ATTACHES)
+
+/*
+ * A chain is a thread that starts its successor and exits. A thread that an
+ * attach misses, or gets twice, passes that on to the end of its chain. There
+ * the last thread and one more successor each do some work to be counted.
+ */
+struct chain {
+	struct storm *storm;
+	sem_t run, work;
+	int generations;
+	int nr_done;
+	struct {
+		pid_t tid;
+		long addr;
+	} done[2];
+};
+
+struct storm {
+	struct chain chains[CHAINS_MAX];
+	int nr_chains;
+	int cpu;
+	bool halt;
+	unsigned int births;
+	sem_t running, worked;
+};
+
+static void *chain_link(void *arg);
+
+static long act_extend_chain(long chain)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, 256 << 10);
+	pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
+	if (pthread_create(&thread, &attr, chain_link, (void *)chain))
+		abort();
+	return pthread_attr_destroy(&attr);
+}
+
+static void chain_work(struct chain *chain)
+{
+	chain->done[chain->nr_done].tid = gettid();
+	chain->done[chain->nr_done++].addr = act_work(chain->storm->cpu);
+}
+
+static void *chain_link(void *arg)
+{
+	struct chain *chain = arg;
+	struct storm *storm = chain->storm;
+
+	__atomic_fetch_add(&storm->births, 1, __ATOMIC_RELAXED);
+
+	if (chain->nr_done) {
+		chain_work(chain);
+		sem_post(&storm->worked);
+		chain->generations = 0;
+	}
+
+	if (!chain->generations++) {
+		await(&chain->run);
+		chain->nr_done = 0;
+		sem_post(&storm->running);
+	} else if (__atomic_load_n(&storm->halt, __ATOMIC_RELAXED) ||
+		   chain->generations == GENERATIONS_MAX) {
+		await(&chain->work);
+		chain_work(chain);
+	}
+
+	act_extend_chain((long)chain);
+	return NULL;
+}
+
+struct target {
+	struct actor *leader, *idle[IDLE_THREADS];
+	struct storm *storm;
+	struct tally tally;
+	int cpus[CHAINS_MAX], nr_cpus;
+	__u64 seed;
+};
+
+static void target_init(struct target *t)
+{
+	struct perf_event_attr attr;
+
+	t->seed = env_number("MMAP3_SEED", 1);
+	t->nr_cpus = allowed_cpus(t->cpus, CHAINS_MAX);
+
+	/* Spare each round the patching that the first such event costs. */
+	tally_attr(&attr);
+	attr.inherit = 0;
+	event_open(&attr, 0, -1, -1, 0);
+}
+
+/* Idle threads make the attach take longer. */
+static void target_start(struct target *t)
+{
+	t->leader = actor_fork(NULL);
+	for (int i = 0; i < IDLE_THREADS; i++)
+		t->idle[i] = actor_thread(t->leader);
+}
+
+static void target_add_storm(struct target *t)
+{
+	struct storm *storm = shared_alloc(sizeof(*storm));
+
+	t->storm = storm;
+	storm->nr_chains = MAX(t->nr_cpus, 2);
+	sem_init(&storm->running, 1, 0);
+	sem_init(&storm->worked, 1, 0);
+
+	for (struct chain *c = storm->chains; c < storm->chains + storm->nr_chains; c++) {
+		c->storm = storm;
+		sem_init(&c->run, 1, 0);
+		sem_init(&c->work, 1, 0);
+		actor_call(t->leader, act_extend_chain, (long)c);
+	}
+}
+
+static int target_open(struct target *t, const struct actor *root, int members)
+{
+	tally_close(&t->tally);
+	return tally_open(&t->tally, root->tid, t->cpus[random_next(&t->seed) % t->nr_cpus],
+			  members);
+}
+
+static void storm_begin(struct target *t)
+{
+	struct storm *storm = t->storm;
+
+	storm->cpu = t->tally.cpu;
+	storm->halt = false;
+	for (int i = 0; i < storm->nr_chains; i++)
+		sem_post(&storm->chains[i].run);
+	for (int i = 0; i < storm->nr_chains; i++)
+		await(&storm->running);
+	random_delay(&t->seed);
+}
+
+/* Returns @expected if that is what all the threads carry, or else what one does. */
+static int storm_end(struct target *t, int expected)
+{
+	struct storm *storm = t->storm;
+	int copies = expected;
+
+	__atomic_store_n(&storm->halt, true, __ATOMIC_RELAXED);
+	for (int i = 0; i < storm->nr_chains; i++)
+		sem_post(&storm->chains[i].work);
+	for (int i = 0; i < storm->nr_chains; i++)
+		await(&storm->worked);
+
+	for (struct chain *c = storm->chains; c < storm->chains + storm->nr_chains; c++)
+		for (int i = 0; i < 2 && copies == expected; i++)
+			copies = tally_count(&t->tally, c->done[i].tid, c->done[i].addr);
+
+	if (copies != expected)
+		return copies;
+	return tally_copies(&t->tally, t->idle[random_next(&t->seed) % IDLE_THREADS]);
+}
+
+FIXTURE(threads) {
+	struct target t;
+};
+
+FIXTURE_VARIANT(threads) {
+	int members;
+	bool main_exits;
+};
+
+FIXTURE_VARIANT_ADD(threads, event) { .members = 1 };
+FIXTURE_VARIANT_ADD(threads, group) { .members = 3 };
+FIXTURE_VARIANT_ADD(threads, main_exited) { .members = 1, .main_exits = true };
+
+FIXTURE_SETUP(threads)
+{
+	SKIP_IF(attach_missing());
+	target_init(&self->t);
+	target_start(&self->t);
+	target_add_storm(&self->t);
+	if (variant->main_exits)
+		actor_exit(self->t.leader);
+}
+
+FIXTURE_TEARDOWN(threads)
+{
+	actors_kill_all();
+}
+
+TEST_F_TIMEOUT(threads, exactly_once, RACE_TIMEOUT)
+{
+	int rounds = howmany(ATTACHES, VARIANTS), overlaps = 0;
+	struct target *t = &self->t;
+
+	for (int i = 0; i < rounds; i++) {
+		unsigned int births;
+
+		ASSERT_EQ(0, target_open(t, variant->main_exits ? t->idle[0] : t->leader,
+					 variant->members));
+		storm_begin(t);
+
+		births = __atomic_load_n(&t->storm->births, __ATOMIC_RELAXED);
+		ASSERT_EQ(0, attach_process(t->tally.fds[0]));
+		overlaps += births != __atomic_load_n(&t->storm->births, __ATOMIC_RELAXED);
+		ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
+
+		ASSERT_EQ(1, storm_end(t, 1))
+			TH_LOG("in round %d", i);
+	}
+	TH_LOG("threads started during %d of %d attaches", overlaps, rounds);
+}
+
+FIXTURE(race) {
+	struct target t;
+	/* A thread of the test, for the other side of the race. */
+	struct actor *rival;
+};
+
+FIXTURE_SETUP(race)
+{
+	SKIP_IF(attach_missing());
+	target_init(&self->t);
+	target_start(&self->t);
+	target_add_storm(&self->t);
+	self->rival = actor_thread(NULL);
+}
+
+FIXTURE_TEARDOWN(race)
+{
+	actors_kill_all();
+}
+
+/* What a profiler can do without the ioctl: one event for each listed thread. */
+static int attach_by_listing(struct target *t, int *fds)
+{
+	struct perf_event_attr attr = t->tally.attr;
+	pid_t tids[LISTED_MAX];
+	struct dirent *entry;
+	int listed = 0, nr = 0;
+	char path[64];
+	DIR *dir;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", t->leader->pid);
+	dir = opendir(path);
+	if (!dir)
+		return -errno;
+	while (listed < LISTED_MAX && (entry = readdir(dir)))
+		if (atoi(entry->d_name))
+			tids[listed++] = atoi(entry->d_name);
+	closedir(dir);
+
+	attr.disabled = 0;
+	for (int i = 0; i < listed; i++) {
+		int fd = event_open(&attr, tids[i], t->tally.cpu, -1, 0);
+
+		if (fd == -ESRCH)
+			continue;
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, t->tally.fds[0]))
+			return -errno;
+		fds[nr++] = fd;
+	}
+	return nr;
+}
+
+/* Shows that threads.exactly_once can fail. Here the tally only lends its ring. */
+TEST_F_TIMEOUT(race, listing_once_is_not_enough, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+	int fds[LISTED_MAX];
+	int rounds = 0, wrong = 0;
+
+	while (rounds < 5 || (!wrong && rounds < 1000)) {
+		int nr, copies;
+
+		ASSERT_EQ(0, target_open(t, t->leader, 1));
+		storm_begin(t);
+		nr = attach_by_listing(t, fds);
+		ASSERT_LT(IDLE_THREADS, nr);
+
+		copies = storm_end(t, 1);
+		ASSERT_LE(0, copies);
+		EXPECT_EQ(1, tally_copies(&t->tally, t->leader));
+		wrong += copies != 1;
+		rounds++;
+		while (nr)
+			close(fds[--nr]);
+	}
+	EXPECT_LT(0, wrong);
+	TH_LOG("listing missed or doubled a thread in %d of %d attaches", wrong, rounds);
+}
+
+static long act_attach(long fd)
+{
+	return attach_process(fd);
+}
+
+static long act_enable(long fd)
+{
+	return ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+static long act_disable(long fd)
+{
+	return ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static long act_close(long fd)
+{
+	return close(fd);
+}
+
+struct move {
+	actor_fn fn;
+	long arg;
+	__u64 seed;
+};
+
+static long act_after_delay(long arg)
+{
+	struct move *move = (struct move *)arg;
+
+	random_delay(&move->seed);
+	return move->fn(move->arg);
+}
+
+/* Attach while @rival runs @fn(@arg). Returns the result of the attach. */
+static int attach_against(struct target *t, struct actor *rival, actor_fn fn, long arg)
+{
+	struct move *move = shared_alloc(sizeof(*move));
+
+	*move = (struct move){ fn, arg, random_next(&t->seed) };
+	actor_start(rival, act_after_delay, (long)move);
+	random_delay(&t->seed);
+	return attach_process(t->tally.fds[0]);
+}
+
+TEST_F_TIMEOUT(race, enable, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		ASSERT_EQ(0, target_open(t, t->leader, 2));
+		storm_begin(t);
+		ASSERT_EQ(0, attach_against(t, self->rival, act_enable, t->tally.fds[0]));
+		ASSERT_EQ(0, actor_finish(self->rival));
+		ASSERT_EQ(1, storm_end(t, 1));
+	}
+}
+
+TEST_F_TIMEOUT(race, disable, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		ASSERT_EQ(0, target_open(t, t->leader, 2));
+		ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
+		storm_begin(t);
+		ASSERT_EQ(0, attach_against(t, self->rival, act_disable, t->tally.fds[0]));
+		ASSERT_EQ(0, actor_finish(self->rival));
+		ASSERT_EQ(0, storm_end(t, 0));
+	}
+}
+
+TEST_F_TIMEOUT(race, second_attach, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		ASSERT_EQ(0, target_open(t, t->leader, 2));
+		storm_begin(t);
+		ASSERT_EQ(0, attach_against(t, self->rival, act_attach, t->tally.fds[0]));
+		ASSERT_EQ(0, actor_finish(self->rival));
+		ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
+		ASSERT_EQ(1, storm_end(t, 1));
+	}
+}
+
+/* Another event, opened on another thread, is being attached or closed. */
+TEST_F_TIMEOUT(race, other_event, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+	int other = -1;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		ASSERT_EQ(0, target_open(t, t->leader, 1));
+		if (i % 2 == 0)
+			other = event_open(&t->tally.attr, t->idle[1]->tid, -1, -1, 0);
+		storm_begin(t);
+		ASSERT_EQ(0, attach_against(t, self->rival, i % 2 ? act_close : act_attach, other));
+		ASSERT_EQ(0, actor_finish(self->rival));
+		ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
+		ASSERT_EQ(1, storm_end(t, 1));
+	}
+}
+
+TEST_F_TIMEOUT(race, close_sibling, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		int sibling;
+
+		ASSERT_EQ(0, target_open(t, t->leader, 3));
+		sibling = tally_take_member(&t->tally);
+		storm_begin(t);
+		ASSERT_EQ(0, attach_against(t, self->rival, act_close, sibling));
+		ASSERT_EQ(0, actor_finish(self->rival));
+		ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
+		ASSERT_EQ(1, storm_end(t, 1));
+	}
+}
+
+/* The event writes to the tally's ring, where any copy that is left would show. */
+TEST_F_TIMEOUT(race, close, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		long ret;
+		int fd;
+
+		ASSERT_EQ(0, target_open(t, t->leader, 1));
+		fd = event_open(&t->tally.attr, t->leader->tid, t->tally.cpu, -1, 0);
+		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, t->tally.fds[0]));
+		ASSERT_EQ(0, act_enable(fd));
+		storm_begin(t);
+
+		actor_start(self->rival, act_attach, fd);
+		random_delay(&t->seed);
+		ASSERT_EQ(0, close(fd));
+		ret = actor_finish(self->rival);
+		ASSERT_TRUE(ret == 0 || ret == -EBADF);
+		ASSERT_EQ(0, storm_end(t, 0));
+	}
+}
+
+/* The EINTR dies with the caller. What can be seen is that a retry completes it. */
+TEST_F_TIMEOUT(race, fatal_signal, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		struct actor *victim;
+
+		ASSERT_EQ(0, target_open(t, t->leader, 3));
+		victim = actor_fork(NULL);
+		storm_begin(t);
+		actor_start(victim, act_attach, t->tally.fds[0]);
+		random_delay(&t->seed);
+		actor_kill(victim);
+
+		ASSERT_EQ(0, tally_start(&t->tally));
+		ASSERT_EQ(1, storm_end(t, 1));
+	}
+}
+
+static long act_exit_thread(long unused)
+{
+	pthread_exit(NULL);
+}
+
+TEST_F_TIMEOUT(race, root_exits, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		struct actor *root = actor_thread(t->leader);
+		int ret;
+
+		ASSERT_EQ(0, target_open(t, root, 2));
+		storm_begin(t);
+		ret = attach_against(t, root, act_exit_thread, 0);
+		ASSERT_TRUE(ret == 0 || ret == -ESRCH)
+			TH_LOG("%s", strerror(-ret));
+		ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
+
+		if (ret) {
+			storm_end(t, 0);
+			continue;
+		}
+		ASSERT_EQ(1, storm_end(t, 1));
+	}
+}
+
+/* Races that use up the process. */
+FIXTURE(end) {
+	struct target t;
+};
+
+FIXTURE_SETUP(end)
+{
+	SKIP_IF(attach_missing());
+	target_init(&self->t);
+}
+
+FIXTURE_TEARDOWN(end)
+{
+	actors_kill_all();
+}
+
+static long act_exit_process(long unused)
+{
+	_exit(0);
+}
+
+TEST_F_TIMEOUT(end, exit, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		int ret;
+
+		target_start(t);
+		ASSERT_EQ(0, target_open(t, i % 2 ? t->leader : t->idle[0], 2));
+		ret = attach_against(t, t->idle[1], act_exit_process, 0);
+		ASSERT_TRUE(ret == 0 || ret == -ESRCH)
+			TH_LOG("%s", strerror(-ret));
+
+		actor_kill(t->leader);
+		ASSERT_EQ(-ESRCH, attach_process(t->tally.fds[0]));
+	}
+}
+
+/* The exec kills the root, or is the root's own and makes it the leader. */
+TEST_F_TIMEOUT(end, exec_by_non_leader, RACE_TIMEOUT)
+{
+	struct target *t = &self->t;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		struct actor *root, *survivor;
+		int ret;
+
+		target_start(t);
+		survivor = t->idle[IDLE_THREADS / 2];
+		root = i % 2 ? t->leader : survivor;
+		ASSERT_EQ(0, target_open(t, root, 2));
+		ret = attach_against(t, survivor, act_exec, 0);
+		ASSERT_EQ(0, actor_finish(survivor));
+
+		if (ret != -ESRCH || root == survivor) {
+			ASSERT_EQ(0, ret);
+			ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
+			ASSERT_EQ(1, tally_copies(&t->tally, survivor));
+			ASSERT_EQ(1, tally_copies(&t->tally, actor_thread(survivor)));
+		}
+		actor_kill(t->leader);
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,475 @@
+// SPDX-License-Identifier: GPL-2.0
+/* PERF_EVENT_IOC_ATTACH_PROCESS on a process that changes only when told to. */
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+
+#include "common/test.h"
+#include "common/tally.h"
+
+#define THREADS		4
+#define MANY_THREADS	100
+#define CPUS_MAX	4
+
+FIXTURE(attach) {
+	/* The first is the leader. */
+	struct actor *threads[THREADS];
+	struct tally tally;
+	int cpu;
+};
+
+FIXTURE_VARIANT(attach) {
+	int members;
+	/* The thread that the event is opened on. */
+	int root;
+};
+
+FIXTURE_VARIANT_ADD(attach, event_on_leader) { .members = 1, .root = 0 };
+FIXTURE_VARIANT_ADD(attach, group_on_thread) { .members = 3, .root = 2 };
+
+static void start_process(struct actor **threads)
+{
+	threads[0] = actor_fork(NULL);
+	for (int i = 1; i < THREADS; i++)
+		threads[i] = actor_thread(threads[0]);
+}
+
+FIXTURE_SETUP(attach)
+{
+	SKIP_IF(attach_missing());
+	ASSERT_EQ(1, allowed_cpus(&self->cpu, 1));
+	start_process(self->threads);
+	ASSERT_EQ(0, tally_open(&self->tally, self->threads[variant->root]->tid, self->cpu,
+				variant->members));
+}
+
+FIXTURE_TEARDOWN(attach)
+{
+	actors_kill_all();
+	tally_close(&self->tally);
+}
+
+/* Every thread but the one at index @except carries @copies. */
+#define EXPECT_COPIES(copies, except) do {					\
+	for (int i__ = 0; i__ < THREADS; i__++) {				\
+		if (i__ == (except))						\
+			continue;						\
+		EXPECT_EQ(copies, tally_copies(&self->tally, self->threads[i__])) \
+			TH_LOG("thread %d", i__);				\
+	}									\
+} while (0)
+
+#define NONE	(-1)
+
+TEST_F(attach, existing_threads)
+{
+	ASSERT_EQ(0, tally_start(&self->tally));
+	EXPECT_COPIES(1, NONE);
+}
+
+TEST_F(attach, future_threads)
+{
+	ASSERT_EQ(0, tally_start(&self->tally));
+
+	for (int i = 0; i < THREADS; i++) {
+		struct actor *child = actor_thread(self->threads[i]);
+
+		EXPECT_EQ(1, tally_copies(&self->tally, child));
+		EXPECT_EQ(1, tally_copies(&self->tally, actor_thread(child)));
+	}
+}
+
+TEST_F(attach, already_enabled)
+{
+	ASSERT_EQ(0, tally_ioctl(&self->tally, PERF_EVENT_IOC_ENABLE));
+	EXPECT_COPIES(0, variant->root);
+	ASSERT_EQ(0, attach_process(self->tally.fds[0]));
+	EXPECT_COPIES(1, NONE);
+}
+
+TEST_F(attach, follows_enable_and_disable)
+{
+	ASSERT_EQ(0, attach_process(self->tally.fds[0]));
+	for (int i = 0; i < 2; i++) {
+		EXPECT_COPIES(0, NONE);
+		ASSERT_EQ(0, tally_ioctl(&self->tally, PERF_EVENT_IOC_ENABLE));
+		EXPECT_COPIES(1, NONE);
+		ASSERT_EQ(0, tally_ioctl(&self->tally, PERF_EVENT_IOC_DISABLE));
+	}
+}
+
+TEST_F(attach, idempotent)
+{
+	struct actor *late;
+
+	ASSERT_EQ(0, tally_start(&self->tally));
+	late = actor_thread(self->threads[1]);
+
+	for (int i = 0; i < 3; i++) {
+		ASSERT_EQ(0, attach_process(self->tally.fds[0]));
+		EXPECT_COPIES(1, NONE);
+		EXPECT_EQ(1, tally_copies(&self->tally, late));
+	}
+}
+
+/* Clones that take turns on one CPU trade their contexts, the root's included. */
+TEST_F(attach, swapped_contexts)
+{
+	struct actor *root = self->threads[variant->root];
+	struct actor *clones[3];
+
+	for (int i = 0; i < ARRAY_SIZE(clones); i++)
+		clones[i] = i ? actor_thread(root) : actor_fork(root);
+
+	for (int round = 0; round < 20; round++) {
+		actor_start(root, act_work, self->cpu);
+		for (int i = 0; i < ARRAY_SIZE(clones); i++)
+			actor_start(clones[i], act_work, self->cpu);
+		actor_finish(root);
+		for (int i = 0; i < ARRAY_SIZE(clones); i++)
+			actor_finish(clones[i]);
+	}
+
+	ASSERT_EQ(0, tally_start(&self->tally));
+	EXPECT_COPIES(1, NONE);
+	for (int i = 0; i < ARRAY_SIZE(clones); i++)
+		EXPECT_EQ(1, tally_copies(&self->tally, clones[i]));
+}
+
+TEST_F(attach, beside_another_event)
+{
+	struct tally other;
+
+	ASSERT_EQ(0, tally_open(&other, self->threads[1]->tid, self->cpu, 1));
+	ASSERT_EQ(0, tally_start(&other));
+	ASSERT_EQ(0, tally_start(&self->tally));
+
+	for (int i = 0; i < THREADS; i++)
+		EXPECT_EQ(1, tally_copies(&other, self->threads[i]));
+	tally_close(&other);
+	EXPECT_COPIES(1, NONE);
+}
+
+TEST_F(attach, child_processes)
+{
+	struct actor *older = actor_fork(self->threads[1]);
+
+	ASSERT_EQ(0, tally_start(&self->tally));
+	EXPECT_EQ(0, tally_copies(&self->tally, older));
+	EXPECT_EQ(1, tally_copies(&self->tally, actor_fork(self->threads[1])));
+}
+
+TEST_F(attach, root_exits_afterwards)
+{
+	struct pollfd hangup = { .fd = self->tally.fds[0] };
+
+	ASSERT_EQ(0, tally_start(&self->tally));
+	actor_exit(self->threads[variant->root]);
+
+	EXPECT_COPIES(1, variant->root);
+	EXPECT_EQ(1, tally_copies(&self->tally, actor_thread(self->threads[1])));
+	EXPECT_EQ(0, poll(&hangup, 1, 0));
+
+	ASSERT_EQ(0, tally_ioctl(&self->tally, PERF_EVENT_IOC_DISABLE));
+	EXPECT_COPIES(0, variant->root);
+	ASSERT_EQ(0, tally_ioctl(&self->tally, PERF_EVENT_IOC_ENABLE));
+	EXPECT_COPIES(1, variant->root);
+	EXPECT_EQ(1, tally_copies(&self->tally, actor_thread(self->threads[1])));
+
+	actor_kill(self->threads[0]);
+	EXPECT_EQ(1, poll(&hangup, 1, 0));
+	EXPECT_TRUE(hangup.revents & POLLHUP);
+}
+
+TEST_F(attach, exec_by_another_thread)
+{
+	struct actor *thread = self->threads[1];
+
+	ASSERT_EQ(0, tally_start(&self->tally));
+	ASSERT_EQ(0, actor_call(thread, act_exec, 0));
+	ASSERT_EQ(thread->pid, thread->tid);
+
+	EXPECT_EQ(1, tally_copies(&self->tally, thread));
+	EXPECT_EQ(1, tally_copies(&self->tally, actor_thread(thread)));
+}
+
+TEST_F(attach, after_exec_by_root)
+{
+	struct actor *root = self->threads[variant->root];
+
+	ASSERT_EQ(0, actor_call(root, act_exec, 0));
+	ASSERT_EQ(0, tally_start(&self->tally));
+	EXPECT_EQ(1, tally_copies(&self->tally, root));
+}
+
+TEST_F(attach, no_sibling_afterwards)
+{
+	struct tally *t = &self->tally;
+
+	ASSERT_EQ(0, tally_start(t));
+	EXPECT_EQ(-EINVAL, event_open(&t->attr, self->threads[variant->root]->tid, self->cpu,
+				      t->fds[0], 0));
+	EXPECT_COPIES(1, NONE);
+}
+
+TEST_F(attach, einval_argument)
+{
+	static const unsigned long args[] = { 1, 2, 1UL << 31, ~0UL };
+
+	for (int i = 0; i < ARRAY_SIZE(args); i++) {
+		EXPECT_EQ(-1, ioctl(self->tally.fds[0], IOC_ATTACH_PROCESS, args[i]));
+		EXPECT_EQ(EINVAL, errno);
+	}
+	ASSERT_EQ(0, tally_ioctl(&self->tally, PERF_EVENT_IOC_ENABLE));
+	EXPECT_COPIES(0, variant->root);
+}
+
+TEST_F(attach, esrch_root_exited)
+{
+	actor_exit(self->threads[variant->root]);
+	EXPECT_EQ(-ESRCH, attach_process(self->tally.fds[0]));
+}
+
+/* Where the root is the leader, its thread ID lives on in the other thread. */
+TEST_F(attach, esrch_root_killed_by_exec)
+{
+	ASSERT_EQ(0, actor_call(self->threads[1], act_exec, 0));
+	EXPECT_EQ(-ESRCH, attach_process(self->tally.fds[0]));
+}
+
+TEST_F(attach, esrch_process_gone)
+{
+	actor_kill(self->threads[0]);
+	EXPECT_EQ(-ESRCH, attach_process(self->tally.fds[0]));
+}
+
+/* Tests that open their own events. */
+FIXTURE(process) {
+	struct actor *threads[THREADS];
+	struct perf_event_attr attr;
+	struct tally tally;
+	pid_t pid;
+	int cpu;
+};
+
+FIXTURE_SETUP(process)
+{
+	SKIP_IF(attach_missing());
+	ASSERT_EQ(1, allowed_cpus(&self->cpu, 1));
+	start_process(self->threads);
+	self->pid = self->threads[0]->pid;
+	tally_attr(&self->attr);
+}
+
+FIXTURE_TEARDOWN(process)
+{
+	actors_kill_all();
+	tally_close(&self->tally);
+}
+
+TEST_F(process, exited_main_thread)
+{
+	actor_exit(self->threads[0]);
+	ASSERT_EQ(0, tally_open(&self->tally, self->threads[2]->tid, self->cpu, 2));
+	ASSERT_EQ(0, tally_start(&self->tally));
+
+	EXPECT_COPIES(1, 0);
+	EXPECT_EQ(1, tally_copies(&self->tally, actor_thread(self->threads[1])));
+}
+
+TEST_F(process, own_process)
+{
+	struct actor *thread = actor_thread(NULL);
+
+	ASSERT_EQ(0, tally_open(&self->tally, thread->tid, self->cpu, 2));
+	ASSERT_EQ(0, tally_start(&self->tally));
+
+	EXPECT_EQ(1, tally_count(&self->tally, gettid(), act_work(self->cpu)));
+	EXPECT_EQ(1, tally_copies(&self->tally, thread));
+	EXPECT_COPIES(0, NONE);
+}
+
+/* The ring outlives the event here, so anything left behind would show. */
+TEST_F(process, close_undoes)
+{
+	int fd = event_open(&self->attr, self->pid, self->cpu, -1, 0);
+
+	ASSERT_EQ(0, tally_open(&self->tally, self->pid, self->cpu, 1));
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, self->tally.fds[0]));
+	ASSERT_EQ(0, attach_process(fd));
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+
+	EXPECT_COPIES(1, NONE);
+	close(fd);
+	EXPECT_COPIES(0, NONE);
+}
+
+/* A thread that is cloned between two opens inherits only a part of the group. */
+TEST_F(process, partial_group)
+{
+	struct tally *t = &self->tally;
+	struct actor *early;
+
+	ASSERT_EQ(0, tally_open(t, self->pid, self->cpu, 1));
+	early = actor_thread(self->threads[0]);
+	ASSERT_EQ(0, tally_add_member(t, self->pid));
+	ASSERT_EQ(0, tally_start(t));
+
+	EXPECT_COPIES(1, NONE);
+	EXPECT_EQ(1, tally_copies(t, early));
+	EXPECT_EQ(1, tally_copies(t, actor_thread(early)));
+}
+
+TEST_F(process, inherit_thread)
+{
+	self->attr.inherit_thread = 1;
+	ASSERT_EQ(0, tally_open_attr(&self->tally, &self->attr, self->pid, self->cpu, 1));
+	ASSERT_EQ(0, tally_start(&self->tally));
+
+	EXPECT_COPIES(1, NONE);
+	EXPECT_EQ(1, tally_copies(&self->tally, actor_thread(self->threads[1])));
+	EXPECT_EQ(0, tally_copies(&self->tally, actor_fork(self->threads[1])));
+}
+
+TEST_F(process, enable_on_exec)
+{
+	self->attr.enable_on_exec = 1;
+	ASSERT_EQ(0, tally_open_attr(&self->tally, &self->attr, self->pid, self->cpu, 1));
+	ASSERT_EQ(0, attach_process(self->tally.fds[0]));
+	EXPECT_COPIES(0, NONE);
+
+	ASSERT_EQ(0, actor_call(self->threads[1], act_exec, 0));
+	EXPECT_EQ(1, tally_copies(&self->tally, self->threads[1]));
+}
+
+TEST_F(process, descriptors_per_cpu)
+{
+	struct rlimit few = { 32, 32 };
+	struct actor *threads[MANY_THREADS];
+	struct tally tallies[CPUS_MAX];
+	int cpus[CPUS_MAX];
+	int nr = allowed_cpus(cpus, CPUS_MAX);
+
+	for (int i = 0; i < MANY_THREADS; i++)
+		threads[i] = actor_thread(self->threads[0]);
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &few));
+	for (int i = 0; i < nr; i++) {
+		ASSERT_EQ(0, tally_open(&tallies[i], self->pid, cpus[i], 1));
+		ASSERT_EQ(0, tally_start(&tallies[i]));
+	}
+
+	for (int i = 0; i < MANY_THREADS; i++) {
+		long addr = actor_call(threads[i], act_work, cpus[i % nr]);
+
+		for (int j = 0; j < nr; j++)
+			EXPECT_EQ(j == i % nr, tally_count(&tallies[j], threads[i]->tid, addr));
+	}
+	for (int i = 0; i < nr; i++)
+		tally_close(&tallies[i]);
+}
+
+/* A group read adds up the copies, and fails if one has another shape. */
+TEST_F(process, group_read)
+{
+	struct {
+		__u64 nr, values[2];
+	} before, after;
+	int leader;
+
+	self->attr.sample_period = 0;
+	self->attr.read_format = PERF_FORMAT_GROUP;
+	leader = event_open(&self->attr, self->pid, -1, -1, 0);
+	ASSERT_LE(0, leader);
+	self->attr.disabled = 0;
+	ASSERT_LE(0, event_open(&self->attr, self->pid, -1, leader, 0));
+	ASSERT_EQ(0, attach_process(leader));
+	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
+
+	ASSERT_EQ(sizeof(before), read(leader, &before, sizeof(before)));
+	for (int i = 0; i < 100 * THREADS; i++)
+		actor_call(self->threads[i % THREADS], act_work, self->cpu);
+	actor_exit(self->threads[1]);
+	ASSERT_EQ(sizeof(after), read(leader, &after, sizeof(after)));
+
+	/* The threads take a few faults besides their work. */
+	ASSERT_EQ(2, after.nr);
+	for (int i = 0; i < 2; i++) {
+		EXPECT_LE(100 * THREADS, after.values[i] - before.values[i]);
+		EXPECT_GT(100 * (THREADS + 1), after.values[i] - before.values[i]);
+	}
+}
+
+TEST_F(process, side_band_records)
+{
+	struct perf_event_attr attr;
+	struct actor *child;
+	struct listener l;
+
+	event_attr(&attr, EV_TEXT | EV_ON_FORK | EV_TASK | EV_INHERIT);
+	ASSERT_EQ(0, listener_open(&l, &attr, self->pid, 0, 0));
+	ASSERT_EQ(0, listener_ioctl(&l, IOC_ATTACH_PROCESS));
+	ASSERT_EQ(0, listener_ioctl(&l, PERF_EVENT_IOC_ENABLE));
+
+	for (int i = 0; i < THREADS; i++) {
+		__u64 addr = actor_map(self->threads[i], subject_path());
+
+		ASSERT_EQ(1, listener_read(&l));
+		EXPECT_EQ(RECORD_MMAP3, l.records[0].type);
+		EXPECT_EQ(self->threads[i]->tid, l.records[0].tid);
+		EXPECT_EQ(addr, l.records[0].addr);
+	}
+
+	child = actor_fork(self->threads[1]);
+	actor_exit(self->threads[2]);
+	ASSERT_LT(0, listener_read(&l));
+	EXPECT_EQ(1, listener_count(&l, PERF_RECORD_FORK, child->pid));
+	EXPECT_LT(THREADS, listener_count(&l, RECORD_MMAP3, child->pid));
+	EXPECT_EQ(1, listener_count(&l, PERF_RECORD_EXIT, self->pid));
+}
+
+static void ignore(int sig)
+{
+}
+
+TEST_F(process, only_fatal_signals_interrupt)
+{
+	struct itimerval often = { { 0, 1000 }, { 0, 1000 } }, never = {};
+	struct sigaction no_restart = { .sa_handler = ignore };
+
+	for (int i = 0; i < MANY_THREADS; i++)
+		actor_thread(self->threads[0]);
+	ASSERT_EQ(0, sigaction(SIGALRM, &no_restart, NULL));
+
+	for (int i = 0; i < 5; i++) {
+		int fd = event_open(&self->attr, self->pid, -1, -1, 0);
+
+		ASSERT_LE(0, fd);
+		ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+		EXPECT_EQ(0, attach_process(fd));
+		ASSERT_EQ(0, setitimer(ITIMER_REAL, &never, NULL));
+		close(fd);
+	}
+}
+
+TEST_F(process, einval_no_inherit)
+{
+	self->attr.inherit = 0;
+	ASSERT_EQ(0, tally_open_attr(&self->tally, &self->attr, self->pid, self->cpu, 1));
+	EXPECT_EQ(-EINVAL, attach_process(self->tally.fds[0]));
+}
+
+TEST_F(process, einval_not_a_leader)
+{
+	ASSERT_EQ(0, tally_open(&self->tally, self->pid, self->cpu, 2));
+	EXPECT_EQ(-EINVAL, attach_process(self->tally.fds[1]));
+}
+
+TEST_F(process, einval_not_a_task_event)
+{
+	REQUIRE_ROOT();
+	ASSERT_EQ(0, tally_open(&self->tally, -1, self->cpu, 1));
+	EXPECT_EQ(-EINVAL, attach_process(self->tally.fds[0]));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A thread that is cloned while its parent's event is enabled or disabled
+ * must end up in the new state, like the rest of the family.
+ *
+ * The threads are cloned by threads that themselves inherited the event: the
+ * thread that it was opened on is serialized against the ioctl by ctx->mutex.
+ */
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "common/test.h"
+
+#define ROUNDS		25
+#define SPAWNERS	3
+#define BROOD		3
+#define WORKERS		(SPAWNERS * BROOD)
+#define WORK_PAGES	16
+
+FIXTURE(toggle) {
+	pthread_t spawners[SPAWNERS];
+	pthread_t workers[WORKERS];
+	pthread_barrier_t round;
+	/* Keeps the workers waiting, then lets them work one at a time. */
+	pthread_mutex_t turn;
+	sem_t cloning;
+	unsigned int cloned;
+	unsigned int counted;
+	int fd;
+};
+
+FIXTURE_VARIANT(toggle) {
+	unsigned long before, racing;
+	unsigned int counted;
+};
+
+FIXTURE_VARIANT_ADD(toggle, enable) {
+	.before = PERF_EVENT_IOC_DISABLE,
+	.racing = PERF_EVENT_IOC_ENABLE,
+	.counted = WORKERS,
+};
+
+FIXTURE_VARIANT_ADD(toggle, disable) {
+	.before = PERF_EVENT_IOC_ENABLE,
+	.racing = PERF_EVENT_IOC_DISABLE,
+	.counted = 0,
+};
+
+static __u64 faults(int fd)
+{
+	__u64 count;
+
+	if (read(fd, &count, sizeof(count)) != sizeof(count))
+		abort();
+	return count;
+}
+
+static void *worker(void *arg)
+{
+	FIXTURE_DATA(toggle) *self = arg;
+	__u64 before;
+	char *mem;
+
+	pthread_mutex_lock(&self->turn);
+	mem = map_pages(NULL, WORK_PAGES, PROT_RW, -1, 0);
+	if (mem == MAP_FAILED)
+		abort();
+	madvise(mem, pages(WORK_PAGES), MADV_NOHUGEPAGE);
+
+	before = faults(self->fd);
+	for (int i = 0; i < WORK_PAGES; i++)
+		__atomic_store_n(mem + pages(i), 1, __ATOMIC_RELAXED);
+	if (faults(self->fd) - before >= WORK_PAGES)
+		self->counted++;
+
+	munmap(mem, pages(WORK_PAGES));
+	pthread_mutex_unlock(&self->turn);
+	return NULL;
+}
+
+static void *spawner(void *arg)
+{
+	FIXTURE_DATA(toggle) *self = arg;
+	pthread_attr_t attr;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, 256 << 10);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		pthread_barrier_wait(&self->round);
+		for (int i = 0; i < BROOD; i++) {
+			int n = __atomic_fetch_add(&self->cloned, 1, __ATOMIC_RELAXED);
+
+			if (n == round % WORKERS)
+				sem_post(&self->cloning);
+			if (pthread_create(&self->workers[n], &attr, worker, self))
+				abort();
+		}
+		pthread_barrier_wait(&self->round);
+	}
+	return NULL;
+}
+
+FIXTURE_SETUP(toggle)
+{
+	struct perf_event_attr attr;
+
+	event_attr(&attr, EV_INHERIT);
+	attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	self->fd = event_open(&attr, 0, -1, -1, 0);
+	if (self->fd == -ENOSYS || self->fd == -EACCES)
+		SKIP(return, "perf_event_open: %s", strerror(-self->fd));
+	ASSERT_GE(self->fd, 0);
+
+	ASSERT_EQ(pthread_barrier_init(&self->round, NULL, SPAWNERS + 1), 0);
+	ASSERT_EQ(pthread_mutex_init(&self->turn, NULL), 0);
+	ASSERT_EQ(sem_init(&self->cloning, 0, 0), 0);
+}
+
+FIXTURE_TEARDOWN(toggle)
+{
+	close(self->fd);
+}
+
+TEST_F_TIMEOUT(toggle, while_cloning, SLOW_TIMEOUT)
+{
+	unsigned int stale = 0;
+
+	for (int i = 0; i < SPAWNERS; i++)
+		ASSERT_EQ(pthread_create(&self->spawners[i], NULL, spawner, self), 0);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		ASSERT_EQ(ioctl(self->fd, variant->before, 0), 0);
+		self->cloned = 0;
+		self->counted = 0;
+		pthread_mutex_lock(&self->turn);
+
+		pthread_barrier_wait(&self->round);
+		sem_wait(&self->cloning);
+		ASSERT_EQ(ioctl(self->fd, variant->racing, 0), 0);
+		pthread_barrier_wait(&self->round);
+
+		pthread_mutex_unlock(&self->turn);
+		for (int i = 0; i < WORKERS; i++)
+			ASSERT_EQ(pthread_join(self->workers[i], NULL), 0);
+		stale += self->counted != variant->counted;
+	}
+
+	EXPECT_EQ(stale, 0)
+		TH_LOG("a thread kept the old state in %u of %u rounds", stale, ROUNDS);
+}
+
+TEST_HARNESS_MAIN
