@@ -31,7 +31,7 @@ all install uninstall dist:
 
 clean:			## remove build/; the cache stays
 	@$(TOOLS) clean
-	@cd "$$MMAP3_BUILD" 2>/dev/null && rm -rf mail selftests selftests-* test-logs coverage || true
+	@cd "$$MMAP3_BUILD" 2>/dev/null && rm -rf mail selftests selftests-* test-logs coverage compare tools.log || true
 
 demo:			## boot the patched kernel and profile a real program
 	@scripts/demo

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Turning the series into git commits and back.  All of it works in $REPO, and
 # none of it touches that repository's files, index or branches.
 
@@ -77,10 +77,6 @@ stage_file() {
 	repo update-index --add --cacheinfo "$2,$(repo hash-object -w --stdin),$1"
 }
 
-file_mode() {
-	if [ -x "$1" ]; then echo 100755; else echo 100644; fi
-}
-
 # What selftests/ holds, less what its .gitignore names.
 selftest_files() {
 	local git_index=$TMP/no-index
@@ -92,7 +88,7 @@ selftest_files() {
 
 # commit_selftests PARENT
 commit_selftests() {
-	local head=$1 date n file files
+	local head=$1 date n file files mode
 
 	date=$(repo log -1 --format=%aD "$1")
 	selftest_files | manifest_assign >"$TMP/assigned"
@@ -100,7 +96,9 @@ commit_selftests() {
 		mapfile -t files < <(sed -n "s/^$n //p" "$TMP/assigned")
 		[ "${#files[@]}" != 0 ] || die "no file of selftests/ falls to entry $n of $MANIFEST"
 		for file in "${files[@]}"; do
-			stage_file "$SELFTESTS_IN_TREE/$file" "$(file_mode "$SELFTESTS/$file")" <"$SELFTESTS/$file"
+			mode=100644
+			[ ! -x "$SELFTESTS/$file" ] || mode=100755
+			stage_file "$SELFTESTS_IN_TREE/$file" "$mode" <"$SELFTESTS/$file"
 		done
 		[ "$n" != 1 ] || repo show "$1:$SELFTESTS_MAKEFILE" | add_selftests_target |
 			stage_file "$SELFTESTS_MAKEFILE" 100644

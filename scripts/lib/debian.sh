@@ -23,14 +23,14 @@ private_apt() {
 		-o APT::Sandbox::User="$(id -un)" "$@"
 }
 
-# private_apt_update STATE SUITE ARCHITECTURE
+# private_apt_update STATE deb|deb-src SUITE [ARCHITECTURE]
 private_apt_update() {
 	local mirror
 
 	mirror=$(debian_mirror)
 	[ -n "$mirror" ] || return 1
 	mkdir -p "$1/lists/partial" "$1/cache/archives/partial"
-	echo "deb [arch=$3 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" \
+	echo "$2 [${4:+arch=$4 }signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $3 main" \
 		>"$1/sources.list"
 	private_apt "$1" update >&2
 }

@@ -57,3 +57,14 @@ require_settings() {
 	lost=$(grep '=y$' | grep -vxFf "$1/obj/.config" | xargs) || true
 	[ -z "$lost" ] || die "Linux $VERSION for $ARCH does not accept: $lost"
 }
+
+# Only ELF, DWARF and zstd, whatever else is installed, and quick to compile.
+PERF_OPTIONS=(NO_JEVENTS=1 NO_LIBPYTHON=1 NO_LIBPERL=1 NO_LIBBPF=1 BUILD_BPF_SKEL=0 NO_RUST=1
+	      NO_LIBTRACEEVENT=1 NO_SLANG=1 NO_LIBLLVM=1 NO_CAPSTONE=1 NO_LIBNUMA=1 NO_LIBPFM4=1
+	      NO_JVMTI=1 NO_LIBDEBUGINFOD=1 NO_BABELTRACE2=1 NO_SHELLCHECK=1 NO_SDT=1 DEBUG=0
+	      'EXTRA_CFLAGS=-O1 -g0')
+
+# perf_make SOURCE OUTPUT
+perf_make() {
+	clean_make -C "$1/tools/perf" O="$2" JOBS="$JOBS" "${PERF_OPTIONS[@]}" perf
+}

@@ -3,6 +3,7 @@
 # A series: a folder of patches and the Linux release that they apply to.
 
 PATCH_ROOT=$ROOT/kernel-patches
+NOT_KERNEL='^(Documentation/|tools/|MAINTAINERS$)'
 
 # base_value FOLDER KEY
 base_value() {

@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Fetching the source and building from it: nothing stale, nothing needless.
-# shellcheck disable=SC2016
 
 . "$(dirname "$0")/fake-project"
 
@@ -44,12 +43,9 @@ like "a missing package is listed" "$status $err" '^1 .*install.*: no-such-packa
 
 # This "kernel" is its sources, joined, and each build of it leaves a line.
 cat >>"$("$source")/Makefile" <<-'END'
-	tinyconfig olddefconfig:
-	END
-printf '\t%s\n' 'touch $(O)/$(KCONFIG_CONFIG)' >>"$("$source")/Makefile"
-printf '%s\n\t%s\n' 'bzImage:' \
-	'mkdir -p $(O)/arch/x86/boot; cat kernel/*.c >$(O)/arch/x86/boot/$@; echo >>$(O)/System.map' \
-	>>"$("$source")/Makefile"
+	tinyconfig olddefconfig: ; touch $(O)/$(KCONFIG_CONFIG)
+	bzImage: ; mkdir -p $(O)/arch/x86/boot; cat kernel/*.c >$(O)/arch/x86/boot/$@; echo >>$(O)/System.map
+END
 ln -s "$(command -v true)" "$TMP/x86_64-linux-gnu-gcc"
 kernel() {
 	PATH=$PATH:$TMP "$PROJECT/scripts/kernel" --arch x86_64 "$@" 2>>"$TMP/log"
