@@ -37,6 +37,8 @@ void progress_clear(void);
 /* options.c */
 /* getopt_long() that explains a bad option itself, and then returns '?'. */
 int cmd_getopt(int argc, char **argv, const char *shortopts, const struct option *longopts);
+/* The exit status for an option that the command does not handle: -h prints @text. */
+int help_or_usage(int c, const char *text);
 /* A decimal or 0x number up to @limit. Returns 0 or, having said why, EXIT_USAGE. */
 int parse_number(const char *option, const char *text, __u64 limit, __u64 *value);
 /* Nanoseconds, or seconds if there is a decimal point, as dump and perf print them. */

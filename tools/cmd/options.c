@@ -28,6 +28,14 @@ int cmd_getopt(int argc, char **argv, const char *shortopts, const struct option
 	return '?';
 }
 
+int help_or_usage(int c, const char *text)
+{
+	if (c != 'h')
+		return EXIT_USAGE;
+	fputs(text, stdout);
+	return EXIT_SUCCESS;
+}
+
 int parse_number(const char *option, const char *text, __u64 limit, __u64 *value)
 {
 	char *end;

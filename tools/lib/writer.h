@@ -24,15 +24,24 @@ struct mmap3_writer;
 int mmap3_writer_new(int fd, unsigned int flags, struct mmap3_writer **writer);
 void mmap3_writer_free(struct mmap3_writer *w);
 
+/* Write through @sink, which writes all or fails. Its offset is -1 in pipe mode. */
+void mmap3_writer_set_sink(struct mmap3_writer *w,
+			   int (*sink)(void *ctx, const void *buf, size_t size, off_t offset),
+			   void *ctx);
+
 /* Stores attr->size bytes. Several events need PERF_SAMPLE_IDENTIFIER and all their IDs. */
 int mmap3_writer_add_event(struct mmap3_writer *w, const struct perf_event_attr *attr,
 			   const char *name, const __u64 *ids, size_t nr_ids);
 
 /*
  * Before begin: a fact for mmap3_reader_info(). "hostname", "osrelease",
- * "arch", "version" and "boot_id" are filled in; "cmdline" is the caller's.
+ * "arch", "version", "boot_id" and the clock are filled in; "cmdline" is the caller's.
  */
 int mmap3_writer_set_info(struct mmap3_writer *w, const char *key, const char *value);
+
+/* Before begin: a copy of another recording's feature section. */
+int mmap3_writer_set_feature(struct mmap3_writer *w, unsigned int feature, const void *data,
+			     size_t size);
 
 /* Write the header. From here on the file is readable, however the writer dies. */
 int mmap3_writer_begin(struct mmap3_writer *w);

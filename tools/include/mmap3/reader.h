@@ -56,6 +56,7 @@ struct mmap3_file {
  * struct mmap3_map - a range of an address space
  * @end: the first address past it
  * @pgoff: the file offset of @start, in bytes
+ * @time: of the record that reported it
  * @origin: PERF_MMAP_ORIGIN_*
  * @file: never NULL
  *
@@ -63,6 +64,7 @@ struct mmap3_file {
  */
 struct mmap3_map {
 	__u64 start, end, pgoff;
+	__u64 time;
 	const struct mmap3_file *file;
 	__u32 prot, flags;
 	__u32 origin;
@@ -115,6 +117,7 @@ struct mmap3_task {
  * @comm: the thread's name, for SAMPLE and COMM; NULL if unknown. Equal names
  *	are one string, which lives as long as the reader.
  * @time: 0 if the record has none
+ * @started: for SAMPLE, the time of its process's fork or last exec; 0 if unseen
  * @doubtful: a sample whose process may have changed its mappings unseen,
  *	since records were lost and no snapshot or exec has made up for them
  * @lost: for LOST and LOST_SAMPLES
@@ -124,6 +127,7 @@ struct mmap3_record {
 	const struct mmap3_event *event;
 	const char *comm;
 	__u64 time;
+	__u64 started;
 	__u64 id;
 	__u32 type;
 	__u32 pid, tid;
@@ -206,9 +210,15 @@ MMAP3_API const struct mmap3_stats *mmap3_reader_stats(const struct mmap3_reader
 MMAP3_API const struct mmap3_event *mmap3_reader_event(const struct mmap3_reader *reader,
 						       unsigned int index);
 
+/* The files seen so far, by &mmap3_file.index; NULL past the last. */
+MMAP3_API const struct mmap3_file *mmap3_reader_file(const struct mmap3_reader *reader,
+						     unsigned int index);
+
 /*
  * A fact about the recording, or NULL: "hostname", "osrelease", "arch",
  * "version", "cmdline", and in our own also "format", "abi" and "boot_id".
+ * "clock_offset" is CLOCK_REALTIME minus the events' clock, in signed decimal
+ * nanoseconds.
  */
 MMAP3_API const char *mmap3_reader_info(const struct mmap3_reader *reader, const char *key);
 

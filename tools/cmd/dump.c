@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* mmap3 dump: the records, as text or JSON, or their counts. */
+#include "cmd.h"
+#include "format.h"
+
+static const char usage[] =
+	"usage: mmap3 dump [--json | --stats] [--file-order] [FILE]\n"
+	"\n"
+	"Print the records of FILE (default " DEFAULT_FILE ", - for a pipe) in time order.\n"
+	"\n"
+	"  --json        one JSON object per record and line\n"
+	"  --stats       describe the recording and count its records by type\n"
+	"  --file-order  keep the stored order; samples then have no comm or doubtful\n"
+	"  -h, --help    this text\n";
+
+#define NR_COUNTED_TYPES 128
+
+static bool json;
+
+static void key(const char *name)
+{
+	printf(json ? ",\"%s\":" : " %s=", name);
+}
+
+static void number(const char *name, __u64 value)
+{
+	key(name);
+	printf("%llu", value);
+}
+
+static void task_id(const char *name, __u32 id)
+{
+	key(name);
+	printf("%d", (int)id);
+}
+
+static void address(const char *name, __u64 value)
+{
+	key(name);
+	printf(json ? "%llu" : "%#llx", value);
+}
+
+static void flag(const char *name, bool value)
+{
+	if (!json && !value)
+		return;
+	key(name);
+	fputs(value ? "true" : "false", stdout);
+}
+
+static void text(const char *name, const char *value)
+{
+	key(name);
+	(json ? put_json : put_text)(stdout, value);
+}
+
+static void dump_sample(const struct mmap3_record *rec)
+{
+	const struct mmap3_sample *sample = &rec->sample;
+
+	text("event", rec->event->name);
+	address("ip", sample->ip);
+	if (rec->event->attr->sample_type & PERF_SAMPLE_ADDR)
+		address("addr", sample->addr);
+	number("period", sample->period);
+	flag("doubtful", rec->doubtful);
+	if (sample->callchain) {
+		key("callchain");
+		putchar('[');
+		for (__u32 i = 0; i < sample->nr_callchain; i++)
+			printf(json ? "%s%llu" : "%s%#llx", i ? "," : "", sample->callchain[i]);
+		putchar(']');
+	}
+	if (rec->comm)
+		text("comm", rec->comm);
+}
+
+static void dump_mmap(const struct mmap3_record *rec)
+{
+	bool v3 = rec->type == PERF_RECORD_MMAP3, v2 = rec->type == PERF_RECORD_MMAP2;
+	bool id_only = v2 && rec->misc & MISC_MMAP_BUILD_ID;
+	const struct mmap3_file *file = &rec->mmap.file;
+	char hex[BUILD_ID_HEX_SIZE];
+
+	address("addr", rec->mmap.addr);
+	address("len", rec->mmap.len);
+	address("pgoff", rec->mmap.pgoff);
+	if (v3 || (v2 && !id_only)) {
+		number("maj", file->maj);
+		number("min", file->min);
+		number("ino", file->ino);
+		number("ino_generation", file->ino_generation);
+	}
+	if (v3 || v2) {
+		number("prot", rec->mmap.prot);
+		address("flags", rec->mmap.flags);
+	}
+	if (v3 || id_only) {
+		number("build_id_size", file->build_id_size);
+		text("build_id", build_id_hex(file, hex));
+	}
+	if (v3) {
+		text("build_id_state", build_id_state_name(file->build_id_state));
+		text("origin", origin_name(rec->mmap.origin));
+	}
+	text("filename", file->path);
+}
+
+static void dump_munmap(const struct mmap3_munmap *munmap)
+{
+	static const char *const reasons[] = { "UNMAP", "REPLACED", "MOVED", "NOEXEC" };
+
+	address("addr", munmap->addr);
+	address("len", munmap->len);
+	text("reason", munmap->reason < ARRAY_SIZE(reasons) ? reasons[munmap->reason] : "UNKNOWN");
+}
+
+static void dump_note(const struct note *note)
+{
+	static const char *const kinds[] = {
+		"UNKNOWN", "INFO", "LOSS", "SNAPSHOT_BEGIN", "SNAPSHOT_END", "END",
+	};
+	const char *name = string_at(note, note->header.size, sizeof(*note));
+
+	text("note", kinds[note->kind < ARRAY_SIZE(kinds) ? note->kind : 0]);
+	if (note->kind == NOTE_LOSS) {
+		number("until", note->loss.until);
+		number("count", note->loss.count);
+	} else if (note->kind == NOTE_SNAPSHOT_BEGIN || note->kind == NOTE_SNAPSHOT_END) {
+		task_id("pid", note->snapshot.pid);
+		number("out_flags", note->snapshot.out_flags);
+	} else if (note->kind == NOTE_INFO && name) {
+		text("key", name);
+		text("value", string_at(note, note->header.size, sizeof(*note) + strlen(name) + 1) ?: "");
+	}
+}
+
+static void dump_body(const struct mmap3_record *rec)
+{
+	switch (rec->type) {
+	case PERF_RECORD_SAMPLE:
+		dump_sample(rec);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_MMAP3:
+		dump_mmap(rec);
+		break;
+	case PERF_RECORD_MUNMAP:
+		dump_munmap(&rec->munmap);
+		break;
+	case PERF_RECORD_COMM:
+		flag("exec", rec->misc & PERF_RECORD_MISC_COMM_EXEC);
+		text("comm", rec->comm);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		task_id("ppid", rec->task.ppid);
+		task_id("ptid", rec->task.ptid);
+		break;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		number("lost", rec->lost);
+		break;
+	default:
+		if (as_note(rec->header))
+			dump_note(as_note(rec->header));
+	}
+}
+
+static void dump_record(const struct mmap3_record *rec)
+{
+	const char *name = mmap3_record_name(rec->type);
+
+	if (json)
+		printf("{\"type\":\"%s\",\"time\":%llu,\"size\":%u", name ?: "UNKNOWN", rec->time,
+		       rec->header->size);
+	else
+		printf("%llu.%09llu %s", rec->time / 1000000000, rec->time % 1000000000,
+		       as_note(rec->header) ? "mmap3" : name ?: "UNKNOWN");
+	if (!name)
+		number("type_number", rec->type);
+	if (json || rec->misc)
+		address("misc", rec->misc);
+	if (rec->pid != MMAP3_UNKNOWN || rec->tid != MMAP3_UNKNOWN) {
+		task_id("pid", rec->pid);
+		task_id("tid", rec->tid);
+	}
+	if (rec->cpu != MMAP3_UNKNOWN)
+		number("cpu", rec->cpu);
+	if (rec->id)
+		number("id", rec->id);
+	dump_body(rec);
+	puts(json ? "}" : "");
+}
+
+static void print_fact(const char *name, const char *value)
+{
+	if (!value)
+		return;
+	printf("# %s: ", name);
+	put_text(stdout, value);
+	putchar('\n');
+}
+
+static void print_stats(struct mmap3_reader *reader, const __u64 *counts)
+{
+	static const char *const keys[] = {
+		"cmdline", "hostname", "osrelease", "arch", "version", "format", "abi",
+	};
+	const struct mmap3_stats *stats = mmap3_reader_stats(reader);
+	const struct mmap3_event *event;
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		print_fact(keys[i], mmap3_reader_info(reader, keys[i]));
+	for (unsigned int i = 0; (event = mmap3_reader_event(reader, i)); i++)
+		print_fact("event", event->name);
+
+	for (unsigned int type = 0; type <= NR_COUNTED_TYPES; type++)
+		if (counts[type])
+			printf("%-20s %10llu\n", mmap3_record_name(type) ?: "UNKNOWN", counts[type]);
+	printf("%-20s %10llu\n", "total", stats->records);
+	printf("%-20s %10llu\n", "lost_records", stats->lost);
+	printf("%-20s %10llu\n", "doubtful_samples", stats->doubtful);
+	printf("%-20s %10llu\n", "late_records", stats->late);
+	printf("%-20s %10llu\n", "malformed_records", stats->malformed);
+}
+
+static int dump(const char *path, const struct mmap3_reader_opts *opts, bool stats)
+{
+	struct mmap3_reader *reader = input_open(path, opts);
+	__u64 counts[NR_COUNTED_TYPES + 1] = {};
+	const struct mmap3_record *rec;
+	int ret;
+
+	if (!reader)
+		return EXIT_FAILURE;
+	/* A listing shows its own progress. */
+	while ((ret = (stats ? input_next : mmap3_reader_next)(reader, &rec)) > 0) {
+		counts[mmap3_record_name(rec->type) ? rec->type : NR_COUNTED_TYPES]++;
+		if (!stats)
+			dump_record(rec);
+		if (ferror_unlocked(stdout))
+			break;
+	}
+	progress_clear();
+	if (stats)
+		print_stats(reader, counts);
+	fflush(stdout);
+	ret = input_status(reader, path, ret);
+	mmap3_reader_close(reader);
+	return ret;
+}
+
+int cmd_dump(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "stats", no_argument, NULL, 's' },
+		{ "file-order", no_argument, NULL, 'f' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	struct mmap3_reader_opts opts = {};
+	bool stats = false;
+	const char *path;
+	int c;
+
+	while ((c = cmd_getopt(argc, argv, "h", options)) != -1) {
+		if (c == 'j')
+			json = true;
+		else if (c == 's')
+			stats = true;
+		else if (c == 'f')
+			opts.flags |= MMAP3_READ_FILE_ORDER;
+		else
+			return help_or_usage(c, usage);
+	}
+	if (json && stats)
+		return cmd_usage_error("choose one of --json and --stats");
+	return parse_file_operand(argc, argv, &path) ?: dump(path, &opts, stats);
+}

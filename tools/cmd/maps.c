@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* mmap3 maps: address spaces at a moment. */
+#include <sys/mman.h>
+
+#include "cmd.h"
+
+static const char usage[] =
+	"usage: mmap3 maps [--pid PID] [--time NS] [--json] [FILE]\n"
+	"\n"
+	"Show the address spaces in FILE (default " DEFAULT_FILE ", - for a pipe).\n"
+	"\n"
+	"  --pid PID   one process; -1 for the kernel\n"
+	"  --time NS   as they were at this time: nanoseconds, or seconds with a decimal\n"
+	"              point as dump prints them. Without it, each process as it was last.\n"
+	"  --json      one JSON object per mapping and line\n"
+	"  -h, --help  this text\n";
+
+struct listing {
+	struct mmap3_reader *reader;
+	const struct mmap3_process *process;
+	bool json, one_pid, found;
+	__u32 pid;
+};
+
+static int print_json(const struct mmap3_map *map, void *arg)
+{
+	const struct mmap3_process *process = ((struct listing *)arg)->process;
+	const struct mmap3_file *file = map->file;
+	char hex[BUILD_ID_HEX_SIZE];
+
+	printf("{\"pid\":%d,\"comm\":", (int)process->pid);
+	put_json(stdout, process->comm);
+	printf(",\"exited\":%s,\"doubtful\":%s", process->exited ? "true" : "false",
+	       process->doubtful ? "true" : "false");
+	printf(",\"addr\":%llu,\"len\":%llu,\"pgoff\":%llu,\"prot\":%u,\"flags\":%u", map->start,
+	       map->end - map->start, map->pgoff, map->prot, map->flags);
+	printf(",\"maj\":%u,\"min\":%u,\"ino\":%llu,\"ino_generation\":%llu", file->maj, file->min,
+	       file->ino, file->ino_generation);
+	printf(",\"build_id_size\":%u,\"build_id\":\"%s\",\"build_id_state\":\"%s\"",
+	       file->build_id_size, build_id_hex(file, hex),
+	       build_id_state_name(file->build_id_state));
+	printf(",\"origin\":\"%s\",\"time\":%llu,\"filename\":", origin_name(map->origin), map->time);
+	put_json(stdout, file->path);
+	puts("}");
+	return 0;
+}
+
+/* The columns of /proc/PID/maps, with the build ID before the path */
+static int print_text(const struct mmap3_map *map, void *arg)
+{
+	const struct mmap3_file *file = map->file;
+	char hex[BUILD_ID_HEX_SIZE];
+	const char *id = build_id_hex(file, hex);
+
+	if (!*id && file->build_id_state == PERF_BUILD_ID_NONE)
+		id = "-";
+	printf("%012llx-%012llx %c%c%c%c %08llx %02x:%02x %-9llu %-40s ", map->start, map->end,
+	       map->prot & PROT_READ ? 'r' : '-', map->prot & PROT_WRITE ? 'w' : '-',
+	       map->prot & PROT_EXEC ? 'x' : '-', map->flags & MAP_SHARED ? 's' : 'p', map->pgoff,
+	       file->maj, file->min, file->ino, *id ? id : build_id_state_name(file->build_id_state));
+	put_text(stdout, file->path);
+	putchar('\n');
+	return 0;
+}
+
+static int any_map(const struct mmap3_map *map, void *arg)
+{
+	return 1;
+}
+
+static int print_process(const struct mmap3_process *process, void *arg)
+{
+	struct listing *l = arg;
+
+	/* Unasked, kernel threads and the like would only be a list of names. */
+	if (l->one_pid ? process->pid != l->pid :
+			 mmap3_reader_for_each_map(l->reader, process->pid, any_map, NULL) != 1)
+		return 0;
+
+	if (!l->json) {
+		printf("%s# pid %d ", l->found ? "\n" : "", (int)process->pid);
+		put_text(stdout, process->comm ?: "?");
+		printf("%s%s\n", process->exited ? " (exited)" : "",
+		       process->doubtful ? " (doubtful: records were lost)" : "");
+	}
+	l->found = true;
+	l->process = process;
+	return mmap3_reader_for_each_map(l->reader, process->pid, l->json ? print_json : print_text, l);
+}
+
+static int list(struct listing *l, const char *path, const struct mmap3_reader_opts *opts)
+{
+	static const struct mmap3_process kernel = { .pid = MMAP3_KERNEL, .comm = "[kernel]" };
+	const struct mmap3_record *rec;
+	int ret, status;
+
+	l->reader = input_open(path, opts);
+	if (!l->reader)
+		return EXIT_FAILURE;
+	while ((ret = input_next(l->reader, &rec)) > 0)
+		;
+	status = input_status(l->reader, path, ret);
+
+	if (status != EXIT_FAILURE) {
+		ret = mmap3_reader_for_each_process(l->reader, print_process, l) ?:
+		      print_process(&kernel, l);
+		if (ret)
+			status = cmd_error("%s", strerror(-ret));
+		else if (l->one_pid && !l->found)
+			status = cmd_error("the recording has no process %u%s", l->pid,
+					   opts->until ? " at that time" : "");
+		else if (!l->found)
+			cmd_warn("the recording has no mappings%s", opts->until ? " at that time" : "");
+	}
+	mmap3_reader_close(l->reader);
+	return status;
+}
+
+int cmd_maps(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "pid", required_argument, NULL, 'p' },
+		{ "time", required_argument, NULL, 't' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	struct mmap3_reader_opts opts = { .flags = MMAP3_READ_KEEP_EXITED };
+	struct listing listing = {};
+	const char *path;
+	__u64 pid;
+	int c;
+
+	while ((c = cmd_getopt(argc, argv, "hp:", options)) != -1) {
+		switch (c) {
+		case 'p':
+			pid = MMAP3_KERNEL;
+			if (strcmp(optarg, "-1") && parse_number("--pid", optarg, INT32_MAX, &pid))
+				return EXIT_USAGE;
+			listing.pid = pid;
+			listing.one_pid = true;
+			break;
+		case 't':
+			if (parse_time("--time", optarg, &opts.until))
+				return EXIT_USAGE;
+			/* To the reader, 0 is no limit. */
+			opts.until = opts.until ?: 1;
+			opts.flags = 0;
+			break;
+		case 'j':
+			listing.json = true;
+			break;
+		default:
+			return help_or_usage(c, usage);
+		}
+	}
+	return parse_file_operand(argc, argv, &path) ?: list(&listing, path, &opts);
+}

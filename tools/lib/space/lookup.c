@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* Questions about address spaces. */
+#include "read/internal.h"
+
+const struct mmap3_map *mmap3_reader_find(struct mmap3_reader *r, __u32 pid, __u64 addr)
+{
+	struct machine *m = &r->machine;
+	const struct mmap3_map *map = m->recent_map;
+
+	if (pid == MMAP3_KERNEL)
+		return tree_find(m->kernel, addr);
+
+	if (unlikely(!m->recent || m->recent->pid != pid)) {
+		struct process *p = table_get(&m->processes, pid);
+
+		if (!p || p->exited)
+			return NULL;
+		m->recent = p;
+	} else if (map && addr >= map->start && addr < map->end) {
+		return map;
+	}
+	m->recent_map = tree_find(m->recent->now.maps, addr);
+	return m->recent_map;
+}
+
+static const struct version *version_at(const struct process *p, __u64 time)
+{
+	size_t first = 0, count = p ? p->nr_past : 0;
+
+	while (count) {
+		size_t half = count / 2;
+		bool later = p->past[first + half].time > time;
+
+		first += later ? 0 : half + 1;
+		count = later ? half : count - half - 1;
+	}
+	return first ? &p->past[first - 1] : NULL;
+}
+
+int mmap3_reader_resolve(struct mmap3_reader *r, __u32 pid, __u64 time, __u64 addr,
+			 struct mmap3_location *location)
+{
+	struct mmap3_location found = { .sz = location->sz };
+	const struct machine *m = &r->machine;
+	const struct process *p = table_get(&m->processes, pid);
+	bool past = time < m->time && pid != MMAP3_KERNEL;
+
+	if (location->sz < sizeof(location->sz))
+		return -EINVAL;
+
+	if (past && m->flags & MMAP3_READ_HISTORY) {
+		const struct version *v = version_at(p, time);
+
+		found.map = v ? tree_find(v->maps, addr) : NULL;
+		found.doubtful = mmap3_machine_doubted(m, v, time);
+	} else if (past && time < (p ? p->now.time : m->last_exit)) {
+		return -ERANGE;
+	} else {
+		found.map = mmap3_reader_find(r, pid, addr);
+		found.doubtful = machine_doubts(m, pid, p);
+	}
+
+	if (found.map) {
+		found.file = found.map->file;
+		found.offset = addr - found.map->start + found.map->pgoff;
+	}
+	memset(location, 0, found.sz);
+	memcpy(location, &found, min(found.sz, sizeof(found)));
+	return found.map ? 0 : -ENOENT;
+}
+
+static bool listed(const struct machine *m, const struct process *p)
+{
+	return p && (!p->exited || m->flags & MMAP3_READ_KEEP_EXITED);
+}
+
+int mmap3_reader_for_each_process(struct mmap3_reader *r,
+				  int (*fn)(const struct mmap3_process *, void *), void *arg)
+{
+	const struct machine *m = &r->machine;
+	struct process **list = mmap3_process_list(m);
+	int ret = 0;
+
+	if (!list)
+		return -ENOMEM;
+	for (size_t i = 0; list[i] && !ret; i++) {
+		const struct process *p = list[i];
+		struct mmap3_process process = {
+			.comm = p->comm,
+			.pid = p->pid,
+			.ppid = p->ppid,
+			.exited = p->exited,
+			.doubtful = p->exited ? p->died_in_doubt : machine_doubts(m, p->pid, p),
+		};
+
+		if (listed(m, p))
+			ret = fn(&process, arg);
+	}
+	free(list);
+	return ret;
+}
+
+int mmap3_reader_for_each_map(struct mmap3_reader *r, __u32 pid,
+			      int (*fn)(const struct mmap3_map *, void *), void *arg)
+{
+	const struct process *p = table_get(&r->machine.processes, pid);
+
+	if (pid == MMAP3_KERNEL)
+		return mmap3_tree_for_each(r->machine.kernel, fn, arg);
+	return listed(&r->machine, p) ? mmap3_tree_for_each(p->now.maps, fn, arg) : -ESRCH;
+}
+
+const struct mmap3_file *mmap3_reader_file(const struct mmap3_reader *r, unsigned int index)
+{
+	return index < r->machine.files.nr ? r->machine.files.all[index] : NULL;
+}
