@@ -120,6 +120,13 @@ MMAP3_API int mmap3_symbolize(struct mmap3_symbolizer *symbolizer, __u32 pid,
 MMAP3_API const char *mmap3_symbol_reason(unsigned int status);
 MMAP3_API const char *mmap3_symbol_status_name(unsigned int status);
 
+/*
+ * What a recording needs to say of the running kernel: its build ID and, unless
+ * @text is NULL, the address of _text, which is 0 if it is hidden. Both are set
+ * even if the ID cannot be read and an error is returned.
+ */
+MMAP3_API int mmap3_kernel_identity(__u8 id[20], __u8 *id_size, __u64 *text);
+
 /**
  * struct mmap3_keeper_opts - what to keep files for, and where
  * @recording: a regular file that is being written on this machine

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* Reading the samples into counted stacks. This is where a report spends its time. */
+#include "report.h"
+#include "symbols/frames.h"
+
+#define RECENT_BITS	15
+#define EPOCH_BUCKETS	4096
+
+/* A sample's 16-bit size leaves room for fewer frames than this. */
+#define MAX_DEPTH	8192
+#define MAX_EVENTS	65536
+
+/* A frame that was looked up lately. It holds until its address space changes. */
+struct recent {
+	__u64 addr, epoch;
+	__u32 space, frame;
+};
+
+/* @epochs, hashed by pid, move on with every record that may change a mapping. */
+struct collector {
+	struct profile *p;
+	struct recent recent[1 << RECENT_BITS];
+	__u64 epochs[EPOCH_BUCKETS];
+};
+
+static bool same_region(const struct region *a, const struct region *b)
+{
+	return a->pid == b->pid && a->map.file == b->map.file && a->map.start == b->map.start &&
+	       a->map.end == b->map.end && a->map.pgoff == b->map.pgoff &&
+	       a->map.time == b->map.time;
+}
+
+static bool same_frame(const struct frame *a, const struct frame *b)
+{
+	return a->addr == b->addr && a->region == b->region;
+}
+
+static __u32 intern_frame(struct profile *p, __u32 space, __u64 addr, bool caller)
+{
+	const struct mmap3_map *map = mmap3_reader_find(p->reader, space, addr);
+	struct region region = { .pid = space };
+	struct frame frame = { .addr = addr };
+	__u64 hash;
+
+	if (map)
+		region.map = *map;
+	else if (caller)
+		/* Code without frame pointers leaves any number in a chain. */
+		frame.addr = 0;
+	hash = hash_add(hash_add(hash_add(0, space), region.map.start), region.map.time);
+	frame.region = pool_intern(&p->regions, hash, &region, same_region);
+	return pool_intern(&p->frames, hash_add(hash, frame.addr), &frame, same_frame);
+}
+
+static __u32 find_frame(struct collector *c, const struct frame_walk *walk, bool caller)
+{
+	__u64 epoch = c->epochs[walk->space % EPOCH_BUCKETS] * 2 + caller + 2;
+	__u64 hash = hash_add((__u64)walk->space << 32 | caller, walk->addr);
+	struct recent *recent = &c->recent[hash >> (64 - RECENT_BITS)];
+
+	if (unlikely(recent->addr != walk->addr || recent->space != walk->space ||
+		     recent->epoch != epoch))
+		*recent = (struct recent){
+			.addr = walk->addr,
+			.epoch = epoch,
+			.space = walk->space,
+			.frame = intern_frame(c->p, walk->space, walk->addr, caller),
+		};
+	return recent->frame;
+}
+
+static bool same_stack(const struct profile *p, const struct stack *a, const struct stack *b)
+{
+	return a->tid == b->tid && a->pid == b->pid && a->comm == b->comm && a->depth == b->depth &&
+	       a->event == b->event && a->doubtful == b->doubtful &&
+	       !memcmp(p->chains + a->first, p->chains + b->first, a->depth * sizeof(*p->chains));
+}
+
+#define same_stack_of_p(a, b)	same_stack(p, a, b)
+
+/* The frames are written past the end of the chains, and stay if the stack is new. */
+static void add_sample(struct collector *c, const struct mmap3_record *record)
+{
+	struct profile *p = c->p;
+	struct stack *found, stack = {
+		.comm = record->comm,
+		.pid = record->pid,
+		.tid = record->tid,
+		.first = p->nr_chains,
+		.doubtful = record->doubtful,
+		.event = record->event->index,
+	};
+	__u64 hash = hash_add(record->tid, record->event->index);
+	struct frame_walk walk;
+	__u32 *chain, depth = 0, index;
+
+	if (unlikely(p->nr_chains + MAX_DEPTH > p->alloc_chains))
+		must_grow(&p->chains, &p->alloc_chains, p->nr_chains + MAX_DEPTH, sizeof(*chain));
+	chain = p->chains + p->nr_chains;
+
+	frame_walk_start(&walk, record);
+	do {
+		__u32 frame = find_frame(c, &walk, depth);
+
+		/* One unknown caller says as much as ten. */
+		if (depth && frame == chain[depth - 1] && !p->frames.items[frame].addr)
+			continue;
+		chain[depth++] = frame;
+		hash = hash_add(hash, frame);
+	} while (!p->opts->self_only && depth < MAX_DEPTH && frame_walk_next(&walk));
+	stack.depth = depth;
+
+	index = pool_intern(&p->stacks, hash, &stack, same_stack_of_p);
+	found = &p->stacks.items[index];
+	if (!found->counts.samples)
+		p->nr_chains += depth;
+	add_counts(&found->counts, (struct counts){ 1, record->sample.period ?: 1 });
+}
+
+static bool id_wanted(const struct id_list *list, __u32 id)
+{
+	for (size_t i = 0; i < list->nr; i++) {
+		if (list->ids[i] == id)
+			return true;
+	}
+	return !list->nr;
+}
+
+static bool comm_wanted(const char *list, const char *comm)
+{
+	if (!list || !comm)
+		return !list;
+	for (size_t len = strlen(comm); ; list++) {
+		if (!strncmp(list, comm, len) && (!list[len] || list[len] == ','))
+			return true;
+		list = strchr(list, ',');
+		if (!list)
+			return false;
+	}
+}
+
+static bool wanted(const struct report_opts *opts, const struct mmap3_record *record)
+{
+	return record->time >= opts->since && record->time <= opts->until &&
+	       id_wanted(&opts->pids, record->pid) && id_wanted(&opts->tids, record->tid) &&
+	       comm_wanted(opts->comms, record->comm) && record->event->index < MAX_EVENTS;
+}
+
+static void count_events(struct profile *p)
+{
+	const struct mmap3_event *event;
+
+	while ((event = mmap3_reader_event(p->reader, p->nr_events))) {
+		must_grow(&p->events, &p->alloc_events, p->nr_events + 1, sizeof(*p->events));
+		p->events[p->nr_events++] = (struct event_totals){ .event = event };
+	}
+	pool_for_each(stack, &p->stacks) {
+		add_counts(&p->events[stack->event].counts, stack->counts);
+		p->has_callers |= stack->depth > 1;
+	}
+}
+
+static void note_change(struct collector *c, const struct mmap3_record *record)
+{
+	c->epochs[record->pid % EPOCH_BUCKETS]++;
+	/* Old recordings give the kernel's mappings under other pids than -1. */
+	if ((record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
+	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+		c->epochs[MMAP3_KERNEL % EPOCH_BUCKETS]++;
+}
+
+int profile_collect(struct profile *p)
+{
+	struct collector *c = must(calloc(1, sizeof(*c)));
+	const struct mmap3_record *record;
+	int ret;
+
+	c->p = p;
+	while ((ret = input_next(p->reader, &record)) > 0) {
+		if (record->type != PERF_RECORD_SAMPLE) {
+			if (record->event)
+				note_change(c, record);
+		} else if (wanted(p->opts, record)) {
+			add_sample(c, record);
+		} else {
+			p->filtered++;
+		}
+	}
+	free(c);
+	pool_seal(&p->regions);
+	pool_seal(&p->frames);
+	pool_seal(&p->stacks);
+	count_events(p);
+	return ret;
+}
+
+/* Drops the stacks of all other events. */
+void profile_keep_event(struct profile *p, unsigned int event)
+{
+	size_t kept = 0;
+
+	pool_for_each(stack, &p->stacks) {
+		if (stack->event == event)
+			p->stacks.items[kept++] = *stack;
+		else
+			p->filtered += stack->counts.samples;
+	}
+	p->stacks.nr = kept;
+	for (size_t i = 0; i < p->nr_events; i++) {
+		if (i != event)
+			p->events[i].counts = (struct counts){};
+	}
+	p->total.event = p->events[event].event;
+}

@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* The command line of mmap3 report. */
+#include <sys/stat.h>
+
+#include "report.h"
+
+static const char usage[] =
+	"Usage: mmap3 report [OPTIONS] [FILE]\n"
+	"Show where the samples of FILE (default " DEFAULT_FILE ", - for stdin) fell.\n"
+	"\n"
+	"Output:\n"
+	"      --format FORMAT    text, folded, svg, pprof or json; by default what OUT's\n"
+	"                         suffix says, or else text\n"
+	"  -o, --output OUT       write to OUT and not to stdout\n"
+	"  -s, --sort KEYS        a row for each comm, pid, tid, file, symbol, srcline\n"
+	"                         (default comm,file,symbol, after a table by file)\n"
+	"      --children         order rows by total, with callees, and not by self\n"
+	"      --no-children      ignore call chains\n"
+	"      --limit N          at most N rows in a table\n"
+	"      --percent-limit P  no rows below P percent\n"
+	"      --weight WEIGHT    period (default), or samples (default for folded)\n"
+	"      --title TEXT       the heading of a flame graph\n"
+	"Samples:\n"
+	"  -i, --input FILE       the same as FILE\n"
+	"      --pid PID,...      only these processes\n"
+	"      --tid TID,...      only these threads\n"
+	"  -c, --comms NAME,...   only threads of these names\n"
+	"      --time START,END   in ns, or in seconds with a point; either may be empty\n"
+	"  -e, --event NAME       only this event\n"
+	"Symbols:\n"
+	"      --symfs DIR        look for files under DIR first\n"
+	"  -k, --vmlinux FILE     the recorded kernel's image\n"
+	"      --kallsyms FILE    a copy of the recorded kernel's /proc/kallsyms\n"
+	"      --cache-dir DIR    the symbol cache to look in\n"
+	"      --no-cache         look neither in our cache nor in perf's\n"
+	"      --no-debuginfod    ignore DEBUGINFOD_URLS\n"
+	"      --no-demangle      leave C++ and Rust names as they are\n"
+	"      --lines            put source lines into pprof\n"
+	"  -h, --help\n";
+
+enum {
+	OPT_FORMAT = 256, OPT_CHILDREN, OPT_NO_CHILDREN, OPT_LIMIT, OPT_PERCENT_LIMIT, OPT_WEIGHT,
+	OPT_TITLE, OPT_PID, OPT_TID, OPT_TIME, OPT_SYMFS, OPT_KALLSYMS, OPT_CACHE_DIR,
+	OPT_NO_CACHE, OPT_NO_DEBUGINFOD, OPT_NO_DEMANGLE, OPT_LINES, OPT_STDIO,
+};
+
+static const struct option long_options[] = {
+	{ "format", required_argument, NULL, OPT_FORMAT },
+	{ "output", required_argument, NULL, 'o' },
+	{ "sort", required_argument, NULL, 's' },
+	{ "children", no_argument, NULL, OPT_CHILDREN },
+	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
+	{ "limit", required_argument, NULL, OPT_LIMIT },
+	{ "percent-limit", required_argument, NULL, OPT_PERCENT_LIMIT },
+	{ "weight", required_argument, NULL, OPT_WEIGHT },
+	{ "title", required_argument, NULL, OPT_TITLE },
+	{ "input", required_argument, NULL, 'i' },
+	{ "pid", required_argument, NULL, OPT_PID },
+	{ "tid", required_argument, NULL, OPT_TID },
+	{ "comms", required_argument, NULL, 'c' },
+	{ "time", required_argument, NULL, OPT_TIME },
+	{ "event", required_argument, NULL, 'e' },
+	{ "symfs", required_argument, NULL, OPT_SYMFS },
+	{ "vmlinux", required_argument, NULL, 'k' },
+	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },
+	{ "cache-dir", required_argument, NULL, OPT_CACHE_DIR },
+	{ "no-cache", no_argument, NULL, OPT_NO_CACHE },
+	{ "no-debuginfod", no_argument, NULL, OPT_NO_DEBUGINFOD },
+	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
+	{ "lines", no_argument, NULL, OPT_LINES },
+	/* For fingers that know perf. */
+	{ "stdio", no_argument, NULL, OPT_STDIO },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+static const struct format formats[] = {
+	{ .name = "text", .write = write_text, .table = true },
+	{ .name = "json", .suffixes = { ".json" }, .write = write_json, .table = true },
+	{ .name = "folded", .suffixes = { ".folded" }, .write = write_folded },
+	{ .name = "svg", .suffixes = { ".svg" }, .write = write_svg },
+	{ .name = "pprof", .suffixes = { ".pprof", ".pb.gz" }, .write = write_pprof,
+	  .binary = true },
+};
+
+static const struct {
+	const char *name;
+	enum sort_key key;
+} sort_keys[] = {
+	{ "comm", SORT_COMM }, { "pid", SORT_PID }, { "tid", SORT_TID },
+	{ "file", SORT_FILE }, { "dso", SORT_FILE },
+	{ "symbol", SORT_SYMBOL }, { "sym", SORT_SYMBOL }, { "srcline", SORT_SRCLINE },
+};
+
+static int parse_format(const char *name, struct report_opts *opts)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		opts->format = &formats[i];
+		if (!strcmp(name, formats[i].name))
+			return 0;
+	}
+	return cmd_usage_error("--format: '%s' is not text, folded, svg, pprof or json", name);
+}
+
+static const struct format *format_by_suffix(const char *path)
+{
+	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(formats[i].suffixes); j++) {
+			const char *suffix = formats[i].suffixes[j];
+
+			if (suffix && strlen(path) > strlen(suffix) &&
+			    !strcasecmp(path + strlen(path) - strlen(suffix), suffix))
+				return &formats[i];
+		}
+	}
+	return &formats[0];
+}
+
+void sort_order_add(struct sort_order *order, enum sort_key key)
+{
+	if (!sorts_by(order, key))
+		order->keys[order->nr++] = key;
+	order->mask |= 1U << key;
+}
+
+static int parse_sort(char *list, struct sort_order *order)
+{
+	while (list) {
+		const char *name = strsep(&list, ",");
+		size_t i = 0;
+
+		while (i < ARRAY_SIZE(sort_keys) && strcmp(name, sort_keys[i].name))
+			i++;
+		if (i == ARRAY_SIZE(sort_keys))
+			return cmd_usage_error("--sort: '%s' is not %s", name,
+					       "comm, pid, tid, file, symbol or srcline");
+		/* Two files may each have a symbol of one name, so say which is meant. */
+		if (sort_keys[i].key == SORT_SYMBOL &&
+		    !(list && (strstr(list, "file") || strstr(list, "dso"))))
+			sort_order_add(order, SORT_FILE);
+		sort_order_add(order, sort_keys[i].key);
+	}
+	return 0;
+}
+
+static int parse_ids(const char *option, char *text, struct id_list *list)
+{
+	while (text) {
+		__u64 id;
+
+		if (parse_number(option, strsep(&text, ","), INT32_MAX, &id))
+			return EXIT_USAGE;
+		must_grow(&list->ids, &list->alloc, list->nr + 1, sizeof(*list->ids));
+		list->ids[list->nr++] = id;
+	}
+	return 0;
+}
+
+static int parse_period_of_time(char *end, struct report_opts *opts)
+{
+	const char *start = strsep(&end, ",");
+
+	if (!end)
+		return cmd_usage_error("--time: '%s' is not START,END (one may be empty)", start);
+	if ((*start && parse_time("--time", start, &opts->since)) ||
+	    (*end && parse_time("--time", end, &opts->until)))
+		return EXIT_USAGE;
+	if (opts->since > opts->until)
+		return cmd_usage_error("--time: %s is later than %s", start, end);
+	return 0;
+}
+
+static int parse_percent(const char *text, double *value)
+{
+	char *end;
+
+	*value = strtod(text, &end);
+	if (end == text || (*end && strcmp(end, "%")) || !(*value >= 0 && *value <= 100))
+		return cmd_usage_error("--percent-limit: '%s' is not between 0 and 100", text);
+	return 0;
+}
+
+/* A place that the user names and that is not there is a mistake, not a miss. */
+static int parse_place(const char *option, const char *path, bool dir, const char **place)
+{
+	struct stat st;
+
+	*place = path;
+	if (stat(path, &st))
+		return cmd_error("%s: %s: %m", option, path);
+	if (dir ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode))
+		return cmd_error("%s: %s is not a %s", option, path,
+				 dir ? "directory" : "regular file");
+	return 0;
+}
+
+static int parse_symbol_option(int option, struct mmap3_symbolizer_opts *opts)
+{
+	switch (option) {
+	case OPT_SYMFS:
+		return parse_place("--symfs", optarg, true, &opts->symfs);
+	case 'k':
+		return parse_place("--vmlinux", optarg, false, &opts->vmlinux);
+	case OPT_KALLSYMS:
+		return parse_place("--kallsyms", optarg, false, &opts->kallsyms);
+	case OPT_CACHE_DIR:
+		return parse_place("--cache-dir", optarg, true, &opts->cache_dir);
+	case OPT_NO_CACHE:
+		opts->flags |= MMAP3_SYMBOLS_NO_CACHE;
+		return 0;
+	case OPT_NO_DEBUGINFOD:
+		opts->flags |= MMAP3_SYMBOLS_NO_DEBUGINFOD;
+		return 0;
+	case OPT_NO_DEMANGLE:
+		opts->flags |= MMAP3_SYMBOLS_MANGLED;
+		return 0;
+	case OPT_LINES:
+		opts->flags |= MMAP3_SYMBOLS_LINES;
+		return 0;
+	default:
+		return EXIT_USAGE;
+	}
+}
+
+static int parse_option(int option, struct report_opts *opts, const char **weight)
+{
+	switch (option) {
+	case OPT_FORMAT:
+		return parse_format(optarg, opts);
+	case 's':
+		return parse_sort(optarg, &opts->order);
+	case OPT_LIMIT:
+		return parse_number("--limit", optarg, UINT64_MAX, &opts->max_rows);
+	case OPT_PERCENT_LIMIT:
+		return parse_percent(optarg, &opts->percent_limit);
+	case OPT_PID:
+		return parse_ids("--pid", optarg, &opts->pids);
+	case OPT_TID:
+		return parse_ids("--tid", optarg, &opts->tids);
+	case OPT_TIME:
+		return parse_period_of_time(optarg, opts);
+	case OPT_CHILDREN:
+	case OPT_NO_CHILDREN:
+		opts->by_total = option == OPT_CHILDREN;
+		opts->self_only = option == OPT_NO_CHILDREN;
+		break;
+	case 'o':
+		opts->output = strcmp(optarg, "-") ? optarg : NULL;
+		break;
+	case OPT_WEIGHT:
+		*weight = optarg;
+		break;
+	case OPT_TITLE:
+		opts->title = optarg;
+		break;
+	case 'i':
+		opts->input = optarg;
+		break;
+	case 'c':
+		opts->comms = optarg;
+		break;
+	case 'e':
+		opts->event = optarg;
+		break;
+	case OPT_STDIO:
+		break;
+	default:
+		return parse_symbol_option(option, &opts->symbols);
+	}
+	return 0;
+}
+
+static int apply_defaults(struct report_opts *opts, const char *weight)
+{
+	if (!opts->format)
+		opts->format = format_by_suffix(opts->output);
+	if (weight && strcmp(weight, "samples") && strcmp(weight, "period"))
+		return cmd_usage_error("--weight: '%s' is neither period nor samples", weight);
+	opts->by_samples = opts->format->write == write_folded;
+	if (weight)
+		opts->by_samples = !strcmp(weight, "samples");
+
+	if (opts->order.nr && !opts->format->table)
+		return cmd_usage_error("--sort is for text and json; %s has no rows",
+				       opts->format->name);
+	if (!opts->order.nr) {
+		opts->list_files = true;
+		sort_order_add(&opts->order, SORT_COMM);
+		sort_order_add(&opts->order, SORT_FILE);
+		sort_order_add(&opts->order, SORT_SYMBOL);
+	}
+	if (sorts_by(&opts->order, SORT_SRCLINE))
+		opts->symbols.flags |= MMAP3_SYMBOLS_LINES;
+	return 0;
+}
+
+int report_parse_options(int argc, char **argv, struct report_opts *opts)
+{
+	const char *weight = NULL;
+	int option, status;
+
+	*opts = (struct report_opts){
+		.until = UINT64_MAX,
+		.max_rows = UINT64_MAX,
+		.symbols.sz = sizeof(opts->symbols),
+	};
+	while ((option = cmd_getopt(argc, argv, "o:s:i:c:e:k:h", long_options)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return EXIT_SUCCESS;
+		}
+		status = parse_option(option, opts, &weight);
+		if (status)
+			return status;
+	}
+	if (opts->input && optind < argc)
+		return cmd_usage_error("one file at a time: '%s' is too many", argv[optind]);
+	status = opts->input ? 0 : parse_file_operand(argc, argv, &opts->input);
+	return status ?: apply_defaults(opts, weight) ?: -1;
+}

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* Naming each frame, once the whole recording is known. */
+#include "report.h"
+
+/* Copies of a program are one object if they led to the same verified bytes. */
+static bool same_object(const struct object *a, const struct object *b)
+{
+	if (a->origin != b->origin)
+		return false;
+	return a->file == b->file || (a->origin && !strcmp(a->file->path, b->file->path));
+}
+
+static char *id_in_hex(const struct mmap3_file *file, const struct mmap3_symbol *symbol)
+{
+	char *hex = must(calloc(1, BUILD_ID_HEX_SIZE + 2 * symbol->build_id_size));
+
+	if (file && !symbol->build_id_size)
+		build_id_hex(file, hex);
+	for (size_t i = 0; i < symbol->build_id_size; i++)
+		sprintf(hex + 2 * i, "%02x", symbol->build_id[i]);
+	return hex;
+}
+
+static __u32 intern_object(struct profile *p, const struct mmap3_file *file,
+			   const struct mmap3_symbol *symbol)
+{
+	struct object object = { .file = file, .origin = symbol->origin };
+	__u64 hash = hash_add(0, object.origin ? (uintptr_t)object.origin : (uintptr_t)file);
+	__u32 index = pool_intern(&p->objects, hash, &object, same_object);
+
+	if (!p->objects.items[index].build_id)
+		p->objects.items[index].build_id = id_in_hex(file, symbol);
+	return index;
+}
+
+static bool same_function(const struct function *a, const struct function *b)
+{
+	return a->object == b->object && a->where == b->where && a->status == b->status &&
+	       (a->name == b->name || !strcmp(a->name, b->name));
+}
+
+/* Whether an offset means anything. In the kernel and in anonymous memory it does not. */
+static bool has_offsets(const struct mmap3_file *file)
+{
+	return file && !(file->flags & MMAP3_FILE_KERNEL) && strcmp(file->path, "//anon") &&
+	       (file->path[0] == '/' || !strcmp(file->path, "[vdso]"));
+}
+
+static char *make_label(const struct object *object, const struct function *function)
+{
+	char *name, *label;
+
+	if (function->name)
+		return escaped(function->name);
+	if (!object->file && !function->where)
+		return escaped(object_name(object));
+	name = escaped(object_name(object));
+	label = format_string("%s%c0x%llx", name, has_offsets(object->file) ? '+' : '@',
+			      function->where);
+	free(name);
+	return label;
+}
+
+static __u32 intern_function(struct profile *p, const struct frame *frame,
+			     const struct mmap3_map *map, const struct mmap3_symbol *symbol)
+{
+	struct function *found, function = {
+		.name = symbol->name,
+		.raw_name = symbol->raw_name,
+		.where = frame->addr,
+		.object = intern_object(p, map->file, symbol),
+		.status = symbol->status,
+	};
+	__u64 hash;
+	__u32 index;
+
+	if (has_offsets(map->file))
+		function.where += (map->file->path[0] == '/' ? map->pgoff : 0) - map->start;
+	/* A JIT compiles one function many times, while two static ones may share a name. */
+	if (symbol->name)
+		function.where = symbol->build_id ? function.where - symbol->offset : 0;
+
+	hash = hash_add(hash_add(function.object, hash_string(symbol->name ?: "")), function.where);
+	index = pool_intern(&p->functions, hash, &function, same_function);
+	found = &p->functions.items[index];
+	if (!found->label)
+		found->label = make_label(&p->objects.items[function.object], found);
+	return index;
+}
+
+static int resolve_frame(struct profile *p, struct frame *frame)
+{
+	const struct region *region = &p->regions.items[frame->region];
+	struct mmap3_symbol symbol = { .sz = sizeof(symbol) };
+	int err;
+
+	err = mmap3_symbolize(p->symbolizer, region->pid, region->map.file ? &region->map : NULL,
+			      frame->addr, &symbol);
+	if (err)
+		return err;
+	frame->function = intern_function(p, frame, &region->map, &symbol);
+	frame->source = symbol.source;
+	frame->line = symbol.line;
+	return 0;
+}
+
+static bool same_reason(const struct unresolved *a, const struct unresolved *b)
+{
+	return a->object == b->object && a->status == b->status;
+}
+
+static int most_samples_first(const void *left, const void *right)
+{
+	const struct unresolved *a = left, *b = right;
+
+	if (a->samples != b->samples)
+		return a->samples > b->samples ? -1 : 1;
+	return a->object != b->object ? (int)(a->object - b->object) : (int)(a->status - b->status);
+}
+
+static void count_stack(struct profile *p, const struct stack *stack)
+{
+	const struct function *leaf = &p->functions.items[stack_frame(p, stack, 0)->function];
+	struct unresolved reason = { .object = leaf->object, .status = leaf->status };
+	struct event_totals *event = &p->events[stack->event];
+	__u64 samples = stack->counts.samples;
+	__u32 index;
+
+	add_counts(&p->total.counts, stack->counts);
+	if (stack->doubtful) {
+		event->doubtful += samples;
+		p->total.doubtful += samples;
+	}
+	if (leaf->name)
+		return;
+	event->unresolved += samples;
+	p->total.unresolved += samples;
+	index = pool_intern(&p->unresolved, hash_add(reason.object, (__u64)reason.status << 32),
+			    &reason, same_reason);
+	p->unresolved.items[index].samples += samples;
+}
+
+static void show_download(void *arg, __u64 done, __u64 total)
+{
+	progress_show("Asking debuginfod", done, total);
+}
+
+int profile_resolve(struct profile *p)
+{
+	struct mmap3_symbolizer_opts opts = p->opts->symbols;
+	int err;
+
+	opts.downloading = show_download;
+	err = mmap3_symbolizer_new(p->reader, &opts, &p->symbolizer);
+	for (size_t i = 0; !err && i < p->frames.nr; i++) {
+		progress_show("Reading symbols", i, p->frames.nr);
+		err = resolve_frame(p, &p->frames.items[i]);
+	}
+	progress_clear();
+	if (err)
+		return err;
+
+	pool_for_each(stack, &p->stacks)
+		count_stack(p, stack);
+	pool_seal(&p->unresolved);
+	if (p->unresolved.nr)
+		qsort(p->unresolved.items, p->unresolved.nr, sizeof(*p->unresolved.items),
+		      most_samples_first);
+	return 0;
+}
+
+void profile_release(struct profile *p)
+{
+	pool_for_each(object, &p->objects)
+		free(object->build_id);
+	pool_for_each(function, &p->functions)
+		free(function->label);
+	pool_release(&p->regions);
+	pool_release(&p->frames);
+	pool_release(&p->stacks);
+	pool_release(&p->objects);
+	pool_release(&p->functions);
+	pool_release(&p->unresolved);
+	free(p->chains);
+	free(p->events);
+	mmap3_symbolizer_free(p->symbolizer);
+	mmap3_reader_close(p->reader);
+}

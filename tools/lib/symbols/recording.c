@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* When and where a recording was made. */
+#include <sys/utsname.h>
+
+#include "symbolizer.h"
+
+/* A reader that is fed from rings names no host. */
+static bool is_live(const struct mmap3_reader *reader)
+{
+	return !mmap3_reader_stats(reader)->bytes_read && !mmap3_reader_info(reader, "hostname");
+}
+
+/* Nanoseconds since the epoch for a record's time; 0 if that cannot be told. */
+__u64 mmap3_time_of_day(const struct mmap3_reader *reader, __u64 time)
+{
+	const char *clock = mmap3_reader_info(reader, "clock_ns");
+	const char *wall = mmap3_reader_info(reader, "wall_ns");
+	const struct mmap3_event *event = mmap3_reader_event(reader, 0);
+
+	if (time && clock && wall)
+		return time - strtoull(clock, NULL, 10) + strtoull(wall, NULL, 10);
+	if (time && event && event->attr->use_clockid && is_live(reader))
+		return time + mmap3_clock_ns(CLOCK_REALTIME) - mmap3_clock_ns(event->attr->clockid);
+	return 0;
+}
+
+const char *mmap3_recorded_boot_id(const struct mmap3_reader *reader)
+{
+	return mmap3_reader_info(reader, "boot_id") ?: "";
+}
+
+bool mmap3_recorded_on_this_boot(const struct mmap3_reader *reader)
+{
+	char boot_id[BOOT_ID_SIZE];
+
+	mmap3_running_boot_id(boot_id);
+	return is_live(reader) || (boot_id[0] && !strcmp(boot_id, mmap3_recorded_boot_id(reader)));
+}
+
+bool mmap3_recorded_on_this_host(const struct mmap3_reader *reader)
+{
+	const char *host = mmap3_reader_info(reader, "hostname");
+	struct utsname uts;
+
+	return mmap3_recorded_on_this_boot(reader) ||
+	       (host && !uname(&uts) && !strcmp(host, uts.nodename));
+}
+
+const struct mmap3_file *mmap3_recorded_kernel(const struct mmap3_reader *reader)
+{
+	const struct mmap3_file *file;
+
+	for (unsigned int i = 0; (file = mmap3_reader_file(reader, i)); i++) {
+		if (mmap3_kind_of_code(file) == CODE_KERNEL)
+			break;
+	}
+	return file;
+}
