@@ -38,7 +38,7 @@ endif
 # One small program as each installed linker lays it out.
 LINKERS := $(foreach ld,bfd gold lld mold, \
 	     $(if $(call can-link,-fuse-ld=$(ld),errno.h),$(ld)))
-LAYOUTS := $(addprefix subject_,$(LINKERS)) \
+LAYOUTS := $(addprefix subject_,$(LINKERS) execstack) \
 	   $(if $(call can-link,-static,errno.h),subject_static)
 
 TEST_GEN_PROGS := $(TESTS) $(TESTS_32)
@@ -46,6 +46,9 @@ TEST_GEN_FILES := $(PROGS) $(PROGS_32) $(LAYOUTS)
 EXTRA_CLEAN = $(OUTPUT)/obj $(OUTPUT)/obj_32
 
 CFLAGS += -O1 -g -Wall -pthread -D_FILE_OFFSET_BITS=64 -I$(KSELFTESTS) $(KHDR_INCLUDES)
+
+# The harness prints pointers through intmax_t.
+M32 := -m32 -Wno-pointer-to-int-cast
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTESTS)/lib.mk
@@ -62,7 +65,7 @@ $(OBJS): $(OUTPUT)/obj/%.o: common/%.c $(HEADERS)
 $(OBJS_32): $(OUTPUT)/obj_32/%.o: common/%.c $(HEADERS)
 	$(call msg,CC,32,$@)
 	$(Q)mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) -m32 -c $< -o $@
+	$(Q)$(CC) $(CFLAGS) $(M32) -c $< -o $@
 
 # Archives, so that a program loads libelf only if it uses it.
 $(OUTPUT)/obj/common.a: $(OBJS)
@@ -76,9 +79,11 @@ $(addprefix $(OUTPUT)/,$(TESTS) $(PROGS)): $(OUTPUT)/%: %.c $(OUTPUT)/obj/common
 
 $(addprefix $(OUTPUT)/,$(TESTS_32) $(PROGS_32)): $(OUTPUT)/%_32: %.c $(OUTPUT)/obj_32/common.a
 	$(call msg,CC,32,$@)
-	$(Q)$(CC) $(CFLAGS) -m32 $(LDFLAGS) -Wl,--build-id $^ -o $@
+	$(Q)$(CC) $(CFLAGS) $(M32) $(LDFLAGS) -Wl,--build-id $^ -o $@
+
+LAYOUT_static := -static
+LAYOUT_execstack := -Wl,-z,execstack
 
 $(addprefix $(OUTPUT)/,$(LAYOUTS)): $(OUTPUT)/subject_%: subject.c
 	$(call msg,CC,,$@)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--build-id $< -o $@ \
-		$(if $(filter static,$*),-static,-fuse-ld=$*)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--build-id $(or $(LAYOUT_$*),-fuse-ld=$*) $< -o $@

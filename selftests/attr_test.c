@@ -12,30 +12,15 @@ static int try_open(unsigned int what)
 	return fd < 0 ? fd : close(fd);
 }
 
-FIXTURE(invalid) {};
-
-FIXTURE_VARIANT(invalid) {
-	unsigned int what;
-};
-
-FIXTURE_VARIANT_ADD(invalid, mmap3_alone) { EV_MMAP3 };
-FIXTURE_VARIANT_ADD(invalid, mmap3_with_mmap2) { EV_TEXT | EV_MMAP2 };
-FIXTURE_VARIANT_ADD(invalid, mmap3_with_build_id) { EV_TEXT | EV_BUILD_ID };
-FIXTURE_VARIANT_ADD(invalid, munmap_without_mmap3) { EV_MMAP | EV_MUNMAP };
-FIXTURE_VARIANT_ADD(invalid, on_fork_without_mmap3) { EV_MMAP | EV_ON_FORK };
-
-FIXTURE_SETUP(invalid)
+TEST(invalid)
 {
 	REQUIRE_EVENT(EV_TEXT);
-}
 
-FIXTURE_TEARDOWN(invalid)
-{
-}
-
-TEST_F(invalid, einval)
-{
-	EXPECT_EQ(-EINVAL, try_open(variant->what));
+	EXPECT_EQ(-EINVAL, try_open(EV_MMAP3));
+	EXPECT_EQ(-EINVAL, try_open(EV_TEXT | EV_MMAP2));
+	EXPECT_EQ(-EINVAL, try_open(EV_TEXT | EV_BUILD_ID));
+	EXPECT_EQ(-EINVAL, try_open(EV_MMAP | EV_MUNMAP));
+	EXPECT_EQ(-EINVAL, try_open(EV_MMAP | EV_ON_FORK));
 }
 
 static bool is_valid(unsigned int what)
@@ -47,7 +32,7 @@ static bool is_valid(unsigned int what)
 
 TEST(every_combination)
 {
-	REQUIRE_EVENT(EV_TEXT);
+	REQUIRE_EVENT(EV_MUNMAP | EV_ON_FORK);
 
 	for (unsigned int what = 0; what < 2 * EV_INHERIT; what++) {
 		EXPECT_EQ(is_valid(what) ? 0 : -EINVAL, try_open(what))
@@ -55,16 +40,31 @@ TEST(every_combination)
 	}
 }
 
+/* As for MMAP, each of the two bits selects only its own kind. */
+TEST(mmap_data_alone)
+{
+	int fd = elf_memfd(1);
+	struct listener l;
+	char *data;
+
+	REQUIRE_EVENT(EV_TEXT);
+	ASSERT_EQ(0, listener_start(&l, EV_DATA | EV_MMAP3, 0));
+
+	ASSERT_NE(MAP_FAILED, map_pages(NULL, 1, PROT_RX, fd, 0));
+	data = map_pages(NULL, 1, PROT_READ, fd, 0);
+	ASSERT_EQ(1, listener_read(&l));
+	EXPECT_NE(NULL, listener_find(&l, RECORD_MMAP3, data));
+}
+
 TEST(unprivileged)
 {
-	struct elf_spec spec = { .id = build_id_make(20, 1) };
-	int fd = memfd_create("elf", 0);
+	struct build_id id = build_id_make(ID_SIZE_MAX, 1);
+	int fd = elf_memfd(1);
 	struct listener l;
 	char *addr;
 
 	ASSERT_EQ(0, drop_privileges());
 	REQUIRE_EVENT(EV_MUNMAP | EV_ON_FORK);
-	ASSERT_EQ(0, elf_write(fd, &spec));
 	ASSERT_EQ(0, listener_start(&l, EV_TEXT | EV_MUNMAP | EV_ON_FORK | EV_INHERIT, 0));
 
 	addr = map_pages(NULL, 1, PROT_RX, fd, 0);
@@ -73,7 +73,7 @@ TEST(unprivileged)
 	ASSERT_EQ(2, listener_read(&l));
 	EXPECT_EQ(addr_of(addr), l.records[0].addr);
 	EXPECT_TRUE(same_inode(&l.records[0], fd));
-	EXPECT_TRUE(build_id_matches(&l.records[0], &spec.id));
+	EXPECT_TRUE(build_id_matches(&l.records[0], &id));
 	EXPECT_EQ(RECORD_MUNMAP, l.records[1].type);
 }
 

@@ -11,6 +11,7 @@
 #define __SANE_USERSPACE_TYPES__
 #endif
 
+#include <assert.h>
 #include <linux/ioctl.h>
 #include <linux/perf_event.h>
 #include <stddef.h>
@@ -90,9 +91,9 @@ struct abi_snapshot {
 #define IOC_SNAPSHOT		_IOWR('$', 12, struct abi_snapshot)
 #define IOC_ATTACH_PROCESS	_IO('$', 13)
 
-_Static_assert(offsetof(struct abi_mmap3, build_id_size) == 72, "MMAP3 layout");
-_Static_assert(offsetof(struct abi_mmap3, filename) == 96, "MMAP3 layout");
-_Static_assert(sizeof(struct abi_munmap) == 40, "MUNMAP layout");
-_Static_assert(sizeof(struct abi_snapshot) == 72, "snapshot layout");
+static_assert(offsetof(struct abi_mmap3, build_id_size) == 72, "MMAP3 layout");
+static_assert(offsetof(struct abi_mmap3, filename) == 96, "MMAP3 layout");
+static_assert(sizeof(struct abi_munmap) == 40, "MUNMAP layout");
+static_assert(sizeof(struct abi_snapshot) == 72, "snapshot layout");
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing ELF files with a chosen build ID in a chosen place. */
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
@@ -114,7 +113,7 @@ static void put_ehdr(struct writer *w, const struct elf_spec *spec, unsigned int
 {
 	unsigned char ident[EI_NIDENT] = {
 		ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, spec->elf32 ? ELFCLASS32 : ELFCLASS64,
-		BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB, EV_CURRENT,
+		is_little_endian() ? ELFDATA2LSB : ELFDATA2MSB, EV_CURRENT,
 	};
 	__u16 type = spec->exec ? ET_EXEC : ET_DYN;
 	Elf32_Ehdr e32 = {
@@ -180,12 +179,22 @@ int elf_create(const char *path, const struct elf_spec *spec)
 	return fd < 0 ? -errno : fd;
 }
 
+int elf_memfd(unsigned int seed)
+{
+	struct elf_spec spec = { .id = build_id_make(ID_SIZE_MAX, seed), .size = pages(32) };
+	int fd = memfd_create("elf-file", 0);
+
+	if (fd < 0)
+		return -errno;
+	return elf_write(fd, &spec) ?: fd;
+}
+
 /* Point the first PT_NOTE of program @in at [@start, @end), and drop the rest. */
 static int move_notes(struct writer *w, int in, off_t start, off_t end)
 {
-	bool moved = false;
 	ElfW(Ehdr) ehdr;
 	ElfW(Phdr) phdr;
+	int moved = 0;
 
 	if (pread(in, &ehdr, sizeof(ehdr), 0) != sizeof(ehdr))
 		return -ENOEXEC;
@@ -198,12 +207,12 @@ static int move_notes(struct writer *w, int in, off_t start, off_t end)
 		if (phdr.p_type != PT_NOTE)
 			continue;
 
-		phdr = (ElfW(Phdr)){
-			.p_type = moved || start == end ? PT_NULL : PT_NOTE,
-			.p_offset = start, .p_filesz = end - start, .p_flags = PF_R, .p_align = 4,
-		};
+		phdr.p_type = moved++ || start == end ? PT_NULL : PT_NOTE;
+		phdr.p_offset = start;
+		phdr.p_filesz = end - start;
+		phdr.p_memsz = 0;
+		phdr.p_align = 4;
 		put(w, pos, &phdr, sizeof(phdr));
-		moved = true;
 	}
 	return moved ? w->err : -ENOEXEC;
 }

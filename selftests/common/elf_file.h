@@ -48,13 +48,16 @@ int elf_write(int fd, const struct elf_spec *spec);
 /* Write a new file and return a read-only descriptor, or a negative errno. */
 int elf_create(const char *path, const struct elf_spec *spec);
 
+/* A new memfd with a 20-byte ID made from @seed, or a negative errno. */
+int elf_memfd(unsigned int seed);
+
 /*
  * Replace the contents of @fd with program @source, which has the caller's
  * word size. Its notes give way to @id, which lies @gap bytes past its end.
  */
 int elf_copy_program(int fd, const char *source, const struct build_id *id, off_t gap);
 
-/* The ID that libelf finds through a PT_NOTE. -ENOSYS if built without libelf. */
+/* The ID that libelf finds through a PT_NOTE. -EOPNOTSUPP if built without libelf. */
 int elf_oracle(int fd, struct build_id *id);
 
 #endif

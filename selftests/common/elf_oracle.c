@@ -47,6 +47,6 @@ int elf_oracle(int fd, struct build_id *id)
 #else
 int elf_oracle(int fd, struct build_id *id)
 {
-	return -ENOSYS;
+	return -EOPNOTSUPP;
 }
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Describing and opening events. */
-#include <endian.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -8,13 +7,14 @@
 #include <unistd.h>
 
 #include "event.h"
+#include "util.h"
 
 /* The bit field follows read_format, and is filled from its first byte on. */
 static void set_attr_bit(struct perf_event_attr *attr, unsigned int bit)
 {
 	__u8 *field = (__u8 *)attr + offsetof(struct perf_event_attr, read_format) + 8;
 
-	field[bit / 8] |= BYTE_ORDER == LITTLE_ENDIAN ? 1 << bit % 8 : 0x80 >> bit % 8;
+	field[bit / 8] |= is_little_endian() ? 1 << bit % 8 : 0x80 >> bit % 8;
 }
 
 void event_attr(struct perf_event_attr *attr, unsigned int what)
@@ -74,7 +74,7 @@ const char *event_missing(unsigned int what)
 {
 	int err = probe(0);
 
-	if (err == -ENOSYS)
+	if (err && access("/proc/sys/kernel/perf_event_paranoid", F_OK))
 		return "the kernel has no perf events";
 	if (err == -EACCES || err == -EPERM)
 		return "perf_event_open() is denied, see perf_event_paranoid";

@@ -137,6 +137,18 @@ const struct record *listener_find(const struct listener *l, __u32 type, const v
 	return NULL;
 }
 
+const struct record *listener_find_text(const struct listener *l, pid_t pid, int fd)
+{
+	for (int i = l->nr - 1; i >= 0; i--) {
+		const struct record *rec = &l->records[i];
+
+		if (rec->type == RECORD_MMAP3 && rec->pid == pid && (rec->prot & PROT_EXEC) &&
+		    same_inode(rec, fd))
+			return rec;
+	}
+	return NULL;
+}
+
 int listener_count(const struct listener *l, __u32 type, pid_t pid)
 {
 	int count = 0;

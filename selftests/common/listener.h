@@ -55,6 +55,9 @@ int listener_read(struct listener *l);
 /* The last record of @type that covers @addr, or NULL. */
 const struct record *listener_find(const struct listener *l, __u32 type, const void *addr);
 
+/* The last MMAP3 of @pid for an executable mapping of the file @fd, or NULL. */
+const struct record *listener_find_text(const struct listener *l, pid_t pid, int fd);
+
 /* How many records have @type, and @pid unless that is 0. */
 int listener_count(const struct listener *l, __u32 type, pid_t pid);
 

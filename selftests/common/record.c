@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "record.h"
 #include "util.h"
@@ -34,7 +36,7 @@ static void take(struct cursor *c, void *dst, size_t size)
 	c->pos += size;
 }
 
-#define TAKE(c, field)	({ __typeof__(&(field)) p__ = &(field); take(c, p__, sizeof(*p__)); })
+#define TAKE(c, field)	take(c, &(field), sizeof(typeof(field)))
 
 static bool all_zero(const __u8 *bytes, size_t size)
 {
@@ -233,6 +235,14 @@ int record_parse(struct record *rec, const void *raw, const struct perf_event_at
 	fprintf(stderr, "# Bad record of %u bytes: %s\n", header->size, c.error);
 	record_print(rec);
 	return -EBADMSG;
+}
+
+bool same_inode(const struct record *rec, int fd)
+{
+	struct stat st;
+
+	return !fstat(fd, &st) && rec->ino == st.st_ino &&
+	       rec->maj == major(st.st_dev) && rec->min == minor(st.st_dev);
 }
 
 void record_print(const struct record *rec)

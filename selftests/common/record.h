@@ -2,6 +2,8 @@
 #ifndef PERF_MMAP3_RECORD_H
 #define PERF_MMAP3_RECORD_H
 
+#include <stdbool.h>
+
 #include "abi.h"
 
 struct sample_id {
@@ -53,6 +55,9 @@ struct record {
  * -EBADMSG. So every test checks those rules on every record that it reads.
  */
 int record_parse(struct record *rec, const void *raw, const struct perf_event_attr *attr);
+
+/* Whether @rec names the device and inode of @fd. */
+bool same_inode(const struct record *rec, int fd);
 
 /* Log @rec as a TAP comment. */
 void record_print(const struct record *rec);

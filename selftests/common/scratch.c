@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Temporary directories on a chosen filesystem, and control of its cache. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <linux/magic.h>
 #include <sched.h>
 #include <stdio.h>
@@ -41,10 +41,9 @@ static bool enter_mount(struct scratch *s, const char *dir)
 
 static bool enter_loop(struct scratch *s)
 {
-	return !mkdir("ext4", 0755) &&
-	       !system("PATH=$PATH:/sbin:/usr/sbin; exec >/dev/null 2>&1; truncate -s 256M img && "
-		       "mkfs.ext4 -q -b 4096 img && mount -o loop img ext4") &&
-	       enter_mount(s, "ext4");
+	return !mkdir("ext4", 0755) && !system("truncate -s 256M img") &&
+	       !system("PATH=$PATH:/sbin:/usr/sbin mkfs.ext4 -q -b 4096 img >/dev/null") &&
+	       !system("mount -o loop img ext4") && enter_mount(s, "ext4");
 }
 
 static bool enter_new(struct scratch *s, const char *type, const char *options)
@@ -95,10 +94,32 @@ const char *scratch_enter(struct scratch *s, enum scratch_fs fs)
 	return why;
 }
 
-static int remove_one(const char *path, const struct stat *st, int type, struct FTW *ftw)
+static bool is_mount_point(int parent, const char *name)
 {
-	remove(path);
-	return 0;
+	struct statx st;
+
+	return statx(parent, name, AT_SYMLINK_NOFOLLOW, 0, &st) ||
+	       (st.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+/* Unlike nftw(), this copes with paths longer than PATH_MAX. */
+static void remove_tree(int parent, const char *name)
+{
+	struct dirent *entry;
+	DIR *dir;
+
+	if (!unlinkat(parent, name, 0))
+		return;
+	dir = fdopendir(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
+	if (!dir)
+		return;
+
+	while ((entry = readdir(dir)))
+		if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..") &&
+		    !is_mount_point(dirfd(dir), entry->d_name))
+			remove_tree(dirfd(dir), entry->d_name);
+	closedir(dir);
+	unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 void scratch_leave(struct scratch *s)
@@ -108,8 +129,19 @@ void scratch_leave(struct scratch *s)
 
 	while (s->nr_mounts)
 		umount2(s->mounts[--s->nr_mounts], MNT_DETACH);
-	nftw(s->top, remove_one, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	remove_tree(AT_FDCWD, s->top);
 	s->top[0] = '\0';
+}
+
+int scratch_descend(struct scratch *s, size_t len)
+{
+	char name[200] = {};
+
+	memset(name, 'd', sizeof(name) - 1);
+	for (size_t now = strlen(s->dir); now < len; now += sizeof(name))
+		if (mkdir(name, 0755) || chdir(name))
+			return -errno;
+	return 0;
 }
 
 long file_cached_pages(int fd)

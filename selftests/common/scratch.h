@@ -3,6 +3,7 @@
 #define PERF_MMAP3_SCRATCH_H
 
 #include <limits.h>
+#include <stddef.h>
 
 enum scratch_fs {
 	/* Under $TMPDIR or /tmp, whatever that is. Needs no privilege. */
@@ -31,6 +32,9 @@ const char *scratch_enter(struct scratch *s, enum scratch_fs fs);
 
 /* Remove it all. Harmless on a zeroed @s. */
 void scratch_leave(struct scratch *s);
+
+/* Descend into new directories until the path has at least @len bytes. */
+int scratch_descend(struct scratch *s, size_t len);
 
 /* How many pages of @fd are cached, or a negative errno. Maps it PROT_NONE. */
 long file_cached_pages(int fd);

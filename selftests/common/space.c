@@ -196,6 +196,24 @@ bool space_equal(const struct space *model, const struct space *proc, bool data,
 	return true;
 }
 
+bool space_described(const struct listener *l, pid_t pid)
+{
+	struct space model = {}, proc = {};
+	bool equal;
+
+	for (int i = 0; i < l->nr; i++)
+		if (l->records[i].pid == pid)
+			space_apply(&model, &l->records[i]);
+
+	equal = !space_read(&proc, pid) && proc.nr &&
+		space_equal(&model, &proc, l->attr.mmap_data, NULL);
+	if (!equal)
+		listener_print(l);
+	space_free(&model);
+	space_free(&proc);
+	return equal;
+}
+
 void space_free(struct space *space)
 {
 	free(space->maps);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "record.h"
+#include "listener.h"
 
 /* Without a file, the device, inode and offset are all zero. */
 struct mapping {
@@ -35,6 +35,9 @@ const struct mapping *space_find(const struct space *space, __u64 addr);
  * stored in @where unless that is NULL.
  */
 bool space_equal(const struct space *model, const struct space *proc, bool data, __u64 *where);
+
+/* Whether the records of @pid in @l, and nothing else, give its /proc/@pid/maps. */
+bool space_described(const struct listener *l, pid_t pid);
 
 void space_free(struct space *space);
 

@@ -42,13 +42,4 @@ static inline __u64 addr_of(const void *ptr)
 	return (uintptr_t)ptr;
 }
 
-/* Whether @rec names the device and inode of @fd. */
-static inline bool same_inode(const struct record *rec, int fd)
-{
-	struct stat st;
-
-	return !fstat(fd, &st) && rec->ino == st.st_ino &&
-	       rec->maj == major(st.st_dev) && rec->min == minor(st.st_dev);
-}
-
 #endif

@@ -4,6 +4,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,11 +115,31 @@ const char *program_path(const char *name)
 	return path;
 }
 
-const char *subject_path(void)
+const char *own_program_path(const char *name)
 {
-	if (sizeof(long) == 4 && !access(program_path("subject_32"), X_OK))
-		return program_path("subject_32");
-	return program_path("subject");
+	char name_32[NAME_MAX];
+
+	snprintf(name_32, sizeof(name_32), "%s_32", name);
+	if (sizeof(long) == 4 && !access(program_path(name_32), X_OK))
+		return program_path(name_32);
+	return program_path(name);
+}
+
+pid_t run_until_stop(const char *path)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		execl(path, path, "stop", NULL);
+		_exit(127);
+	}
+	return pid > 0 && wait_stop(pid) ? pid : -1;
+}
+
+void kill_and_wait(pid_t pid)
+{
+	if (pid > 0 && !kill(pid, SIGKILL))
+		wait_exit(pid);
 }
 
 char *map_pages(void *fixed, size_t nr, int prot, int fd, size_t pgoff)

@@ -2,6 +2,7 @@
 #ifndef PERF_MMAP3_UTIL_H
 #define PERF_MMAP3_UTIL_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/types.h>
@@ -13,6 +14,11 @@
 #define PROT_RWX	(PROT_RW | PROT_EXEC)
 
 #define NOBODY		65534
+
+static inline bool is_little_endian(void)
+{
+	return htole16(1) == 1;
+}
 
 /* The size of @nr pages. */
 size_t pages(size_t nr);
@@ -42,8 +48,19 @@ bool wait_stop(pid_t pid);
 /* The absolute path of @name beside the running test, in a static buffer. */
 const char *program_path(const char *name);
 
-/* The "subject" program of the caller's word size. */
-const char *subject_path(void);
+/* The same, for the build of @name that has the caller's word size. */
+const char *own_program_path(const char *name);
+
+static inline const char *subject_path(void)
+{
+	return own_program_path("subject");
+}
+
+/* Start program @path and wait until it stops itself. Returns its pid, or -1. */
+pid_t run_until_stop(const char *path);
+
+/* Kill and reap @pid. */
+void kill_and_wait(pid_t pid);
 
 /* Map @nr pages privately from page @pgoff of @fd, or of no file for -1. */
 char *map_pages(void *fixed, size_t nr, int prot, int fd, size_t pgoff);

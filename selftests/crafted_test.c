@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Malformed and changing files cost little, and never give a wrong ID. */
+#include <elf.h>
+#include <sched.h>
+#include <sys/param.h>
+
+#include "common/test.h"
+
+#define HUGE_SIZE	(512 << 20)
+/* What one mmap() may pull into the page cache, readahead included. */
+#define READ_LIMIT	(64 << 20)
+
+/* The start of what elf_write() makes of a spec that has only an ID. */
+struct image {
+	Elf64_Ehdr ehdr;
+	Elf64_Phdr load, segment;
+	Elf64_Nhdr note;
+	char owner[4];
+	__u8 id[ID_SIZE_MAX];
+};
+
+#define IMAGE_SIZE	(offsetof(struct image, id) + ID_SIZE_MAX)
+#define NOTE_SIZE	(IMAGE_SIZE - offsetof(struct image, note))
+
+FIXTURE(crafted) {
+	struct scratch scratch;
+	struct listener l;
+	struct elf_spec spec;
+	struct image image;
+	int fd;
+};
+
+FIXTURE_VARIANT(crafted) {
+	enum scratch_fs fs;
+};
+
+FIXTURE_VARIANT_ADD(crafted, ext4) { FS_EXT4 };
+FIXTURE_VARIANT_ADD(crafted, tmpfs) { FS_TMPFS };
+
+FIXTURE_SETUP(crafted)
+{
+	REQUIRE_EVENT(EV_TEXT);
+	SKIP_IF(scratch_enter(&self->scratch, variant->fs));
+	self->spec.id = build_id_make(ID_SIZE_MAX, 1);
+	self->fd = open("file", O_RDWR | O_CREAT, 0755);
+	ASSERT_EQ(0, elf_write(self->fd, &self->spec));
+	ASSERT_EQ(IMAGE_SIZE, pread(self->fd, &self->image, sizeof(self->image), 0));
+	ASSERT_EQ(0, listener_start(&self->l, EV_TEXT | EV_INHERIT, 0));
+}
+
+FIXTURE_TEARDOWN(crafted)
+{
+	listener_close(&self->l);
+	scratch_leave(&self->scratch);
+}
+
+/* The file's record from mmap(), and then the one from mprotect(), which may not read. */
+static const struct record *map_both_ways(FIXTURE_DATA(crafted) * const self)
+{
+	char *addr = map_pages(NULL, 1, PROT_RX, self->fd, 0);
+
+	mprotect(addr, pages(1), PROT_RWX);
+	munmap(addr, pages(1));
+	return listener_read(&self->l) == 2 ? self->l.records : NULL;
+}
+
+#define FIELD(name)	{ #name, offsetof(struct image, name), sizeof((struct image){}.name) }
+
+static const struct damage {
+	struct {
+		const char *name;
+		size_t offset, size;
+	} field;
+	__u64 value;
+	/* The note is still there for a parser that is lenient. */
+	bool findable;
+} damages[] = {
+	{ FIELD(ehdr.e_ident[EI_MAG3]), 'G' },
+	{ FIELD(ehdr.e_ident[EI_CLASS]), 3 },
+	{ FIELD(ehdr.e_phoff), 1 << 20 },
+	{ FIELD(ehdr.e_phoff), (1ULL << 32) + sizeof(Elf64_Ehdr) },
+	{ FIELD(ehdr.e_phoff), 1ULL << 63 },
+	{ FIELD(ehdr.e_phoff), -8 },
+	{ FIELD(ehdr.e_phnum), 0 },
+	{ FIELD(ehdr.e_phnum), 0xffff, true },
+	{ FIELD(ehdr.e_phentsize), 0, true },
+	{ FIELD(ehdr.e_phentsize), 0xffff, true },
+	{ FIELD(segment.p_offset), IMAGE_SIZE - 4 },
+	{ FIELD(segment.p_offset), (1ULL << 32) + offsetof(struct image, note) },
+	{ FIELD(segment.p_offset), (1ULL << 63) - 8 },
+	{ FIELD(segment.p_offset), -4 },
+	{ FIELD(segment.p_filesz), 0 },
+	{ FIELD(segment.p_filesz), 35 },
+	{ FIELD(segment.p_filesz), 1ULL << 32, true },
+	{ FIELD(segment.p_filesz), -1, true },
+	{ FIELD(segment.p_align), 0, true },
+	{ FIELD(segment.p_align), -1, true },
+	{ FIELD(note.n_namesz), 0 },
+	{ FIELD(note.n_namesz), 0xfffffffd },
+	{ FIELD(note.n_descsz), 0 },
+	{ FIELD(note.n_descsz), 21 },
+	{ FIELD(note.n_descsz), 0xfffffff0 },
+	{ FIELD(note.n_descsz), 0xffffffff },
+	{ FIELD(owner[3]), 'X' },
+};
+
+static void apply(struct image *image, const struct damage *damage)
+{
+	size_t offset = damage->field.offset, size = damage->field.size;
+	size_t skip = is_little_endian() ? 0 : sizeof(damage->value) - size;
+
+	memcpy((char *)image + offset, (char *)&damage->value + skip, size);
+}
+
+TEST_F(crafted, bad_fields)
+{
+	for (const struct damage *d = damages; d < damages + ARRAY_SIZE(damages); d++) {
+		struct image image = self->image;
+		const struct record *recs;
+
+		apply(&image, d);
+		ASSERT_EQ(IMAGE_SIZE, pwrite(self->fd, &image, IMAGE_SIZE, 0));
+		recs = map_both_ways(self);
+		ASSERT_NE(NULL, recs);
+		for (int i = 0; i < 2; i++) {
+			EXPECT_TRUE(!recs[i].id_size ||
+				    (d->findable && build_id_matches(&recs[i], &self->spec.id)))
+				TH_LOG("%s = %#llx", d->field.name, d->value);
+		}
+	}
+}
+
+/* The rest of the page reads as zeros, which must not complete the ID. */
+TEST_F(crafted, cut_at_every_byte)
+{
+	for (int size = IMAGE_SIZE - 1; size >= 0; size--) {
+		const struct record *recs;
+
+		ASSERT_EQ(0, ftruncate(self->fd, size));
+		recs = map_both_ways(self);
+		ASSERT_NE(NULL, recs);
+		EXPECT_EQ(0, recs[0].id_size + recs[1].id_size)
+			TH_LOG("%d bytes", size);
+	}
+}
+
+/* Whatever is claimed for a damaged file must at least be in it. */
+TEST_F(crafted, random_damage)
+{
+	__u64 seed = env_number("MMAP3_SEED", 1), state = seed;
+
+	for (int i = 0; i < 500; i++) {
+		struct image image = self->image;
+		const struct record *rec;
+
+		for (int n = 0; n < 4; n++)
+			((__u8 *)&image)[random_next(&state) % IMAGE_SIZE] = random_next(&state);
+		ASSERT_EQ(IMAGE_SIZE, pwrite(self->fd, &image, IMAGE_SIZE, 0));
+		rec = map_both_ways(self);
+		ASSERT_TRUE(rec &&
+			    memmem(&image, IMAGE_SIZE, rec->id, MIN(rec->id_size, ID_SIZE_MAX)))
+			TH_LOG("MMAP3_SEED=%llu, file %d", seed, i);
+	}
+}
+
+static bool write_note(FIXTURE_DATA(crafted) * const self, off_t pos)
+{
+	const char *note = (char *)&self->image + offsetof(struct image, note);
+
+	return pwrite(self->fd, note, NOTE_SIZE, pos) == NOTE_SIZE;
+}
+
+/*
+ * A hole reads as empty notes, 12 bytes each. Let the most segments that a file
+ * can have all span one, with the ID at its end.
+ */
+static int write_endless(FIXTURE_DATA(crafted) * const self)
+{
+	const off_t start = 4 << 20, end = start + (HUGE_SIZE - start) / 12 * 12;
+	Elf64_Ehdr ehdr = self->image.ehdr;
+	Elf64_Phdr *phdrs;
+	size_t size;
+	bool ok;
+
+	ehdr.e_phnum = PN_XNUM - 1;
+	size = ehdr.e_phnum * sizeof(*phdrs);
+	phdrs = malloc(size);
+	if (!phdrs)
+		return -1;
+	for (int i = 0; i < ehdr.e_phnum; i++) {
+		phdrs[i] = self->image.segment;
+		phdrs[i].p_offset = start;
+		/* Only the last segment reaches the ID. */
+		phdrs[i].p_filesz = end - start + (i == ehdr.e_phnum - 1 ? NOTE_SIZE : 0);
+	}
+
+	ok = pwrite(self->fd, &ehdr, sizeof(ehdr), 0) == sizeof(ehdr) &&
+	     pwrite(self->fd, phdrs, size, sizeof(ehdr)) == size &&
+	     write_note(self, end);
+	free(phdrs);
+	return ok ? 0 : -1;
+}
+
+/* Walking it all would take days. A parser that gives up does not know the ID to be absent. */
+TEST_F(crafted, endless_notes)
+{
+	const struct record *recs;
+	long cached;
+
+	ASSERT_EQ(0, write_endless(self));
+	recs = map_both_ways(self);
+	ASSERT_NE(NULL, recs);
+	EXPECT_TRUE(build_id_not_wrong(&recs[0], &self->spec.id));
+	EXPECT_TRUE(build_id_not_wrong(&recs[1], &self->spec.id));
+
+	cached = file_cached_pages(self->fd);
+	ASSERT_LT(0, cached);
+	EXPECT_GT(READ_LIMIT / pages(1), cached);
+}
+
+TEST_F(crafted, killed_while_parsing)
+{
+	int ready[2];
+	char byte;
+	pid_t pid;
+
+	ASSERT_EQ(0, write_endless(self));
+	ASSERT_EQ(0, pipe(ready));
+	pid = fork();
+	if (!pid) {
+		if (write(ready[1], "", 1) != 1)
+			_exit(1);
+		for (;;)
+			munmap(map_pages(NULL, 1, PROT_RX, self->fd, 0), pages(1));
+	}
+	ASSERT_EQ(1, read(ready[0], &byte, 1));
+	while (listener_read(&self->l) >= 0 && !listener_count(&self->l, RECORD_MMAP3, pid))
+		usleep(1000);
+
+	ASSERT_EQ(0, kill(pid, SIGKILL));
+	EXPECT_EQ(128 + SIGKILL, wait_exit(pid));
+}
+
+TEST_F(crafted, huge_id)
+{
+	const struct record *rec;
+
+	self->image.note.n_descsz = HUGE_SIZE;
+	self->image.segment.p_filesz = 16 + HUGE_SIZE;
+	ASSERT_EQ(IMAGE_SIZE, pwrite(self->fd, &self->image, IMAGE_SIZE, 0));
+	ASSERT_EQ(0, ftruncate(self->fd, IMAGE_SIZE + HUGE_SIZE));
+
+	rec = map_both_ways(self);
+	ASSERT_NE(NULL, rec);
+	self->spec.id.size = HUGE_SIZE;
+	EXPECT_TRUE(build_id_matches(rec, &self->spec.id));
+}
+
+TEST_F(crafted, truncated_while_being_mapped)
+{
+	const struct record *recs;
+	int with = 0, without = 0;
+	pid_t pid;
+
+	/* The note is the file's last bytes, and its ID straddles a page. */
+	self->spec.note_offset = pages(2) - 24;
+	ASSERT_EQ(0, elf_write(self->fd, &self->spec));
+
+	pid = fork();
+	while (!pid) {
+		if (ftruncate(self->fd, self->spec.note_offset) || sched_yield() ||
+		    !write_note(self, self->spec.note_offset) || sched_yield())
+			_exit(1);
+	}
+
+	/* Drop the FORK. */
+	ASSERT_LT(0, listener_read(&self->l));
+
+	while (with + without < 1000 || !with || !without) {
+		recs = map_both_ways(self);
+		if (!recs || (recs[0].id_size && !build_id_matches(&recs[0], &self->spec.id)) ||
+		    (recs[1].id_size && !build_id_matches(&recs[1], &self->spec.id)))
+			break;
+		with += !!recs->id_size;
+		without += !recs->id_size;
+	}
+	kill_and_wait(pid);
+	EXPECT_TRUE(with + without >= 1000 && with && without);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0
+/* When the kernel may read a file for its ID, and that nobody else notices. */
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/personality.h>
+#include <sys/socket.h>
+
+#include "common/test.h"
+
+#define FILE_PAGES	8
+
+FIXTURE(cold) {
+	struct scratch scratch;
+	struct listener l;
+	struct elf_spec spec;
+	int fd;
+};
+
+FIXTURE_SETUP(cold)
+{
+	REQUIRE_EVENT(EV_MUNMAP | EV_ON_FORK);
+	SKIP_IF(scratch_enter(&self->scratch, FS_EXT4));
+	self->spec.id = build_id_make(20, 1);
+	self->spec.size = pages(FILE_PAGES);
+	self->fd = elf_create("file", &self->spec);
+	ASSERT_EQ(0, file_evict(self->fd));
+}
+
+FIXTURE_TEARDOWN(cold)
+{
+	listener_close(&self->l);
+	scratch_leave(&self->scratch);
+}
+
+/* Whether the file's last record says UNAVAILABLE and the file is still unread. */
+static bool left_unread(FIXTURE_DATA(cold) * const self, const void *addr, enum origin origin)
+{
+	const struct record *rec;
+
+	if (listener_read(&self->l) < 0)
+		return false;
+	rec = listener_find(&self->l, RECORD_MMAP3, addr);
+	return rec && rec->origin == origin && same_inode(rec, self->fd) &&
+	       rec->id_state == ID_UNAVAILABLE && !file_cached_pages(self->fd);
+}
+
+TEST_F(cold, only_mmap_of_text_reads)
+{
+	char *addr;
+	pid_t pid;
+
+	ASSERT_EQ(0, listener_start(&self->l, EV_ALL | EV_ON_FORK | EV_INHERIT, 0));
+
+	addr = map_pages(NULL, 1, PROT_READ, self->fd, 0);
+	EXPECT_TRUE(left_unread(self, addr, ORIGIN_MMAP));
+	ASSERT_EQ(0, mprotect(addr, pages(1), PROT_RX));
+	EXPECT_TRUE(left_unread(self, addr, ORIGIN_MPROTECT));
+	addr = mremap(addr, pages(1), pages(1), MREMAP_MAYMOVE | MREMAP_FIXED, find_hole(1));
+	EXPECT_TRUE(left_unread(self, addr, ORIGIN_MREMAP));
+
+	ASSERT_LE(0, listener_read(&self->l));
+	pid = fork();
+	if (!pid)
+		_exit(0);
+	ASSERT_EQ(0, wait_exit(pid));
+	EXPECT_TRUE(left_unread(self, addr, ORIGIN_FORK));
+}
+
+/* A cached header does not make a note that is not cached absent. */
+TEST_F(cold, partly_cached)
+{
+	struct elf_spec spec = { .id = self->spec.id, .note_offset = 32 << 20 };
+	int fd = elf_create("large", &spec);
+	char byte, *addr;
+
+	ASSERT_EQ(0, file_evict(fd));
+	ASSERT_EQ(1, read(fd, &byte, 1));
+	ASSERT_EQ(0, listener_start(&self->l, EV_TEXT, 0));
+
+	addr = map_pages(NULL, 1, PROT_READ, fd, 0);
+	ASSERT_EQ(0, mprotect(addr, pages(1), PROT_RX));
+	map_pages(NULL, 1, PROT_RX, fd, 0);
+	ASSERT_EQ(2, listener_read(&self->l));
+	EXPECT_EQ(ID_UNAVAILABLE, self->l.records[0].id_state);
+	EXPECT_TRUE(build_id_matches(&self->l.records[1], &spec.id));
+
+	/* The file position is the caller's. */
+	EXPECT_EQ(1, lseek(fd, 0, SEEK_CUR));
+}
+
+TEST_F(cold, read_implies_exec)
+{
+	ASSERT_EQ(0, listener_start(&self->l, EV_TEXT, 0));
+	ASSERT_LE(0, personality(READ_IMPLIES_EXEC));
+
+	map_pages(NULL, 1, PROT_READ, self->fd, 0);
+	ASSERT_EQ(1, listener_read(&self->l));
+	EXPECT_TRUE(build_id_matches(&self->l.records[0], &self->spec.id));
+}
+
+TEST_F(cold, for_a_cpu_wide_event)
+{
+	const struct record *rec;
+
+	REQUIRE_ROOT();
+	ASSERT_EQ(0, listener_start(&self->l, EV_TEXT, -1));
+
+	map_pages(NULL, 1, PROT_RX, self->fd, 0);
+	ASSERT_LT(0, listener_read(&self->l));
+	rec = listener_find_text(&self->l, getpid(), self->fd);
+	ASSERT_NE(NULL, rec);
+	EXPECT_TRUE(build_id_matches(rec, &self->spec.id));
+}
+
+/* This takes it that nobody else on the machine listens for MMAP3 on all tasks. */
+TEST_F(cold, not_read_without_an_audience)
+{
+	struct listener elsewhere, disabled;
+	struct perf_event_attr attr;
+	pid_t other = run_until_stop(subject_path());
+
+	ASSERT_LT(0, other);
+	event_attr(&attr, EV_TEXT);
+	EXPECT_EQ(0, listener_start(&elsewhere, EV_TEXT, other));
+	EXPECT_EQ(0, listener_open(&disabled, &attr, 0, 0, 0));
+	EXPECT_EQ(0, listener_start(&self->l, EV_MMAP | EV_MMAP2 | EV_BUILD_ID, 0));
+
+	EXPECT_NE(MAP_FAILED, map_pages(NULL, 1, PROT_RX, self->fd, 0));
+	EXPECT_EQ(0, file_cached_pages(self->fd));
+	EXPECT_EQ(1, listener_read(&self->l));
+	EXPECT_EQ(0, listener_read(&elsewhere));
+	EXPECT_EQ(0, listener_read(&disabled));
+	kill_and_wait(other);
+}
+
+/* 0, or the errno of mapping @fd as text. */
+static int map_error(int fd)
+{
+	char *addr = map_pages(NULL, 1, PROT_RX, fd, 0);
+
+	return addr == MAP_FAILED ? errno : munmap(addr, pages(1));
+}
+
+/* Map @fd without a listener and then with one. Both must end in @error. */
+static void expect_same_error(struct __test_metadata *_metadata, struct listener *l,
+			      int error, int fd)
+{
+	EXPECT_EQ(error, map_error(fd));
+	ASSERT_EQ(0, listener_start(l, EV_TEXT, 0));
+	EXPECT_EQ(error, map_error(fd));
+	ASSERT_EQ(error ? 0 : 1, listener_read(l));
+}
+
+TEST_F(cold, write_only)
+{
+	int fd = open("file", O_WRONLY);
+
+	expect_same_error(_metadata, &self->l, EACCES, fd);
+	EXPECT_EQ(0, file_cached_pages(self->fd));
+}
+
+TEST_F(cold, path_only)
+{
+	int fd = open("file", O_PATH);
+
+	expect_same_error(_metadata, &self->l, EBADF, fd);
+	EXPECT_EQ(0, file_cached_pages(self->fd));
+}
+
+TEST_F(cold, direct)
+{
+	int fd = open("file", O_RDONLY | O_DIRECT);
+
+	expect_same_error(_metadata, &self->l, 0, fd);
+	EXPECT_TRUE(build_id_not_wrong(&self->l.records[0], &self->spec.id));
+	EXPECT_EQ(0, file_cached_pages(self->fd));
+}
+
+TEST_F(cold, noexec_mount)
+{
+	int fd;
+
+	SKIP_IF(unshare(CLONE_NEWNS) ? "mounting needs root" : NULL);
+	ASSERT_EQ(0, mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	ASSERT_EQ(0, mount("file", "file", NULL, MS_BIND, NULL));
+	EXPECT_EQ(0, mount(NULL, "file", NULL, MS_REMOUNT | MS_BIND | MS_NOEXEC, NULL));
+	fd = open("file", O_RDONLY);
+	ASSERT_EQ(0, umount2("file", MNT_DETACH));
+
+	expect_same_error(_metadata, &self->l, EPERM, fd);
+	EXPECT_EQ(0, file_cached_pages(self->fd));
+}
+
+TEST_F(cold, directory)
+{
+	int fd = open(".", O_RDONLY);
+
+	expect_same_error(_metadata, &self->l, ENODEV, fd);
+}
+
+/* A read would take the byte that waits, and the next would block. */
+TEST_F(cold, fifo)
+{
+	char byte;
+	int fd;
+
+	ASSERT_EQ(0, mkfifo("fifo", 0600));
+	fd = open("fifo", O_RDWR);
+	ASSERT_EQ(1, write(fd, "x", 1));
+
+	expect_same_error(_metadata, &self->l, ENODEV, fd);
+	ASSERT_EQ(0, fcntl(fd, F_SETFL, O_NONBLOCK));
+	EXPECT_EQ(1, read(fd, &byte, 1));
+}
+
+/* Which error these two give depends on the kernel's version. */
+TEST_F(cold, pipe_and_socket)
+{
+	int fds[2][2];
+
+	ASSERT_EQ(0, pipe(fds[0]));
+	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, fds[1]));
+
+	for (int i = 0; i < 2; i++) {
+		int error = map_error(fds[i][0]), waiting;
+
+		ASSERT_NE(0, error);
+		ASSERT_EQ(4, write(fds[i][1], "\177ELF", 4));
+		expect_same_error(_metadata, &self->l, error, fds[i][0]);
+		ASSERT_EQ(0, ioctl(fds[i][0], FIONREAD, &waiting));
+		EXPECT_EQ(4, waiting);
+		listener_close(&self->l);
+	}
+}
+
+/* The error depends on whether /dev is mounted noexec. */
+TEST_F(cold, devices)
+{
+	static const char * const paths[] = { "/dev/zero", "/dev/null", "/proc/self/stat" };
+
+	for (int i = 0; i < ARRAY_SIZE(paths); i++) {
+		int fd = open(paths[i], O_RDONLY), error = map_error(fd);
+
+		ASSERT_LE(0, fd);
+		expect_same_error(_metadata, &self->l, error, fd);
+		EXPECT_TRUE(error || self->l.records[0].id_state == ID_UNAVAILABLE);
+		listener_close(&self->l);
+	}
+}
+
+/* Reading for the ID must not make a sparse file in memory take up space. */
+TEST_F(cold, empty_memfd)
+{
+	int fd = memfd_create("jit", 0);
+	struct stat st;
+
+	ASSERT_EQ(0, ftruncate(fd, pages(FILE_PAGES)));
+	expect_same_error(_metadata, &self->l, 0, fd);
+	EXPECT_EQ(ID_ABSENT, self->l.records[0].id_state);
+	ASSERT_EQ(0, fstat(fd, &st));
+	EXPECT_EQ(0, st.st_blocks);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * An address space rebuilt from the records alone equals /proc/PID/maps,
+ * whatever model_worker does to it.
+ *
+ * MMAP3_SEED chooses the operations. MMAP3_OPS is their number, which the
+ * variants share equally.
+ */
+#include <sys/param.h>
+#include <sys/socket.h>
+
+#include "common/test.h"
+#include "model.h"
+
+#define DEFAULT_OPS	12000
+#define VARIANTS	4
+
+/* Below this many operations, not every kind of record need come up. */
+#define COVERAGE_OPS	2000
+
+FIXTURE(model) {
+	struct listener l;
+	struct space worker, child, proc;
+	pid_t pid, child_pid;
+	int socket;
+	/* A bit for each origin and reason that was seen. */
+	unsigned int origins, reasons;
+	__u64 seed, ops, records, checkpoints;
+};
+
+FIXTURE_VARIANT(model) {
+	unsigned int what;
+	const char *threads;
+};
+
+FIXTURE_VARIANT_ADD(model, text) { EV_TEXT, "1" };
+FIXTURE_VARIANT_ADD(model, all) { EV_ALL, "1" };
+FIXTURE_VARIANT_ADD(model, text_threads) { EV_TEXT, "4" };
+FIXTURE_VARIANT_ADD(model, all_threads) { EV_ALL, "4" };
+
+static __u64 ops_per_variant(void)
+{
+	return (env_number("MMAP3_OPS", DEFAULT_OPS) + VARIANTS - 1) / VARIANTS;
+}
+
+static void exec_worker(__u64 seed, __u64 ops, const char *threads)
+{
+	const char *path = own_program_path("model_worker");
+	char seed_text[24], ops_text[24];
+
+	snprintf(seed_text, sizeof(seed_text), "%llu", seed);
+	snprintf(ops_text, sizeof(ops_text), "%llu", ops);
+	raise(SIGSTOP);
+	execl(path, path, seed_text, ops_text, threads, NULL);
+	_exit(127);
+}
+
+FIXTURE_SETUP(model)
+{
+	const unsigned int what = variant->what | EV_MUNMAP | EV_ON_FORK | EV_TASK | EV_INHERIT;
+	int sockets[2];
+
+	REQUIRE_EVENT(what);
+	self->seed = env_number("MMAP3_SEED", 1);
+	self->ops = ops_per_variant();
+	/* Said first, so that a hang or a crash has its seed too. */
+	TH_LOG("MMAP3_SEED=%llu MMAP3_OPS=%llu", self->seed, self->ops * VARIANTS);
+
+	for (int i = 0; i < MODEL_FILES; i++)
+		ASSERT_LE(0, dup2(elf_memfd(i), MODEL_FIRST_FILE_FD + i));
+	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets));
+
+	self->pid = fork();
+	if (!self->pid) {
+		dup2(sockets[1], MODEL_CHECKPOINT_FD);
+		/* Each variant gets a sequence of its own. */
+		exec_worker(self->seed ^ (__u64)(what + *variant->threads) << 48, self->ops,
+			    variant->threads);
+	}
+	close(sockets[1]);
+	self->socket = sockets[0];
+
+	ASSERT_TRUE(wait_stop(self->pid));
+	ASSERT_EQ(0, listener_start(&self->l, what, self->pid));
+	ASSERT_EQ(0, kill(self->pid, SIGCONT));
+}
+
+FIXTURE_TEARDOWN(model)
+{
+	/* A child that is left stopped would outlive the test. */
+	if (self->pid && self->child_pid)
+		kill(self->child_pid, SIGKILL);
+	kill_and_wait(self->pid);
+	listener_close(&self->l);
+	space_free(&self->worker);
+	space_free(&self->child);
+	space_free(&self->proc);
+}
+
+/* A record of one of the worker's files has that file's ID. */
+static bool id_is_right(const struct record *rec)
+{
+	static struct stat files[MODEL_FILES];
+
+	for (int i = 0; i < MODEL_FILES; i++) {
+		struct build_id id;
+
+		if (!files[i].st_ino && fstat(MODEL_FIRST_FILE_FD + i, &files[i]))
+			return false;
+		if (rec->ino != files[i].st_ino || strncmp(rec->name, "/memfd:", 7))
+			continue;
+
+		id = build_id_make(ID_SIZE_MAX, i);
+		return rec->origin == ORIGIN_MMAP && (rec->prot & PROT_EXEC) ?
+		       build_id_matches(rec, &id) : build_id_not_wrong(rec, &id);
+	}
+	return true;
+}
+
+/* The worker has one child at a time, which starts from nothing. */
+static bool apply(FIXTURE_DATA(model) * const self, const struct record *rec)
+{
+	if (rec->type == PERF_RECORD_FORK && rec->pid != self->pid) {
+		self->child_pid = rec->pid;
+		self->child.nr = 0;
+	}
+	if (rec->pid != self->pid && rec->pid != self->child_pid)
+		return false;
+	if (rec->type == PERF_RECORD_EXIT && rec->pid == self->child_pid)
+		self->child_pid = 0;
+
+	if (rec->type == RECORD_MMAP3)
+		self->origins |= 1 << rec->origin;
+	if (rec->type == RECORD_MUNMAP)
+		self->reasons |= 1 << rec->reason;
+	space_apply(rec->pid == self->pid ? &self->worker : &self->child, rec);
+	return id_is_right(rec);
+}
+
+static bool check(FIXTURE_DATA(model) * const self, pid_t pid)
+{
+	struct listener *l = &self->l;
+	__u64 where;
+
+	if (listener_read(l) < 0)
+		return false;
+	for (int i = 0; i < l->nr; i++) {
+		if (!apply(self, &l->records[i])) {
+			record_print(&l->records[i]);
+			return false;
+		}
+	}
+	self->records += l->nr;
+	self->checkpoints++;
+
+	if (space_read(&self->proc, pid))
+		return false;
+	if (space_equal(pid == self->pid ? &self->worker : &self->child, &self->proc,
+			l->attr.mmap_data, &where))
+		return true;
+
+	fprintf(stderr, "# Its records since the last checkpoint:\n");
+	for (int i = 0; i < l->nr; i++)
+		if (where - l->records[i].addr < l->records[i].len)
+			record_print(&l->records[i]);
+	return false;
+}
+
+TEST_F_TIMEOUT(model, equals_proc, MIN(SLOW_TIMEOUT + ops_per_variant() / 20, INT_MAX / 1000))
+{
+	unsigned int reasons = 1 << REASON_UNMAP | 1 << REASON_REPLACED | 1 << REASON_MOVED;
+	pid_t pid;
+
+	while (read(self->socket, &pid, sizeof(pid)) == sizeof(pid)) {
+		ASSERT_TRUE(check(self, pid))
+			TH_LOG("MMAP3_SEED=%llu failed at checkpoint %llu, of pid %d", self->seed,
+			       self->checkpoints, pid);
+		ASSERT_EQ(1, write(self->socket, "", 1));
+	}
+	pid = self->pid;
+	self->pid = 0;
+	ASSERT_EQ(0, wait_exit(pid));
+	TH_LOG("%llu operations, %llu records, %llu checkpoints",
+	       self->ops, self->records, self->checkpoints);
+
+	if (self->ops < COVERAGE_OPS)
+		return;
+	EXPECT_EQ((1 << ORIGIN_SNAPSHOT) - 1, self->origins);
+	EXPECT_EQ(reasons | (variant->what & EV_DATA ? 0 : 1 << REASON_NOEXEC), self->reasons);
+}
+
+TEST_HARNESS_MAIN

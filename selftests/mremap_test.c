@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The records of mremap() in each of its forms. */
+#include <sys/auxv.h>
+
+#include "common/arena.h"
+
+#define MOVE(from, old_nr, to, new_nr, flags) \
+	mremap(PAGE(from), pages(old_nr), pages(new_nr), \
+	       MREMAP_MAYMOVE | MREMAP_FIXED | (flags), PAGE(to))
+
+TEST_F(arena, same_size)
+{
+	GIVEN(0, 4, PROT_RX, FILE_A, 0);
+
+	ASSERT_EQ(PAGE(0), mremap(PAGE(0), pages(4), pages(4), MREMAP_MAYMOVE));
+	EXPECT_NO_RECORDS();
+}
+
+TEST_F(arena, shrink)
+{
+	GIVEN(0, 4, PROT_RX, FILE_A, 0);
+
+	ASSERT_EQ(PAGE(0), mremap(PAGE(0), pages(4), pages(1), 0));
+	EXPECT_RECORDS(GONE(1, 3, UNMAP, PROT_RX));
+}
+
+TEST_F(arena, grow_in_place)
+{
+	GIVEN(0, 2, PROT_RX, FILE_A, 3);
+	GIVEN(5, 2, PROT_RX, FILE_A, 8);
+
+	/* The second call also merges with the next VMA. */
+	ASSERT_EQ(PAGE(1), mremap(PAGE(1), pages(1), pages(3), 0));
+	EXPECT_RECORDS(MAPPED(2, 2, MREMAP, PROT_RX, FILE_A, 5));
+	ASSERT_EQ(PAGE(0), mremap(PAGE(0), pages(4), pages(5), 0));
+	EXPECT_RECORDS(MAPPED(4, 1, MREMAP, PROT_RX, FILE_A, 7));
+}
+
+TEST_F(arena, move)
+{
+	GIVEN(0, 6, PROT_RX, FILE_A, 3);
+
+	ASSERT_EQ(PAGE(10), MOVE(2, 2, 10, 2, 0));
+	EXPECT_RECORDS(GONE(2, 2, MOVED, PROT_RX), MAPPED(10, 2, MREMAP, PROT_RX, FILE_A, 5));
+	EXPECT_EQ(RECORD_MMAP3, self->l.records[self->l.nr - 1].type);
+}
+
+TEST_F(arena, move_data)
+{
+	GIVEN(0, 2, PROT_RW, ANON, 0);
+	*PAGE(0) = 1;
+
+	ASSERT_EQ(PAGE(10), MOVE(0, 2, 10, 2, 0));
+	EXPECT_RECORDS(GONE(0, 2, MOVED, PROT_RW), MAPPED(10, 2, MREMAP, PROT_RW, ANON, 0));
+}
+
+TEST_F(arena, move_and_merge)
+{
+	GIVEN(0, 2, PROT_RX, FILE_A, 2);
+	GIVEN(10, 2, PROT_RX, FILE_A, 0);
+	GIVEN(14, 2, PROT_RX, FILE_A, 4);
+
+	ASSERT_EQ(PAGE(12), MOVE(0, 2, 12, 2, 0));
+	EXPECT_RECORDS(GONE(0, 2, MOVED, PROT_RX), MAPPED(12, 2, MREMAP, PROT_RX, FILE_A, 2));
+}
+
+/* Source and destination are one VMA for a moment. */
+TEST_F(arena, move_next_door)
+{
+	GIVEN(2, 2, PROT_RX, ANON, 0);
+
+	ASSERT_EQ(PAGE(4), MOVE(2, 2, 4, 2, 0));
+	EXPECT_RECORDS(GONE(2, 2, MOVED, PROT_RX), MAPPED(4, 2, MREMAP, PROT_RX, ANON, 0));
+	ASSERT_EQ(PAGE(2), MOVE(4, 2, 2, 2, 0));
+	EXPECT_RECORDS(GONE(4, 2, MOVED, PROT_RX), MAPPED(2, 2, MREMAP, PROT_RX, ANON, 0));
+}
+
+TEST_F(arena, move_over_text)
+{
+	GIVEN(0, 2, PROT_RX, FILE_A, 0);
+	GIVEN(2, 1, PROT_RW, ANON, 0);
+	GIVEN(10, 6, PROT_RX, FILE_B, 0);
+
+	ASSERT_EQ(PAGE(11), MOVE(0, 2, 11, 2, 0));
+	EXPECT_RECORDS(GONE(11, 2, REPLACED, PROT_RX), GONE(0, 2, MOVED, PROT_RX),
+		       MAPPED(11, 2, MREMAP, PROT_RX, FILE_A, 0));
+	ASSERT_EQ(PAGE(14), MOVE(2, 1, 14, 1, 0));
+	EXPECT_RECORDS(GONE(14, 1, REPLACED, PROT_RX), GONE(2, 1, MOVED, PROT_RW),
+		       MAPPED(14, 1, MREMAP, PROT_RW, ANON, 0));
+}
+
+TEST_F(arena, move_and_grow)
+{
+	GIVEN(0, 2, PROT_RX, FILE_A, 1);
+
+	ASSERT_EQ(PAGE(10), MOVE(0, 2, 10, 5, 0));
+	EXPECT_RECORDS(GONE(0, 2, MOVED, PROT_RX), MAPPED(10, 5, MREMAP, PROT_RX, FILE_A, 1));
+}
+
+TEST_F(arena, move_and_shrink)
+{
+	GIVEN(0, 5, PROT_RX, FILE_A, 1);
+
+	ASSERT_EQ(PAGE(10), MOVE(0, 5, 10, 2, 0));
+	EXPECT_RECORDS(GONE(2, 3, UNMAP, PROT_RX), GONE(0, 2, MOVED, PROT_RX),
+		       MAPPED(10, 2, MREMAP, PROT_RX, FILE_A, 1));
+}
+
+TEST_F(arena, move_anywhere)
+{
+	const struct record *rec;
+	char *addr;
+
+	GIVEN(0, 4, PROT_RX, FILE_A, 1);
+
+	addr = mremap(PAGE(1), pages(2), pages(64), MREMAP_MAYMOVE);
+	ASSERT_NE(MAP_FAILED, addr);
+	ASSERT_EQ(variant->what & EV_MUNMAP ? 2 : 1, listener_read(&self->l));
+
+	rec = &self->l.records[self->l.nr - 1];
+	EXPECT_EQ(ORIGIN_MREMAP, rec->origin);
+	EXPECT_EQ(addr_of(addr), rec->addr);
+	EXPECT_EQ(pages(64), rec->len);
+	EXPECT_EQ(pages(2), rec->pgoff);
+}
+
+TEST_F(arena, dontunmap)
+{
+	GIVEN(0, 4, PROT_RX, ANON, 0);
+
+	ASSERT_EQ(PAGE(10), MOVE(1, 2, 10, 2, MREMAP_DONTUNMAP));
+	EXPECT_RECORDS(MAPPED(10, 2, MREMAP, PROT_RX, ANON, 0));
+}
+
+TEST_F(arena, duplicate)
+{
+	ASSERT_EQ(PAGE(0), mmap(PAGE(0), pages(4), PROT_RX, MAP_SHARED | MAP_FIXED,
+				self->files[FILE_A], 0));
+	EXPECT_RECORDS(MAPPED(0, 4, MMAP, PROT_RX, FILE_A, 0));
+
+	ASSERT_EQ(PAGE(10), MOVE(1, 0, 10, 2, 0));
+	EXPECT_RECORDS(MAPPED(10, 2, MREMAP, PROT_RX, FILE_A, 1));
+}
+
+TEST_F(arena, several_vmas)
+{
+	GIVEN(0, 2, PROT_RX, FILE_A, 0);
+	GIVEN(2, 1, PROT_RW, ANON, 0);
+	GIVEN(4, 3, PROT_RX, FILE_B, 5);
+
+	/* Before Linux 6.17, one call moves one VMA. */
+	if (MOVE(1, 5, 11, 5, 0) == MAP_FAILED) {
+		EXPECT_EQ(EFAULT, errno);
+		EXPECT_NO_RECORDS();
+		return;
+	}
+	EXPECT_RECORDS(GONE(1, 1, MOVED, PROT_RX), MAPPED(11, 1, MREMAP, PROT_RX, FILE_A, 1),
+		       GONE(2, 1, MOVED, PROT_RW), MAPPED(12, 1, MREMAP, PROT_RW, ANON, 0),
+		       GONE(4, 2, MOVED, PROT_RX), MAPPED(14, 2, MREMAP, PROT_RX, FILE_B, 5));
+}
+
+TEST_F(arena, refused)
+{
+	GIVEN(0, 4, PROT_RX, FILE_A, 0);
+
+	EXPECT_EQ(MAP_FAILED, mremap(PAGE(0), pages(2), pages(3), 0));
+	EXPECT_EQ(MAP_FAILED, mremap(PAGE(0), pages(2), 0, 0));
+	EXPECT_EQ(MAP_FAILED, MOVE(0, 2, 1, 2, 0));
+	EXPECT_EQ(MAP_FAILED, MOVE(8, 2, 0, 2, 0));
+	EXPECT_NO_RECORDS();
+}
+
+/* Some kernels clear the destination before they see that the source is too short. */
+TEST_F(arena, refused_late)
+{
+	GIVEN(0, 2, PROT_RX, FILE_A, 0);
+	GIVEN(10, 2, PROT_RX, FILE_B, 0);
+
+	ASSERT_EQ(MAP_FAILED, MOVE(0, 3, 10, 4, 0));
+	if (is_mapped(PAGE(10)))
+		EXPECT_NO_RECORDS();
+	else
+		EXPECT_RECORDS(GONE(10, 2, REPLACED, PROT_RX));
+}
+
+#ifdef __LP64__
+/* A 32-bit C library may need the vDSO for every system call. */
+TEST_F(arena, vdso)
+{
+	char *vdso = (char *)getauxval(AT_SYSINFO_EHDR);
+	const struct record *rec;
+	struct space proc = {};
+	size_t len;
+
+	SKIP_IF(vdso ? NULL : "there is no vDSO");
+	ASSERT_EQ(0, space_read(&proc, getpid()));
+	len = space_find(&proc, addr_of(vdso))->end - addr_of(vdso);
+	if (mremap(vdso, len, len, MREMAP_MAYMOVE | MREMAP_FIXED, PAGE(0)) == MAP_FAILED)
+		SKIP(return, "the vDSO is sealed");
+	ASSERT_EQ(vdso, mremap(PAGE(0), len, len, MREMAP_MAYMOVE | MREMAP_FIXED, vdso));
+
+	ASSERT_LT(0, listener_read(&self->l));
+	rec = listener_find(&self->l, RECORD_MMAP3, PAGE(0));
+	ASSERT_NE(NULL, rec);
+	EXPECT_STREQ("[vdso]", rec->name);
+	EXPECT_EQ(ORIGIN_MREMAP, rec->origin);
+	EXPECT_EQ(len, rec->len);
+	space_free(&proc);
+}
+#endif
+
+#define FAIL_PAGE_ALLOC	"/sys/kernel/debug/fail_page_alloc/"
+
+/* Set a knob, and keep what it was in @old unless that is NULL. */
+static bool set_knob(const char *path, const char *value, char old[32])
+{
+	int fd = open(path, O_RDWR);
+	bool ok = fd >= 0 && (!old || read(fd, old, 31) > 0) &&
+		  pwrite(fd, value, strlen(value), 0) > 0;
+
+	close(fd);
+	return ok;
+}
+
+FIXTURE(no_memory) {
+	char min_order[32], ignore_wait[32];
+};
+
+FIXTURE_SETUP(no_memory)
+{
+	REQUIRE_EVENT(EV_MUNMAP);
+	if (!set_knob(FAIL_PAGE_ALLOC "min-order", "0", self->min_order))
+		SKIP(return, "the kernel has no fail_page_alloc");
+	ASSERT_TRUE(set_knob(FAIL_PAGE_ALLOC "ignore-gfp-wait", "N", self->ignore_wait));
+}
+
+FIXTURE_TEARDOWN(no_memory)
+{
+	set_knob(FAIL_PAGE_ALLOC "min-order", self->min_order, NULL);
+	set_knob(FAIL_PAGE_ALLOC "ignore-gfp-wait", self->ignore_wait, NULL);
+}
+
+/* Without a page table for the destination, a move that has begun is undone. */
+TEST_F(no_memory, rolled_back)
+{
+	const size_t table_pages = pages(1) / sizeof(__u32);
+	int fail_nth = open("/proc/thread-self/fail-nth", O_WRONLY), undone = 0;
+	struct listener l;
+
+	ASSERT_LE(0, fail_nth);
+	ASSERT_EQ(0, listener_start(&l, EV_TEXT | EV_MUNMAP, 0));
+
+	for (int i = 0; i < 18; i++) {
+		int flags = MREMAP_MAYMOVE | MREMAP_FIXED | (i % 3 == 1 ? MREMAP_DONTUNMAP : 0);
+		char *from = map_pages(NULL, 2, PROT_RWX, -1, 0), *to, *result;
+		size_t new_nr = i % 3 == 2 ? 4 : 2;
+		struct space model = {};
+
+		*from = 1;
+		to = find_hole(2 * table_pages + new_nr) + pages(table_pages);
+		dprintf(fail_nth, "%d", 1 + i / 3);
+		result = mremap(from, pages(2), pages(new_nr), flags, to);
+		dprintf(fail_nth, "0");
+		undone += result == MAP_FAILED;
+
+		ASSERT_LT(0, listener_read(&l));
+		for (int n = 0; n < l.nr; n++)
+			space_apply(&model, &l.records[n]);
+		EXPECT_EQ(is_mapped(from), !!space_find(&model, addr_of(from)));
+		EXPECT_EQ(is_mapped(to), !!space_find(&model, addr_of(to)));
+		space_free(&model);
+	}
+	EXPECT_LE(3, undone);
+}
+
+TEST_HARNESS_MAIN
