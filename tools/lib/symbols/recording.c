@@ -13,12 +13,11 @@ static bool is_live(const struct mmap3_reader *reader)
 /* Nanoseconds since the epoch for a record's time; 0 if that cannot be told. */
 __u64 mmap3_time_of_day(const struct mmap3_reader *reader, __u64 time)
 {
-	const char *clock = mmap3_reader_info(reader, "clock_ns");
-	const char *wall = mmap3_reader_info(reader, "wall_ns");
+	const char *offset = mmap3_reader_info(reader, "clock_offset");
 	const struct mmap3_event *event = mmap3_reader_event(reader, 0);
 
-	if (time && clock && wall)
-		return time - strtoull(clock, NULL, 10) + strtoull(wall, NULL, 10);
+	if (time && offset)
+		return time + strtoll(offset, NULL, 10);
 	if (time && event && event->attr->use_clockid && is_live(reader))
 		return time + mmap3_clock_ns(CLOCK_REALTIME) - mmap3_clock_ns(event->attr->clockid);
 	return 0;

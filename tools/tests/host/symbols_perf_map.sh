@@ -1,0 +1,51 @@
+#!/bin/bash
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#
+# Perf map files, as runtimes write them and as people hand them on.
+# shellcheck source=tools/tests/symbols.sh
+. "$(dirname "$0")/../symbols.sh"
+
+# Above any pid, so that the file in /tmp is no process's.
+pid=$((5000000 + $$))
+MAP=/tmp/perf-$pid.map
+
+tap_cleanup() {
+	rm -f "$MAP"
+}
+
+steps=(pid "$pid" anon 0x10000 0x1000 sample 1 0x10000 sample 1 0x1003f sample 1 0x10040)
+compose jit.data "${steps[@]}"
+
+# check NAME PRINTF-FORMAT WANT
+check() {
+	# shellcheck disable=SC2059
+	printf "$2" >"$MAP"
+	is "$1" "$(names jit.data)" "$3"
+}
+
+is "no file" "$(names jit.data)" "(no_perf_map) (no_perf_map) (no_perf_map)"
+check "plain" '10000 40 one\n10040 10 two\n' "one two"
+check "0x, as the JVM writes" '0x0000000000010000 0x40 one\n0x10040 0X10 two\n' "one two"
+check "unsorted, CRLF, BOM" '\357\273\27710040 10 two\r\n10000 40 one\r\n' "one two"
+check "tabs, padding, no last newline" ' 10000\t40   one  \n\n10040 10\ttwo' "one two"
+check "spaces in a name" '10000 50 JS:*f /a b.js:1\n' "JS:*f /a b.js:1"
+check "other lines are skipped" '# map\nstart size name\n10000 -1 no\n10000 41 one\n' one
+check "a gap" '10000 40 one\n' "(no_symbol) one"
+check "one function compiled twice" '10000 40 one\n10040 10 one\n10000 10 one\n' one
+check "a reused address gets no name" '10000 50 one\n10040 10 two\n' "(reused_address) one"
+check "a range that wraps" '10000 ffffffffffffffff no\n10000 50 one\n' one
+check "a line without end" "10000 50 %70000s\n10000 50 one\n" one
+check "nothing usable" '10000,40,one\n' "(bad_perf_map) (bad_perf_map) (bad_perf_map)"
+
+printf '10000 50 one\n' >"$MAP"
+touch -d '1 hour ago' "$MAP"
+is "left by an earlier process" "$(names jit.data)" \
+	"(stale_perf_map) (stale_perf_map) (stale_perf_map)"
+install -D -p "$MAP" "root$MAP"
+is "--symfs" "$(names --symfs root jit.data)" one
+
+compose kept.data "${steps[@]}" run "touch $MAP" keep
+printf '10000 50 successor\n' >"$MAP"
+is "the kept copy outlasts the pid" "$(names kept.data)" one
+
+tap_done
