@@ -19,7 +19,7 @@ endif
 TOOLS = $(MAKE) --no-print-directory -C tools O="$$MMAP3_BUILD"
 TREE_OPTIONS = $(if $(TREE),--tree "$(TREE)") $(if $(FORCE),--force)
 
-.PHONY: all install uninstall dist clean demo run_tests stress bench lint \
+.PHONY: all install uninstall dist clean deps demo run_tests stress bench lint \
 	apply tree patches mail kernel check-series check-configs compare-selftests coverage help
 
 all:			## the command and the library, in build/
@@ -32,6 +32,9 @@ all install uninstall dist:
 clean:			## remove build/; the cache stays
 	@$(TOOLS) clean
 	@cd "$$MMAP3_BUILD" 2>/dev/null && rm -rf mail selftests selftests-* test-logs coverage compare tools.log || true
+
+deps:			## install the packages that 'make' needs
+	@scripts/deps build
 
 demo:			## boot the patched kernel and profile a real program
 	@scripts/demo
