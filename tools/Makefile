@@ -97,7 +97,7 @@ $(O)/tests/fixtures/%: tests/fixtures/%.c
 		-o $@ $< $(FIXTURE_FLAGS)
 
 FUZZ_CFLAGS	:= -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
-FUZZ_SRCS	:= $(wildcard lib/read/*.c lib/space/*.c) lib/table.c
+FUZZ_SRCS	:= $(wildcard lib/read/*.c lib/space/*.c lib/write/*.c) lib/table.c lib/convert.c
 FUZZ_OBJS	:= $(FUZZ_SRCS:%.c=$(O)/obj-fuzz/%.o)
 FUZZERS		:= $(patsubst %.c,$(O)/%,$(wildcard fuzz/*.c))
 

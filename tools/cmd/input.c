@@ -20,14 +20,14 @@ struct mmap3_reader *input_open(const char *path, const struct mmap3_reader_opts
 	ours.errbuf = why;
 	ours.errbuf_size = sizeof(why);
 
-	if (strcmp(path, "-")) {
-		err = mmap3_reader_open(path, &ours, &reader);
-	} else if (isatty(STDIN_FILENO)) {
+	if (!strcmp(path, "-") && isatty(STDIN_FILENO)) {
 		cmd_error("standard input is a terminal, not a recording");
 		return NULL;
-	} else {
-		err = mmap3_reader_open_fd(STDIN_FILENO, &ours, &reader);
 	}
+	if (strcmp(path, "-"))
+		err = mmap3_reader_open(path, &ours, &reader);
+	else
+		err = mmap3_reader_open_fd(STDIN_FILENO, &ours, &reader);
 	if (!err)
 		return reader;
 

@@ -21,7 +21,7 @@ static const struct command {
 	{ "check", cmd_check, "say what the running kernel offers" },
 };
 
-static void usage(FILE *out)
+static void list_commands(FILE *out)
 {
 	fputs("usage: mmap3 COMMAND [OPTION...]\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
@@ -43,7 +43,7 @@ static int dispatch(int argc, char **argv)
 static int run(int argc, char **argv)
 {
 	if (!argc) {
-		usage(stderr);
+		list_commands(stderr);
 		return EXIT_USAGE;
 	}
 	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "version")) {
@@ -53,7 +53,7 @@ static int run(int argc, char **argv)
 	if (!strcmp(argv[0], "help") && argc > 1)
 		return dispatch(2, (char *[]){ argv[1], "--help", NULL });
 	if (!strcmp(argv[0], "help") || !strcmp(argv[0], "--help") || !strcmp(argv[0], "-h")) {
-		usage(stdout);
+		list_commands(stdout);
 		return EXIT_SUCCESS;
 	}
 	return dispatch(argc, argv);

@@ -44,12 +44,12 @@ static inline int mmap3_copy_opts(void *ours, size_t our_size, const void *their
 static inline int mmap3_grow(void *arrayp, size_t *capacity, size_t need, size_t elem_size)
 {
 	size_t n = max(need, *capacity * 2);
-	void *array;
+	void *old, *array;
 
 	if (likely(need <= *capacity))
 		return 0;
-	memcpy(&array, arrayp, sizeof(array));
-	array = reallocarray(array, n, elem_size);
+	memcpy(&old, arrayp, sizeof(old));
+	array = reallocarray(old, n, elem_size);
 	if (!array)
 		return -ENOMEM;
 	memcpy(arrayp, &array, sizeof(array));

@@ -233,6 +233,7 @@ const char *mmap3_record_name(__u32 type)
 
 	if (type < ARRAY_SIZE(kernel))
 		return kernel[type];
-	type -= RECORD_USER_START;
-	return type < ARRAY_SIZE(user) ? user[type] : NULL;
+	if (type >= RECORD_USER_START && type < RECORD_USER_START + ARRAY_SIZE(user))
+		return user[type - RECORD_USER_START];
+	return NULL;
 }

@@ -15,7 +15,7 @@ static const struct {
 	SIGNATURE("\177ELF", "an ELF file"),
 	SIGNATURE("\x1f\x8b", "gzip data (a pprof profile, or a recording to unpack first)"),
 	SIGNATURE("\x28\xb5\x2f\xfd", "zstd data (unpack it first)"),
-	SIGNATURE("\xfd" "7zXZ", "xz data (unpack it first)"),
+	SIGNATURE("\3757zXZ", "xz data (unpack it first)"),
 	SIGNATURE("BZh", "bzip2 data (unpack it first)"),
 	SIGNATURE("PK\3\4", "a zip archive"),
 	SIGNATURE("DTiJ", "a jitdump file"),
@@ -53,7 +53,7 @@ int mmap3_refuse(struct mmap3_reader *r, const void *start, size_t size)
 	if (magic == bswap_64(FILE_MAGIC))
 		return mmap3_fail(r, -ENOTSUP,
 				  "a %s-endian recording; read it on a machine of that byte order",
-				  __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "little" : "big");
+				  *(const char *)start == 'P' ? "little" : "big");
 	if (!memcmp(&magic, "PERFFILE", 8) || !memcmp(&magic, "ELIFFREP", 8))
 		return mmap3_fail(r, -ENOTSUP,
 				  "a version 1 recording (PERFFILE), which is too old to read");

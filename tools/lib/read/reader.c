@@ -231,14 +231,16 @@ static int refill(struct mmap3_reader *r)
 	int err = 0;
 
 	while (!err && q->head == q->ready) {
-		if (q->nr > q->ready && (r->unordered || r->stream.ended))
+		bool waiting = q->nr > q->ready;
+
+		if (waiting && (r->unordered || r->stream.ended))
 			err = mmap3_queue_flush(q);
-		else if (q->nr > q->ready && queue_full(q))
+		else if (waiting && queue_full(q))
 			err = mmap3_queue_relieve(q);
-		else if (r->fed || r->stream.ended)
-			return 0;
-		else
+		else if (!r->fed && !r->stream.ended)
 			err = mmap3_stream_step(r);
+		else
+			return 0;
 	}
 	return err ?: 1;
 }

@@ -103,12 +103,13 @@ static int unpack(struct mmap3_reader *r)
 	struct stream *s = &r->stream;
 	struct window *w = &s->unpacked;
 	int err = mmap3_window_reserve(&r->queue, w, MIN_READ);
-	ZSTD_outBuffer out;
+	ZSTD_outBuffer out = { .size = CHUNK_SIZE };
 	size_t ret;
 
 	if (err)
 		return err;
-	out = (ZSTD_outBuffer){ w->chunk->data, CHUNK_SIZE, w->end };
+	out.dst = w->chunk->data;
+	out.pos = w->end;
 	ret = ZSTD_decompressStream(s->zstd, &out, &s->packed);
 	if (ZSTD_getErrorCode(ret) == ZSTD_error_memory_allocation)
 		return -ENOMEM;
@@ -139,7 +140,9 @@ static int begin_unpacking(struct mmap3_reader *r, const char *record, struct pe
 		}
 	}
 	s->zstd = s->zstd ?: ZSTD_createDStream();
-	s->packed = (ZSTD_inBuffer){ record + skip, size, 0 };
+	s->packed.src = record + skip;
+	s->packed.size = size;
+	s->packed.pos = 0;
 	s->unpacking = size;
 	return s->zstd ? 0 : -ENOMEM;
 }

@@ -53,9 +53,9 @@ int mmap3_reader_resolve(struct mmap3_reader *r, __u32 pid, __u64 time, __u64 ad
 
 		found.map = v ? tree_find(v->maps, addr) : NULL;
 		found.doubtful = mmap3_machine_doubted(m, v, time);
-	} else if (past && time < (p ? p->now.time : m->last_exit)) {
-		return -ERANGE;
 	} else {
+		if (past && time < (p ? p->now.time : m->last_exit))
+			return -ERANGE;
 		found.map = mmap3_reader_find(r, pid, addr);
 		found.doubtful = machine_doubts(m, pid, p);
 	}

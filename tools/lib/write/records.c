@@ -28,9 +28,9 @@ int mmap3_writer_build_id(struct mmap3_writer *w, const char *path, bool kernel,
 		.header.misc = MISC_BUILD_ID_SIZE |
 			       (kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER),
 		.pid = -1,
-		.size = min(size, sizeof(record.build_id)),
 	};
 
+	record.size = min(size, sizeof(record.build_id));
 	memcpy(record.build_id, id, record.size);
 	mmap3_bytes_record(&w->features[FEATURE_BUILD_ID], &record, sizeof(record), path, NULL, 0);
 	/* Before the header, a pipe gets it with the rest of the table. */

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+# shellcheck shell=bash
+# Bash completion for mmap3. Options come from each command's --help.
+
+_mmap3() {
+	local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
+
+	COMPREPLY=()
+	if [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
+		[ "$previous" != -- ] || mapfile -t COMPREPLY < <(compgen -c -- "$word")
+		return 0
+	fi
+
+	if [ "$COMP_CWORD" = 1 ] || [ "$previous" = help ]; then
+		choices="record report maps dump convert check help --version"
+	elif [ "$previous" = --format ]; then
+		choices="text folded svg pprof json"
+	elif [[ ${COMP_WORDS[1]} == record && $previous =~ ^(-p|--pid)$ ]]; then
+		choices=$(cd /proc && echo [0-9]*)
+	elif [[ $word == -* ]]; then
+		choices=$("${COMP_WORDS[0]}" "${COMP_WORDS[1]}" --help 2>/dev/null |
+			grep -oE -- '--[a-z][a-z0-9-]*' | sort -u)
+	fi
+	mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+complete -o default -F _mmap3 mmap3

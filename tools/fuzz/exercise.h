@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* Touch all that the reader hands out, and abort if it breaks a promise. */
+#ifndef MMAP3_FUZZ_EXERCISE_H
+#define MMAP3_FUZZ_EXERCISE_H
+
+#include <mmap3/reader.h>
+
+#include "util.h"
+
+int LLVMFuzzerTestOneInput(const __u8 *data, size_t size);
+
+static volatile __u64 sink;
+
+static inline void exercise_record(struct mmap3_reader *r, const struct mmap3_record *rec)
+{
+	struct mmap3_location at = { .sz = sizeof(at) };
+	const struct mmap3_sample *sample = &rec->sample;
+
+	sink = ((const char *)rec->header)[rec->header->size - 1] + strlen(rec->comm ?: "");
+	if (rec->type != PERF_RECORD_SAMPLE)
+		return;
+	if ((const char *)(sample->nr_callchain ? sample->callchain + sample->nr_callchain : NULL) >
+	    (const char *)rec->header + rec->header->size)
+		abort();
+	mmap3_reader_resolve(r, rec->pid, rec->time / 2, sample->ip, &at);
+	if (!mmap3_reader_resolve(r, rec->pid, MMAP3_NOW, sample->ip, &at) &&
+	    (sample->ip < at.map->start || sample->ip >= at.map->end))
+		abort();
+}
+
+static inline int check_map(const struct mmap3_map *map, void *end)
+{
+	if (map->start < *(__u64 *)end || map->start >= map->end)
+		abort();
+	*(__u64 *)end = map->end;
+	sink = strlen(map->file->path);
+	return 0;
+}
+
+static inline int check_process(const struct mmap3_process *process, void *reader)
+{
+	return mmap3_reader_for_each_map(reader, process->pid, check_map, &(__u64){ 0 });
+}
+
+static inline void exercise_end(struct mmap3_reader *r)
+{
+	mmap3_reader_for_each_process(r, check_process, r);
+	mmap3_reader_close(r);
+}
+
+#endif /* MMAP3_FUZZ_EXERCISE_H */
