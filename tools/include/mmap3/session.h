@@ -61,6 +61,9 @@ enum mmap3_session_flags {
 	MMAP3_SESSION_KEEP_BINARIES	= 1 << 13,
 };
 
+/* As a frequency: the highest that the kernel allows. */
+#define MMAP3_FREQUENCY_MAX	(~0ULL)
+
 enum mmap3_log_level {
 	/* Why a call fails, and the remedy. */
 	MMAP3_LOG_ERROR,
@@ -87,7 +90,8 @@ typedef void (*mmap3_log_fn)(void *ctx, enum mmap3_log_level level, const char *
  * @pids: the processes to record, with their descendants
  * @nr_pids: how many
  * @cgroup: the cgroup to record, relative to its hierarchy or as a directory
- * @cpus: the CPUs to sample on, such as "0,4-7"; all by default
+ * @cpus: the CPUs to sample on, such as "0,4-7"; all by default. Without @pids
+ *	or @cgroup, every task on them is recorded.
  * @command: a NULL-terminated argument vector to run. It is what is recorded,
  *	unless there is another target: then it only sets how long.
  * @cmdline: a NULL-terminated argument vector to note in the file
@@ -120,7 +124,7 @@ struct mmap3_session_opts {
 /**
  * struct mmap3_session_stats - how a recording went
  * @sz: sizeof(struct mmap3_session_stats), set by the caller
- * @bytes: bytes of records written
+ * @bytes: the size of the recording
  * @lost: records that the kernel dropped because a ring was full
  * @writes: write requests made
  * @snapshots: times that the target was described

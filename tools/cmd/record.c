@@ -1,0 +1,413 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* mmap3 record */
+#include <ctype.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cmd.h"
+
+static const char usage[] =
+"usage: mmap3 record [OPTIONS] [--] COMMAND...\n"
+"       mmap3 record [OPTIONS] {-p PID[,PID...] | -a | -G CGROUP} [-- COMMAND...]\n"
+"\n"
+"Sample a command, running processes, a cgroup or the machine into a file.\n"
+"With -p, -a, -C or -G, COMMAND only sets how long; without one, end with Ctrl-C.\n"
+"\n"
+"What to record:\n"
+"  -p, --pid PID[,PID...]   these processes and their descendants, until they exit\n"
+"  -a, --all-cpus           every task\n"
+"  -G, --cgroup CGROUP      the tasks in and below this cgroup\n"
+"  -C, --cpu LIST           only on these CPUs, such as 0,2-3\n"
+"  -i, --no-inherit         all threads, but no child process\n"
+"  -D, --delay MS           start sampling this much later\n"
+"\n"
+"Samples:\n"
+"  -e, --event EVENT        default: cycles, or cpu-clock without a PMU; may be repeated\n"
+"  -F, --freq HZ            samples per second, or 'max' (default 4000)\n"
+"  -c, --count N            one sample every N events\n"
+"  -g, --call-graph fp      record call chains by frame pointer (-g takes no value)\n"
+"  -d, --data               record data addresses and data mappings\n"
+"      --sample-cpu         record each sample's CPU\n"
+"      --all-user           sample only user space\n"
+"      --all-kernel         sample only the kernel\n"
+"\n"
+"Mappings:\n"
+"      --no-munmap          do not record unmapping\n"
+"      --mmap-on-fork       record the mappings that a child inherits\n"
+"      --read-files         let a snapshot read files for build IDs (default with -p)\n"
+"      --no-read-files      take them from the page cache only (default with -a, -G)\n"
+"      --fallback           use MMAP2 and /proc, as on an unpatched kernel\n"
+"\n"
+"Output:\n"
+"  -o, --output FILE        default mmap3.data, '-' for a pipe; keeps FILE.old\n"
+"  -m, --mmap-pages N       each CPU's ring, in pages or with B, K, M or G (default 512K)\n"
+"      --no-io-uring        use plain writes\n"
+"  -N, --no-buildid-cache   do not keep the sampled binaries in the symbol cache\n"
+"  -B, --no-buildid         the same\n"
+"      --cache-limit SIZE   the symbol cache's size limit\n"
+"      --ready-fd FD        write a newline to FD and close it once sampling has started\n"
+"  -q, --quiet              print only errors and losses\n"
+"  -v, --verbose            say what is being done\n"
+"  -h, --help               show this text\n";
+
+enum {
+	OPT_CALL_GRAPH = 256,
+	OPT_CACHE_LIMIT,
+	OPT_READY_FD,
+	/* Or'ed with the session's flag that the option sets. */
+	OPT_FLAG = 1 << 30,
+};
+
+static const struct option options[] = {
+	{ "pid", required_argument, NULL, 'p' },
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "cgroup", required_argument, NULL, 'G' },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "no-inherit", no_argument, NULL, 'i' },
+	{ "delay", required_argument, NULL, 'D' },
+	{ "event", required_argument, NULL, 'e' },
+	{ "freq", required_argument, NULL, 'F' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
+	{ "data", no_argument, NULL, 'd' },
+	{ "sample-cpu", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_SAMPLE_CPU },
+	{ "all-user", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_USER_ONLY },
+	{ "all-kernel", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_KERNEL_ONLY },
+	{ "no-munmap", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_NO_MUNMAP },
+	{ "mmap-on-fork", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_MMAP_ON_FORK },
+	{ "read-files", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_READ_FILES },
+	{ "no-read-files", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_NO_READ_FILES },
+	{ "fallback", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_FALLBACK },
+	{ "output", required_argument, NULL, 'o' },
+	{ "mmap-pages", required_argument, NULL, 'm' },
+	{ "no-io-uring", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_NO_IO_URING },
+	{ "no-buildid-cache", no_argument, NULL, 'N' },
+	{ "no-buildid", no_argument, NULL, 'B' },
+	{ "cache-limit", required_argument, NULL, OPT_CACHE_LIMIT },
+	{ "ready-fd", required_argument, NULL, OPT_READY_FD },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "verbose", no_argument, NULL, 'v' },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+struct request {
+	struct mmap3_session_opts opts;
+	enum mmap3_log_level verbosity;
+	pid_t *pids;
+	size_t pids_capacity;
+	char *events;
+	int ready_fd;
+	bool help;
+};
+
+static int parse_positive(const char *option, const char *text, __u64 limit, __u64 *value)
+{
+	if (parse_number(option, text, limit, value))
+		return EXIT_USAGE;
+	return *value ? 0 : cmd_usage_error("%s: 0 is too little", option);
+}
+
+/* A number with B, K, M or G, or without them of @unit bytes. */
+static int parse_bytes(const char *option, const char *text, __u64 unit, __u64 limit, __u64 *bytes)
+{
+	static const char suffixes[] = "BKMG";
+	size_t digits = strspn(text, "0123456789");
+	const char *suffix = strchr(suffixes, toupper((unsigned char)text[digits]));
+
+	if (!digits || !suffix || (*suffix && text[digits + 1]))
+		return cmd_usage_error("%s: '%s' is not a size such as 64 or 8M", option, text);
+	if (*suffix)
+		unit = 1ULL << 10 * (suffix - suffixes);
+	*bytes = strtoull(text, NULL, 10);
+	if (!*bytes || *bytes > limit / unit)
+		return cmd_usage_error("%s: %s is out of range", option, text);
+	*bytes *= unit;
+	return 0;
+}
+
+/* As in perf, rounded up to a power of two. */
+static int parse_ring(const char *text, __u32 *pages)
+{
+	__u64 page_size = getpagesize(), bytes = 0;
+
+	if (parse_bytes("-m", text, page_size, 1ULL << 31, &bytes))
+		return EXIT_USAGE;
+	for (*pages = 1; *pages * page_size < bytes; )
+		*pages *= 2;
+	return 0;
+}
+
+static int add_pids(struct request *r, const char *list)
+{
+	char *copy = strdup(list), *rest = copy;
+	int status = copy ? 0 : cmd_error("out of memory");
+
+	while (rest && !status) {
+		__u64 pid;
+
+		status = parse_positive("-p", strsep(&rest, ","), INT_MAX, &pid);
+		if (!status && mmap3_grow(&r->pids, &r->pids_capacity, r->opts.nr_pids + 1,
+					  sizeof(*r->pids)))
+			status = cmd_error("out of memory");
+		if (!status)
+			r->pids[r->opts.nr_pids++] = pid;
+	}
+	free(copy);
+	r->opts.pids = r->pids;
+	return status;
+}
+
+static int add_events(struct request *r, const char *list)
+{
+	char *all;
+
+	if (asprintf(&all, "%s%s%s", r->events ?: "", r->events ? "," : "", list) < 0)
+		return cmd_error("out of memory");
+	free(r->events);
+	r->events = all;
+	r->opts.events = all;
+	return 0;
+}
+
+static int parse_ready_fd(const char *text, int *fd)
+{
+	__u64 value;
+	int flags;
+
+	if (parse_number("--ready-fd", text, INT_MAX, &value))
+		return EXIT_USAGE;
+	*fd = value;
+	flags = fcntl(*fd, F_GETFL);
+	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+		return cmd_usage_error("--ready-fd: %d is not open for writing", *fd);
+	if (*fd > STDERR_FILENO)
+		fcntl(*fd, F_SETFD, FD_CLOEXEC);
+	return 0;
+}
+
+static int parse_option(struct request *r, int option, const char *arg)
+{
+	struct mmap3_session_opts *opts = &r->opts;
+	__u64 value;
+
+	switch (option) {
+	case 'p':
+		return add_pids(r, arg);
+	case 'a':
+		opts->flags |= MMAP3_SESSION_SYSTEM_WIDE;
+		return 0;
+	case 'G':
+		if (opts->cgroup || !*arg)
+			return cmd_usage_error("-G: name one cgroup");
+		opts->cgroup = arg;
+		return 0;
+	case 'C':
+		opts->cpus = arg;
+		return 0;
+	case 'i':
+		opts->flags |= MMAP3_SESSION_NO_CHILDREN;
+		return 0;
+	case 'D':
+		if (parse_number("-D", arg, UINT_MAX, &value))
+			return EXIT_USAGE;
+		opts->delay_ms = value;
+		return 0;
+	case 'e':
+		return add_events(r, arg);
+	case 'F':
+		opts->frequency = MMAP3_FREQUENCY_MAX;
+		return strcmp(arg, "max") ? parse_positive("-F", arg, INT_MAX, &opts->frequency) : 0;
+	case 'c':
+		return parse_positive("-c", arg, LLONG_MAX, &opts->period);
+	case OPT_CALL_GRAPH:
+	case 'g':
+		if (option != 'g' && strcmp(arg, "fp"))
+			return cmd_usage_error("--call-graph %s: only fp is supported; build with %s",
+					       arg, "-fno-omit-frame-pointer");
+		opts->flags |= MMAP3_SESSION_CALLCHAIN;
+		return 0;
+	case 'd':
+		opts->flags |= MMAP3_SESSION_DATA;
+		return 0;
+	case 'o':
+		opts->output = arg;
+		return 0;
+	case 'm':
+		return parse_ring(arg, &opts->ring_pages);
+	case 'N':
+	case 'B':
+		opts->flags &= ~(__u64)MMAP3_SESSION_KEEP_BINARIES;
+		return 0;
+	case OPT_CACHE_LIMIT:
+		return parse_bytes("--cache-limit", arg, 1, LLONG_MAX, &opts->cache_limit);
+	case OPT_READY_FD:
+		return parse_ready_fd(arg, &r->ready_fd);
+	case 'q':
+		r->verbosity = MMAP3_LOG_ERROR;
+		return 0;
+	case 'v':
+		r->verbosity = MMAP3_LOG_INFO;
+		return 0;
+	case 'T':
+		/* perf's "record time stamps", which we always do */
+		return 0;
+	case 'h':
+		r->help = true;
+		return 0;
+	case '?':
+		return EXIT_USAGE;
+	default:
+		opts->flags |= option & ~OPT_FLAG;
+		return 0;
+	}
+}
+
+static void show_message(void *ctx, enum mmap3_log_level level, const char *message)
+{
+	const struct request *r = ctx;
+
+	if (level <= r->verbosity)
+		cmd_warn("%s", message);
+}
+
+static struct mmap3_session *session;
+static volatile sig_atomic_t stopped_early;
+
+static void on_signal(int sig)
+{
+	if (sig == SIGPIPE || sig == SIGXFSZ)
+		return;
+	if (session)
+		mmap3_session_stop(session);
+	else
+		stopped_early = 1;
+}
+
+/*
+ * Handlers, unlike SIG_IGN, do not pass to the command. A shell starts its
+ * background jobs with SIGINT ignored, and scripts stop them with it all the same.
+ */
+static void catch_signals(void)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ };
+	const struct sigaction action = { .sa_handler = on_signal };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		struct sigaction old;
+
+		sigaction(signals[i], &action, &old);
+		if (old.sa_handler == SIG_IGN && signals[i] != SIGINT)
+			sigaction(signals[i], &old, NULL);
+	}
+	signal(SIGCHLD, SIG_DFL);
+}
+
+static void announce_start(const struct request *r)
+{
+	if (r->ready_fd >= 0) {
+		if (write(r->ready_fd, "\n", 1) < 0)
+			cmd_warn("--ready-fd: %m");
+		if (r->ready_fd > STDERR_FILENO)
+			close(r->ready_fd);
+	}
+	if (r->verbosity == MMAP3_LOG_INFO ||
+	    (r->verbosity != MMAP3_LOG_ERROR && !r->opts.command && isatty(STDERR_FILENO)))
+		cmd_warn("sampling has started%s", r->opts.command ? "" : "; end with Ctrl-C");
+}
+
+static void summarize(const struct request *r, const struct mmap3_session_stats *stats)
+{
+	const char *name = strcmp(r->opts.output, "-") ? r->opts.output : "standard output";
+	bool small = stats->bytes < 1024 * 1024;
+	char lost[64];
+
+	if (r->verbosity == MMAP3_LOG_ERROR && !stats->lost)
+		return;
+	if (stats->lost_known)
+		snprintf(lost, sizeof(lost), "%llu record%s lost", stats->lost,
+			 stats->lost == 1 ? "" : "s");
+	else
+		snprintf(lost, sizeof(lost), "'mmap3 dump --stats' counts the records lost");
+	cmd_warn("wrote %.1f %s to %s, %s%s", stats->bytes / (small ? 1024.0 : 1048576.0),
+		 small ? "KiB" : "MiB", name, lost,
+		 stats->lost ? "\nUse larger rings (-m), fewer samples (-F) or a faster disk." : "");
+	if (r->verbosity == MMAP3_LOG_INFO)
+		cmd_warn("%llu %s writes, %u snapshots", stats->writes,
+			 stats->io_uring ? "io_uring" : "plain", stats->snapshots);
+}
+
+static int exit_status(const struct mmap3_session_opts *opts, int wait_status)
+{
+	if (opts->nr_pids || opts->cgroup || opts->cpus || (opts->flags & MMAP3_SESSION_SYSTEM_WIDE))
+		return EXIT_SUCCESS;
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+static int record(const struct request *r)
+{
+	struct mmap3_session_stats stats = { .sz = sizeof(stats) };
+	struct mmap3_session *opened;
+	int err;
+
+	catch_signals();
+	err = mmap3_session_open(&r->opts, &opened);
+	if (err == -EINVAL)
+		fprintf(stderr, "Try 'mmap3 %s --help'.\n", cmd_name);
+	if (err)
+		return err == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
+
+	session = opened;
+	if (stopped_early)
+		err = cmd_error("interrupted before sampling had started");
+	else
+		err = mmap3_session_start(opened);
+	if (!err) {
+		announce_start(r);
+		err = mmap3_session_run(opened);
+		mmap3_session_stats(opened, &stats);
+		summarize(r, &stats);
+	}
+	session = NULL;
+	mmap3_session_close(opened);
+	return err ? EXIT_FAILURE : exit_status(&r->opts, stats.command_status);
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct request r = {
+		.opts = {
+			.sz = sizeof(r.opts),
+			.flags = MMAP3_SESSION_KEEP_BINARIES,
+			.output = DEFAULT_FILE,
+			/* From the program's own name, which precedes ours. */
+			.cmdline = argv - 1,
+			.log = show_message,
+			.log_ctx = &r,
+		},
+		.verbosity = MMAP3_LOG_WARNING,
+		.ready_fd = -1,
+	};
+	int status = 0;
+
+	while (!status && !r.help) {
+		int option = cmd_getopt(argc, argv, "+p:aG:C:iD:e:F:c:gdo:m:NBqvTh", options);
+
+		if (option < 0)
+			break;
+		status = parse_option(&r, option, optarg);
+	}
+	if (optind < argc)
+		r.opts.command = argv + optind;
+
+	if (r.help)
+		fputs(usage, stdout);
+	else if (!status)
+		status = record(&r);
+	free(r.pids);
+	free(r.events);
+	return status;
+}

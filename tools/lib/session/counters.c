@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* The descriptors of the open events. */
+#include "internal.h"
+
+/* Left for reading /proc and for the symbol cache. */
+#define SPARE_FDS	64
+
+/* Raise the limit once @fd, the newest descriptor, comes near it. */
+static void make_room(struct mmap3_session *s, int fd)
+{
+	struct rlimit limit;
+
+	if ((rlim_t)fd + SPARE_FDS < s->fd_limit || getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	s->fd_limit = limit.rlim_cur;
+	if ((rlim_t)fd + SPARE_FDS < s->fd_limit)
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	s->fd_limit = RLIM_INFINITY;
+}
+
+int mmap3_session_open_event(struct mmap3_session *s, const struct perf_event_attr *attr,
+			     pid_t pid, int cpu, unsigned long flags)
+{
+	int fd = mmap3_perf_open(attr, pid, cpu, flags);
+
+	if (fd >= 0)
+		make_room(s, fd);
+	return fd;
+}
+
+int mmap3_counter_open(struct mmap3_session *s, int event, pid_t tid, struct ring *ring)
+{
+	struct perf_event_attr attr = mmap3_event_attr(s, event);
+	int fd;
+
+	if (mmap3_grow(&s->counters, &s->counters_capacity, s->nr_counters + 1,
+		       sizeof(*s->counters)))
+		return -ENOMEM;
+	if (s->target == TARGET_CGROUP)
+		fd = mmap3_session_open_event(s, &attr, s->cgroup_fd, ring->cpu,
+					      PERF_FLAG_PID_CGROUP);
+	else
+		fd = mmap3_session_open_event(s, &attr, tid, ring->cpu, 0);
+	if (fd < 0)
+		return fd;
+	s->counters[s->nr_counters++] = (struct counter){
+		.ring = ring, .tid = tid, .event = event, .fd = fd,
+	};
+	return 0;
+}
+
+/* A mapping made on any CPU matters to the samples of the chosen ones. */
+bool mmap3_counter_wanted(const struct mmap3_session *s, int event, const struct ring *ring)
+{
+	return event == TRACKER ? !s->merged : ring->sampled;
+}
+
+int mmap3_counters_open(struct mmap3_session *s, pid_t tid, struct ring *ring)
+{
+	int err = 0;
+
+	for (int event = TRACKER; event < (int)s->nr_events && !err; event++)
+		if (mmap3_counter_wanted(s, event, ring))
+			err = mmap3_counter_open(s, event, tid, ring);
+	return err;
+}
+
+int mmap3_counter_failed(struct mmap3_session *s, int err, pid_t pid)
+{
+	char why[REASON_SIZE];
+
+	mmap3_explain_open(err, &s->events[0].attr, pid, why);
+	if (s->target == TARGET_CGROUP && (err == -EBADF || err == -EINVAL || err == -ENOENT))
+		return session_fail(s, -ENOENT, "cannot record %s: %s", s->cgroup_path,
+				    "not a perf_event cgroup, or no CONFIG_CGROUP_PERF");
+	if (err == -EINVAL)
+		err = -EOPNOTSUPP;
+	if (pid < 0)
+		return session_fail(s, err, "cannot record whole CPUs: %s", why);
+	if (err == -EMFILE && s->target == TARGET_PROCESSES)
+		return session_fail(s, err, "cannot record process %d: %s\n%s", pid, why,
+				    s->can.attach ?
+				    "Every existing child process needs its own (see -i)." :
+				    "Without the MMAP3 series, every thread needs one per CPU.");
+	return session_fail(s, err, "cannot record process %d: %s", pid, why);
+}
+
+int mmap3_counters_connect(struct mmap3_session *s, size_t first)
+{
+	for (size_t i = first; i < s->nr_counters; i++) {
+		const struct counter *c = &s->counters[i];
+
+		if (ioctl(c->fd, PERF_EVENT_IOC_SET_OUTPUT, c->ring->fd))
+			return session_fail(s, -errno, "cannot use the ring of CPU %d: %m",
+					    c->ring->cpu);
+	}
+	return 0;
+}
+
+int mmap3_counters_switch(struct mmap3_session *s, size_t first, bool trackers, bool on)
+{
+	/* On an unpatched kernel, a thread cloned during the first pass may miss it. */
+	int passes = on && session_per_task(s) && !s->can.attach ? 2 : 1;
+
+	while (passes--) {
+		for (size_t i = first; i < s->nr_counters; i++) {
+			const struct counter *c = &s->counters[i];
+
+			if ((c->event == TRACKER) == trackers &&
+			    ioctl(c->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+				return session_fail(s, -errno, "cannot switch an event: %m");
+		}
+	}
+	return 0;
+}
+
+void mmap3_counters_close(struct mmap3_session *s, size_t first,
+			  bool (*doomed)(const struct counter *counter, const void *arg),
+			  const void *arg)
+{
+	size_t kept = first;
+
+	for (size_t i = first; i < s->nr_counters; i++) {
+		if (!doomed || doomed(&s->counters[i], arg))
+			close(s->counters[i].fd);
+		else
+			s->counters[kept++] = s->counters[i];
+	}
+	s->nr_counters = kept;
+}
+
+__u64 mmap3_counters_lost(struct mmap3_session *s)
+{
+	__u64 lost = 0;
+
+	for (size_t i = 0; i < s->nr_counters; i++) {
+		struct counter *c = &s->counters[i];
+		struct {
+			__u64 value, lost;
+		} reading;
+
+		if (!c->ring->suspect || read(c->fd, &reading, sizeof(reading)) != sizeof(reading))
+			continue;
+		lost += reading.lost - c->lost;
+		c->lost = reading.lost;
+	}
+	return lost;
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/*
+ * From options to attributes that the kernel accepts.
+ *
+ * The side-band records come from a tracker, an event that samples nothing, so
+ * that they can start before the snapshot and sampling after it. The tracker's
+ * records have the first event's layout, and the file shows the two as one.
+ */
+#include <stdio.h>
+
+#include "internal.h"
+
+#define DEFAULT_FREQUENCY	4000
+
+static __u64 sample_type(const struct mmap3_session *s)
+{
+	__u64 type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+
+	if (s->nr_events > 1)
+		type |= PERF_SAMPLE_IDENTIFIER;
+	if (session_has(s, MMAP3_SESSION_SAMPLE_CPU) || !session_per_task(s) || s->opts.cpus)
+		type |= PERF_SAMPLE_CPU;
+	if (session_has(s, MMAP3_SESSION_CALLCHAIN))
+		type |= PERF_SAMPLE_CALLCHAIN;
+	if (session_has(s, MMAP3_SESSION_DATA))
+		type |= PERF_SAMPLE_ADDR;
+	return type;
+}
+
+static void set_common(const struct mmap3_session *s, struct perf_event_attr *attr)
+{
+	attr->size = mmap3_dummy_attr().size;
+	attr->sample_type = sample_type(s);
+	attr->read_format = s->can.lost_count ? PERF_FORMAT_LOST : 0;
+	attr->disabled = 1;
+	attr->inherit = session_per_task(s);
+	attr->inherit_thread = attr->inherit && session_has(s, MMAP3_SESSION_NO_CHILDREN);
+	attr->sample_id_all = 1;
+	attr->use_clockid = 1;
+	attr->clockid = SESSION_CLOCK;
+}
+
+static void set_side_band(const struct mmap3_session *s, struct perf_event_attr *attr)
+{
+	attr->task = 1;
+	attr->comm = 1;
+	attr->comm_exec = 1;
+	attr->mmap = 1;
+	attr->mmap_data = session_has(s, MMAP3_SESSION_DATA);
+	if (!s->can.mmap3) {
+		attr->mmap2 = 1;
+		attr->build_id = s->can.build_id;
+		return;
+	}
+	perf_attr_set_bit(attr, PERF_ATTR_BIT_MMAP3);
+	if (s->can.munmap && !session_has(s, MMAP3_SESSION_NO_MUNMAP))
+		perf_attr_set_bit(attr, PERF_ATTR_BIT_MUNMAP);
+	/* A cgroup's new process may have a parent that we never saw. */
+	if (s->can.mmap_on_fork &&
+	    (s->target == TARGET_CGROUP || session_has(s, MMAP3_SESSION_MMAP_ON_FORK)))
+		perf_attr_set_bit(attr, PERF_ATTR_BIT_MMAP_ON_FORK);
+}
+
+static void set_rate(const struct mmap3_session *s, struct perf_event_attr *attr)
+{
+	bool asked = attr->sample_period || s->opts.period || s->opts.frequency;
+	long long limit;
+
+	if (!asked && attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_period = 1;
+	if (!attr->sample_period) {
+		attr->freq = !s->opts.period;
+		attr->sample_period = s->opts.period ?: s->opts.frequency ?: DEFAULT_FREQUENCY;
+	}
+	/* With PERF_SAMPLE_PERIOD, a software event would ignore a fixed period. */
+	if (!attr->freq)
+		return;
+	attr->sample_type |= PERF_SAMPLE_PERIOD;
+
+	if (mmap3_read_number(&limit, "/proc/sys/kernel/perf_event_max_sample_rate"))
+		limit = attr->sample_freq == MMAP3_FREQUENCY_MAX ? DEFAULT_FREQUENCY : -1;
+	if (attr->sample_freq <= (__u64)limit)
+		return;
+	if (asked && attr->sample_freq != MMAP3_FREQUENCY_MAX)
+		session_warn(s, "sampling at %lld Hz, the limit in %s", limit,
+			     "kernel.perf_event_max_sample_rate");
+	attr->sample_freq = limit;
+}
+
+static int mark_user_only(struct event *event)
+{
+	const char *tail = strrchr(event->name, '/') ?: strrchr(event->name, ':');
+	bool has_modifiers = tail && !tail[1 + strspn(tail + 1, "pGH")];
+	char *name;
+
+	if (asprintf(&name, "%s%su", event->name, has_modifiers ? "" : ":") < 0)
+		return -ENOMEM;
+	free(event->name);
+	event->name = name;
+	return 0;
+}
+
+/* Complete @event and try it, leaving out the kernel if that is all that is denied. */
+static int settle(const struct mmap3_session *s, struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+	int err;
+
+	if (!event->chose_mode) {
+		attr->exclude_user = session_has(s, MMAP3_SESSION_KERNEL_ONLY);
+		attr->exclude_kernel = session_has(s, MMAP3_SESSION_USER_ONLY);
+		attr->exclude_hv = attr->exclude_user || attr->exclude_kernel;
+	}
+	set_common(s, attr);
+	set_rate(s, attr);
+
+	err = mmap3_perf_try(attr);
+	if ((err == -EACCES || err == -EPERM) && !event->chose_mode && !attr->exclude_hv) {
+		attr->exclude_kernel = 1;
+		attr->exclude_hv = 1;
+		err = mark_user_only(event) ?: mmap3_perf_try(attr);
+	}
+	/* Some PMUs cannot count in guests. */
+	if (err == -EOPNOTSUPP && !attr->exclude_host) {
+		attr->exclude_guest = 1;
+		err = mmap3_perf_try(attr);
+	}
+	return err;
+}
+
+static bool has_cycles(void)
+{
+	struct perf_event_attr attr = mmap3_dummy_attr();
+
+	attr.type = PERF_TYPE_HARDWARE;
+	attr.config = PERF_COUNT_HW_CPU_CYCLES;
+	attr.sample_period = 1000000;
+	attr.exclude_guest = 1;
+	return !mmap3_perf_try(&attr);
+}
+
+int mmap3_events_prepare(struct mmap3_session *s)
+{
+	char why[REASON_SIZE];
+	int err;
+
+	s->tracker = mmap3_dummy_attr();
+	err = mmap3_parse_events(s, s->opts.events ?: has_cycles() ? "cycles" : "cpu-clock");
+	if (err)
+		return err;
+
+	err = mmap3_find_abilities(&s->can, session_has(s, MMAP3_SESSION_FALLBACK));
+	if (err)
+		return session_fail(s, err, "cannot open any event: %s",
+				    mmap3_explain_open(err, &s->tracker, 0, why));
+
+	for (size_t i = 0; i < s->nr_events; i++) {
+		struct event *event = &s->events[i];
+
+		err = settle(s, event);
+		if (err)
+			return session_fail(s, err == -EINVAL ? -EOPNOTSUPP : err,
+					    "cannot sample %s: %s", event->name,
+					    mmap3_explain_open(err, &event->attr, 0, why));
+		session_info(s, "event %s, %s %llu", event->name,
+			     event->attr.freq ? "frequency" : "period", event->attr.sample_period);
+	}
+	set_common(s, &s->tracker);
+	set_side_band(s, &s->tracker);
+	return 0;
+}
+
+struct perf_event_attr mmap3_event_attr(const struct mmap3_session *s, int event)
+{
+	struct perf_event_attr attr = event == TRACKER ? s->tracker : s->events[event].attr;
+
+	if (event == 0 && s->merged)
+		set_side_band(s, &attr);
+	attr.enable_on_exec = s->target == TARGET_COMMAND &&
+			      (event == TRACKER || !s->opts.delay_ms);
+	return attr;
+}
+
+/* The first event also answers for the trackers, and for the snapshots' handle. */
+static int collect_ids(const struct mmap3_session *s, int event, __u64 *ids, size_t *nr)
+{
+	*nr = 0;
+	if (!event && ioctl(s->rings[0].fd, PERF_EVENT_IOC_ID, &ids[(*nr)++]))
+		return -errno;
+	for (size_t i = 0; i < s->nr_counters; i++)
+		if (max(s->counters[i].event, 0) == event &&
+		    ioctl(s->counters[i].fd, PERF_EVENT_IOC_ID, &ids[(*nr)++]))
+			return -errno;
+	return 0;
+}
+
+int mmap3_events_describe(struct mmap3_session *s)
+{
+	__u64 *ids = calloc(s->nr_counters + 1, sizeof(*ids));
+	int err = ids ? 0 : -ENOMEM;
+
+	for (size_t i = 0; i < s->nr_events && !err; i++) {
+		struct perf_event_attr attr = mmap3_event_attr(s, i);
+		size_t nr;
+
+		if (!i)
+			set_side_band(s, &attr);
+		err = collect_ids(s, i, ids, &nr) ?:
+		      mmap3_writer_add_event(s->writer, &attr, s->events[i].name, ids, nr);
+	}
+	free(ids);
+	return mmap3_output_result(s, err);
+}

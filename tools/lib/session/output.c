@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/*
+ * The recording's file. It grows under a temporary name until sampling has
+ * started, so that a run that fails earlier replaces neither FILE nor FILE.old.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "sink.h"
+
+struct output {
+	struct sink sink;
+	int fd;
+	/* Both NULL if the output is written in place. */
+	char *path, *temporary;
+	bool committed, failed;
+};
+
+static const char *label(const struct mmap3_session *s)
+{
+	return strcmp(s->opts.output, "-") ? s->opts.output : "standard output";
+}
+
+static const char *cause(int err)
+{
+	switch (-err) {
+	case ETIMEDOUT:
+		return "it has stalled, and the recording was stopped";
+	case EPIPE:
+		return "Broken pipe (its reader has gone)";
+	case EFBIG:
+		return "File too large (see ulimit -f)";
+	default:
+		return strerror(-err);
+	}
+}
+
+int mmap3_output_result(struct mmap3_session *s, int err)
+{
+	struct output *out = s->output;
+
+	if (!err || out->failed)
+		return err;
+	out->failed = true;
+	return session_fail(s, err, "cannot write %s: %s%s", label(s), cause(err),
+			    out->committed ? "\nWhat was written so far can be read." : "");
+}
+
+static int open_temporary(struct output *out)
+{
+	int fd;
+
+	if (!out->path || asprintf(&out->temporary, "%s.XXXXXX", out->path) < 0) {
+		out->temporary = NULL;
+		return -1;
+	}
+	fd = mkostemp(out->temporary, O_CLOEXEC);
+	if (fd < 0)
+		out->temporary[0] = '\0';
+	return fd;
+}
+
+/* Returns -1 and sets errno on failure. */
+static int open_file(struct output *out, const char *path)
+{
+	struct stat st;
+
+	if (!strcmp(path, "-"))
+		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (*path && lstat(path, &st)) {
+		out->path = strdup(path);
+		return open_temporary(out);
+	}
+
+	/* Replace the file that a link points to, never the link: it may be /dev/stdout. */
+	if (!stat(path, &st) && S_ISREG(st.st_mode))
+		out->path = realpath(path, NULL);
+	if (out->path)
+		return open_temporary(out);
+	return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
+}
+
+static int write_for_writer(void *ctx, const void *buf, size_t size, off_t offset)
+{
+	struct iovec iov = { (void *)buf, size };
+
+	return mmap3_sink_write(ctx, &iov, 1, offset);
+}
+
+int mmap3_output_open(struct mmap3_session *s)
+{
+	bool is_stdout = !strcmp(s->opts.output, "-");
+	struct output *out = calloc(1, sizeof(*out));
+	int err;
+
+	if (!out)
+		return session_no_memory(s);
+	s->output = out;
+	out->sink.saved_flags = -1;
+	out->fd = open_file(out, s->opts.output);
+	if (out->fd < 0)
+		return session_fail(s, errno == EINVAL ? -EIO : -errno, "cannot create %s: %m",
+				    label(s));
+	if (isatty(out->fd))
+		return session_fail(s, -EINVAL, "%s is a terminal; redirect it", label(s));
+
+	mmap3_sink_open(&out->sink, s, out->fd);
+	err = mmap3_writer_new(out->fd, is_stdout ? MMAP3_WRITE_PIPE : 0, &s->writer);
+	if (!err)
+		mmap3_writer_set_sink(s->writer, write_for_writer, &out->sink);
+	return mmap3_output_result(s, err);
+}
+
+static int keep_old(struct mmap3_session *s, const char *path)
+{
+	struct stat st;
+	int err = 0;
+	char *old;
+
+	if (stat(path, &st) || !st.st_size)
+		return 0;
+	if (asprintf(&old, "%s.old", path) < 0)
+		return session_no_memory(s);
+	if (rename(path, old))
+		err = session_fail(s, -errno, "cannot keep the last recording as %s: %m", old);
+	free(old);
+	return err;
+}
+
+int mmap3_output_commit(struct mmap3_session *s, const char **path)
+{
+	struct output *out = s->output;
+	int err = out->path ? keep_old(s, out->path) : 0;
+
+	if (err)
+		return err;
+	if (out->path && rename(out->temporary, out->path))
+		return session_fail(s, -errno, "cannot create %s: %m", label(s));
+	out->committed = true;
+	*path = out->path;
+	return 0;
+}
+
+int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr)
+{
+	size_t size = 0;
+	off_t offset;
+	int err;
+
+	for (size_t i = 0; i < nr; i++)
+		size += iov[i].iov_len;
+	err = mmap3_writer_reserve(s->writer, size, &offset) ?:
+	      mmap3_sink_write(&s->output->sink, iov, nr, offset);
+	if (!err)
+		s->stats.bytes = mmap3_writer_size(s->writer);
+	return mmap3_output_result(s, err);
+}
+
+int mmap3_output_finish(struct mmap3_session *s)
+{
+	struct output *out = s->output;
+	int err = out->failed ? 0 : mmap3_writer_finish(s->writer);
+
+	if (!err && !out->failed)
+		s->stats.bytes = mmap3_writer_size(s->writer);
+	mmap3_sink_close(&out->sink);
+	/* A network file system may report a full disk only now. */
+	if (close(out->fd) && !err)
+		err = -errno;
+	out->fd = -1;
+	return mmap3_output_result(s, err);
+}
+
+void mmap3_output_close(struct mmap3_session *s)
+{
+	struct output *out = s->output;
+
+	if (!out)
+		return;
+	mmap3_writer_free(s->writer);
+	mmap3_sink_close(&out->sink);
+	close_fd(&out->fd);
+	if (out->temporary && !out->committed)
+		unlink(out->temporary);
+	free(out->temporary);
+	free(out->path);
+	free(out);
+}

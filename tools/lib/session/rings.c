@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* The rings, and the copy path: from all of them to the file in one write, unread. */
+#include <sys/mman.h>
+
+#include "internal.h"
+
+#define RECORD_FINISHED_ROUND	68
+#define MAX_RECORD_SIZE		65536
+
+static const struct perf_event_header finished_round = {
+	.type = RECORD_FINISHED_ROUND,
+	.size = sizeof(finished_round),
+};
+
+static void unmap_rings(struct mmap3_session *s)
+{
+	for (size_t i = 0; i < s->nr_rings; i++) {
+		struct ring *ring = &s->rings[i];
+
+		if (ring->page)
+			munmap(ring->page, getpagesize() + s->ring_size);
+		ring->page = NULL;
+		close_fd(&ring->fd);
+	}
+}
+
+/* The owners have the tracker's format, so that any of them can take a snapshot. */
+static int open_owners(struct mmap3_session *s)
+{
+	struct perf_event_attr attr = s->tracker;
+	char why[REASON_SIZE];
+
+	attr.inherit = 0;
+	attr.inherit_thread = 0;
+	for (size_t i = 0; i < s->nr_rings; i++) {
+		struct ring *ring = &s->rings[i];
+
+		ring->fd = mmap3_session_open_event(s, &attr, 0, ring->cpu, 0);
+		if (ring->fd < 0)
+			return session_fail(s, ring->fd, "cannot open an event on CPU %d: %s",
+					    ring->cpu, mmap3_explain_open(ring->fd, &attr, 0, why));
+	}
+	return 0;
+}
+
+/* By default the kernel wakes us when half a ring has been written. No logging. */
+static int map_rings(struct mmap3_session *s)
+{
+	for (size_t i = 0; i < s->nr_rings; i++) {
+		void *base = mmap(NULL, getpagesize() + s->ring_size, PROT_READ | PROT_WRITE,
+				  MAP_SHARED, s->rings[i].fd, 0);
+
+		if (base == MAP_FAILED)
+			return -errno;
+		s->rings[i].page = base;
+	}
+	return 0;
+}
+
+int mmap3_rings_open(struct mmap3_session *s)
+{
+	size_t page_size = getpagesize();
+	size_t wanted = s->opts.ring_pages * page_size ?: ALIGN(DEFAULT_RING_BYTES, page_size);
+	char why[REASON_SIZE];
+	int err;
+
+	s->iov = calloc(2 * s->nr_rings + 1, sizeof(*s->iov));
+	if (!s->iov)
+		return session_no_memory(s);
+
+	for (s->ring_size = wanted; ; s->ring_size /= 2) {
+		err = open_owners(s);
+		if (err)
+			return err;
+		err = map_rings(s);
+		if (!err)
+			break;
+		if (err != -EPERM || s->opts.ring_pages || s->ring_size == page_size)
+			return session_fail(s, err == -EINVAL ? -ENOMEM : err,
+					    "cannot map %zu rings of %zu KiB: %s", s->nr_rings,
+					    s->ring_size / 1024, mmap3_explain_ring(err, why));
+		unmap_rings(s);
+	}
+	if (s->ring_size != wanted)
+		session_warn(s, "using rings of %zu KiB, as the locked-memory limit allows %s",
+			     s->ring_size / 1024, "(kernel.perf_event_mlock_kb, ulimit -l)");
+	return 0;
+}
+
+/*
+ * The acquire pairs with the kernel's barrier between a record and data_head.
+ * The release in give_back() pairs with its test of data_tail: the kernel may
+ * reuse the bytes only once the write has copied them.
+ */
+static __u64 ring_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* Point @iov at the new bytes, which are two pieces if they wrap. Returns how many. */
+static size_t take(const struct mmap3_session *s, struct ring *ring, struct iovec *iov)
+{
+	char *data = (char *)ring->page + getpagesize();
+	size_t start = ring->tail & (s->ring_size - 1);
+	size_t len, first;
+
+	ring->head = ring_head(ring);
+	/* The counters are longs, and wrap on a 32-bit kernel. */
+	len = (__u32)(ring->head - ring->tail);
+	first = min(len, s->ring_size - start);
+	iov[0] = (struct iovec){ data + start, first };
+	iov[1] = (struct iovec){ data, len - first };
+	return !!len + (len > first);
+}
+
+static void give_back(const struct mmap3_session *s, struct ring *ring)
+{
+	__u64 old_tail = ring->tail;
+
+	if (ring->head == old_tail && s->ring_size >= MAX_RECORD_SIZE)
+		return;
+	ring->tail = ring->head;
+	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+
+	/*
+	 * Only a ring that was nearly full can have dropped a record, so the
+	 * others need no system call. Ask twice: a writer may still be failing.
+	 */
+	if ((__u32)(ring_head(ring) - old_tail) + MAX_RECORD_SIZE > s->ring_size)
+		ring->suspect = 2;
+}
+
+int mmap3_rings_note_gap(struct mmap3_session *s, __u64 since, __u64 count)
+{
+	s->stats.lost += count;
+	s->needs_repair = true;
+	return mmap3_output_result(s, mmap3_writer_loss(s->writer, since, session_now(), count));
+}
+
+static int check_for_loss(struct mmap3_session *s)
+{
+	bool suspect = false;
+	__u64 lost;
+
+	for (size_t i = 0; i < s->nr_rings; i++)
+		suspect |= s->rings[i].suspect;
+	if (!suspect || !s->can.lost_count)
+		return 0;
+
+	lost = mmap3_counters_lost(s);
+	for (size_t i = 0; i < s->nr_rings; i++)
+		s->rings[i].suspect -= !!s->rings[i].suspect;
+	return lost ? mmap3_rings_note_gap(s, s->last_drain, lost) : 0;
+}
+
+int mmap3_rings_drain(struct mmap3_session *s)
+{
+	__u64 start = session_now();
+	size_t nr = 0;
+	int err;
+
+	/*
+	 * The last round is closed only now, which saves a write and leaves
+	 * room for the note of a loss that came to light after its data.
+	 */
+	if (s->round_open && !s->in_snapshot)
+		s->iov[nr++] = (struct iovec){ (void *)&finished_round, sizeof(finished_round) };
+	for (size_t i = 0; i < s->nr_rings; i++)
+		nr += take(s, &s->rings[i], &s->iov[nr]);
+
+	if (nr > (s->round_open && !s->in_snapshot)) {
+		err = mmap3_output_append(s, s->iov, nr);
+		if (err)
+			return err;
+		s->round_open = true;
+	}
+	for (size_t i = 0; i < s->nr_rings; i++)
+		give_back(s, &s->rings[i]);
+
+	err = check_for_loss(s);
+	s->last_drain = start;
+	return err;
+}
+
+void mmap3_rings_close(struct mmap3_session *s)
+{
+	unmap_rings(s);
+	free(s->rings);
+	free(s->iov);
+	s->rings = NULL;
+	s->iov = NULL;
+	s->nr_rings = 0;
+}

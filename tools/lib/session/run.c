@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* A session from start to stop: the order of things, and the loop. */
+#include <stdio.h>
+#include <sys/eventfd.h>
+
+#include <mmap3/symbols.h>
+
+#include "internal.h"
+
+/* How long records may wait in a ring: all that a killed recorder loses. */
+#define TICK			(250 * NSEC_PER_MSEC)
+/* The symbol cache must hear of a short-lived program while it is there. */
+#define KEEPER_TICK		(50 * NSEC_PER_MSEC)
+
+/* Sleep until a ring is half full, something has ended, or @deadline. */
+static int wait_for_news(struct mmap3_session *s, __u64 deadline)
+{
+	__u64 now = session_now();
+	struct pollfd *fds = s->pollfds;
+	size_t nr = 0;
+
+	fds[nr++] = (struct pollfd){ .fd = s->stop_fd, .events = POLLIN };
+	fds[nr++] = (struct pollfd){ .fd = s->workload.pidfd, .events = POLLIN };
+	for (size_t i = 0; i < s->roots.nr; i++)
+		fds[nr++] = (struct pollfd){ .fd = s->pidfds[i], .events = POLLIN };
+	for (size_t i = 0; i < s->nr_rings; i++)
+		fds[nr++] = (struct pollfd){ .fd = s->rings[i].fd, .events = POLLIN };
+
+	deadline = min(deadline, now + (s->keeper ? KEEPER_TICK : TICK));
+	if (s->needs_repair)
+		deadline = min(deadline, s->next_repair);
+	if (poll(fds, nr, deadline > now ? (deadline - now - 1) / NSEC_PER_MSEC + 1 : 0) < 0 &&
+	    errno != EINTR)
+		return session_fail(s, -errno, "cannot wait for the rings: %m");
+
+	for (size_t i = 1; i < s->roots.nr + 2; i++)
+		s->maybe_exited |= fds[i].revents;
+	return 0;
+}
+
+/* Look for the changes that wake nobody. */
+static int inspect(struct mmap3_session *s)
+{
+	__u64 since = s->last_inspection;
+	int err = 0;
+
+	s->last_inspection = session_now();
+	s->maybe_exited = true;
+	if (!session_per_task(s))
+		err = mmap3_cpus_follow(s, since);
+	if (!err && s->target == TARGET_CGROUP)
+		err = mmap3_snapshot_newcomers(s);
+	return err;
+}
+
+static bool is_over(struct mmap3_session *s)
+{
+	if (s->maybe_exited) {
+		s->maybe_exited = false;
+		mmap3_roots_prune(s);
+		mmap3_workload_exited(s);
+	}
+	return session_stops(s) || (s->opts.command && !s->workload.pid) ||
+	       (s->target == TARGET_PROCESSES && !s->roots.nr);
+}
+
+static int publish(struct mmap3_session *s)
+{
+	int err = mmap3_output_result(s, mmap3_writer_flush(s->writer));
+
+	if (!err)
+		mmap3_keeper_notify(s->keeper, mmap3_writer_size(s->writer));
+	return err;
+}
+
+static int record_until(struct mmap3_session *s, __u64 deadline)
+{
+	int err = 0;
+
+	while (!err && !is_over(s) && session_now() < deadline) {
+		err = wait_for_news(s, deadline) ?: mmap3_rings_drain(s);
+		if (!err && s->last_drain >= s->last_inspection + TICK)
+			err = inspect(s);
+		if (!err && s->needs_repair && session_now() >= s->next_repair)
+			err = mmap3_snapshot_all(s);
+		err = err ?: publish(s);
+	}
+	return err;
+}
+
+static int note_cmdline(struct mmap3_session *s)
+{
+	char *text = NULL;
+	FILE *stream;
+	size_t size;
+	int err;
+
+	if (!s->opts.cmdline)
+		return 0;
+	stream = open_memstream(&text, &size);
+	if (!stream)
+		return -ENOMEM;
+	for (char *const *arg = s->opts.cmdline; *arg; arg++)
+		fprintf(stream, "%s%s", *arg, arg[1] ? " " : "");
+	err = fclose(stream) ? -ENOMEM : mmap3_writer_set_info(s->writer, "cmdline", text);
+	free(text);
+	return err;
+}
+
+static int begin_file(struct mmap3_session *s)
+{
+	return mmap3_events_describe(s) ?:
+	       mmap3_output_result(s, note_cmdline(s) ?: mmap3_writer_begin(s->writer));
+}
+
+/*
+ * Tracking starts before the snapshot, so that no change falls between the two.
+ * Where that also starts sampling, an earlier snapshot serves the first samples,
+ * which are marked as doubtful.
+ */
+static int start_tracking(struct mmap3_session *s)
+{
+	__u64 since = session_now();
+	int err;
+
+	s->last_drain = since;
+	s->last_inspection = since;
+	if (s->target == TARGET_COMMAND)
+		return 0;
+	if (!s->merged)
+		return mmap3_counters_switch(s, 0, true, true) ?: mmap3_snapshot_all(s);
+
+	err = mmap3_snapshot_all(s);
+	since = session_now();
+	return err ?: mmap3_counters_switch(s, 0, false, true) ?:
+	       mmap3_rings_note_gap(s, since, 0) ?: mmap3_snapshot_all(s);
+}
+
+static void start_keeper(struct mmap3_session *s, const char *path, __u64 data_offset)
+{
+	struct mmap3_keeper_opts opts = {
+		.sz = sizeof(opts),
+		.recording = path,
+		.data_offset = data_offset,
+		.sample_type = s->events[0].attr.sample_type,
+		.clockid = SESSION_CLOCK,
+		.cache_limit = s->opts.cache_limit,
+	};
+	int err = mmap3_keeper_start(&opts, &s->keeper);
+
+	if (err) {
+		s->keeper = NULL;
+		session_warn(s, "not keeping binaries: symbol cache: %s", strerror(-err));
+	}
+}
+
+void mmap3_session_finish_keeper(struct mmap3_session *s)
+{
+	struct mmap3_keeper_stats kept = { .sz = sizeof(kept) };
+	int err;
+
+	if (!s->keeper)
+		return;
+	err = mmap3_keeper_finish(s->keeper, &kept);
+	s->keeper = NULL;
+	if (err)
+		session_warn(s, "could not keep all binaries: symbol cache: %s", strerror(-err));
+	else
+		session_info(s, "symbol cache: %llu binaries kept, %llu out of reach", kept.kept,
+			     kept.missed);
+}
+
+static int start(struct mmap3_session *s)
+{
+	const char *path = NULL;
+	__u64 data_offset;
+	int err;
+
+	err = begin_file(s);
+	if (err)
+		return err;
+	data_offset = mmap3_writer_size(s->writer);
+
+	err = mmap3_describe_kernel(s) ?: start_tracking(s);
+	if (!err && !s->merged && !s->opts.delay_ms)
+		err = mmap3_counters_switch(s, 0, false, true);
+	if (!err && s->opts.command)
+		err = mmap3_workload_exec(s);
+	err = err ?: mmap3_output_commit(s, &path);
+	if (err)
+		return err;
+
+	if (path && session_has(s, MMAP3_SESSION_KEEP_BINARIES))
+		start_keeper(s, path, data_offset);
+	err = publish(s);
+	if (err || !s->opts.delay_ms)
+		return err;
+	return record_until(s, session_now() + s->opts.delay_ms * NSEC_PER_MSEC) ?:
+	       mmap3_counters_switch(s, 0, false, true);
+}
+
+int mmap3_session_start(struct mmap3_session *s)
+{
+	int err;
+
+	if (s->state != SESSION_OPEN)
+		return session_fail(s, -EALREADY, "the session has been started before");
+	err = start(s);
+	s->state = err ? SESSION_OVER : SESSION_STARTED;
+	return err;
+}
+
+static void suspect_all_rings(struct mmap3_session *s)
+{
+	for (size_t i = 0; i < s->nr_rings; i++)
+		s->rings[i].suspect = 1;
+}
+
+/*
+ * Sampling stops first, so that no ring's last sample is later than another's
+ * last mapping. Merged events would stop both at once, which gains nothing.
+ */
+static int take_the_rest(struct mmap3_session *s)
+{
+	int err = s->merged ? 0 : mmap3_counters_switch(s, 0, false, false);
+
+	s->state = SESSION_OVER;
+	suspect_all_rings(s);
+	err = err ?: mmap3_rings_drain(s);
+	if (!err && !session_per_task(s))
+		err = mmap3_cpus_follow(s, s->last_inspection);
+	if (!err && s->needs_repair)
+		err = mmap3_snapshot_all(s) ?: mmap3_rings_drain(s);
+	return err ?: publish(s);
+}
+
+int mmap3_session_run(struct mmap3_session *s)
+{
+	int err, finish_err;
+
+	if (s->state != SESSION_STARTED)
+		return session_fail(s, -EINVAL, "the session is not running");
+	err = record_until(s, ~0ULL) ?: take_the_rest(s);
+	s->state = SESSION_OVER;
+	if (err) {
+		suspect_all_rings(s);
+		s->stats.lost += mmap3_counters_lost(s);
+	}
+
+	mmap3_counters_close(s, 0, NULL, NULL);
+	finish_err = mmap3_output_finish(s);
+	/* The command's files are easiest to reach while it lives. */
+	mmap3_session_finish_keeper(s);
+	mmap3_workload_end(s);
+	return err ?: finish_err;
+}
+
+void mmap3_session_stop(struct mmap3_session *s)
+{
+	int saved_errno = errno;
+
+	__atomic_add_fetch(&s->stops, 1, __ATOMIC_RELAXED);
+	eventfd_write(s->stop_fd, 1);
+	errno = saved_errno;
+}

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* Opening and closing a session. */
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+
+#include "internal.h"
+
+#define KNOWN_FLAGS		(2 * MMAP3_SESSION_KEEP_BINARIES - 1)
+#define MAX_RING_BYTES		(1ULL << 31)
+
+/* Beyond this many events in the kernel, doubling them for trackers costs too much. */
+#define MAX_TRACKERS		2048
+
+#define INIT_PID_NS_INODE	0xeffffffcU
+
+static bool has_both(const struct mmap3_session *s, __u64 flags)
+{
+	return (s->opts.flags & flags) == flags;
+}
+
+static const char *find_conflict(const struct mmap3_session *s)
+{
+	const struct mmap3_session_opts *opts = &s->opts;
+
+	if (opts->flags & ~(__u64)KNOWN_FLAGS)
+		return "unknown flags";
+	if (opts->nr_pids && (opts->cgroup || session_has(s, MMAP3_SESSION_SYSTEM_WIDE)))
+		return "processes (-p) cannot be combined with -a or -G";
+	if (s->target == TARGET_COMMAND && !opts->command)
+		return "nothing to record: give a command, -p PID, -a or -G CGROUP";
+	if ((opts->command && !opts->command[0]) || (opts->nr_pids && !opts->pids))
+		return "the command or the list of processes is empty";
+	if (opts->frequency && opts->period)
+		return "give a frequency (-F) or a period (-c), not both";
+	if (has_both(s, MMAP3_SESSION_USER_ONLY | MMAP3_SESSION_KERNEL_ONLY))
+		return "--all-user and --all-kernel exclude each other";
+	if ((opts->ring_pages & (opts->ring_pages - 1)) ||
+	    opts->ring_pages > MAX_RING_BYTES / getpagesize())
+		return "a ring's pages (-m) must be a power of two, and at most 2 GiB";
+	return NULL;
+}
+
+static enum target choose_target(const struct mmap3_session *s)
+{
+	if (s->opts.nr_pids)
+		return TARGET_PROCESSES;
+	if (s->opts.cgroup)
+		return TARGET_CGROUP;
+	/* As in perf, naming CPUs means everything that runs on them. */
+	if (s->opts.cpus || session_has(s, MMAP3_SESSION_SYSTEM_WIDE))
+		return TARGET_SYSTEM;
+	return TARGET_COMMAND;
+}
+
+/* A command has no past to describe, so it needs no head start for the side band. */
+static bool should_merge(const struct mmap3_session *s)
+{
+	size_t threads = 0;
+
+	if (s->opts.delay_ms || s->opts.cpus)
+		return false;
+	for (size_t i = 0; s->has_proc && i < s->roots.nr; i++)
+		threads += max(mmap3_proc_nr_threads(s->roots.pids[i]), 0);
+	return s->target == TARGET_COMMAND || threads * s->nr_rings > MAX_TRACKERS;
+}
+
+static bool in_nested_pid_namespace(void)
+{
+	struct stat st;
+
+	return !stat("/proc/self/ns/pid", &st) && st.st_ino != INIT_PID_NS_INODE;
+}
+
+/* Say once what is weaker than it could be. */
+static void state_limits(struct mmap3_session *s)
+{
+	const char *why = session_has(s, MMAP3_SESSION_FALLBACK) ?
+			  "fallback requested" : "this kernel lacks the MMAP3 series";
+
+	if (!s->can.mmap3)
+		session_warn(s, "%s: using MMAP2%s. %s%s", why,
+			     s->target == TARGET_COMMAND ? "" : " and /proc",
+			     "A mapping has a build ID or an inode, not both; unmapping goes unseen",
+			     s->target == TARGET_PROCESSES ?
+			     "; a thread born during the attach can be missed." : ".");
+	if (s->target == TARGET_PROCESSES && !s->has_proc &&
+	    !session_has(s, MMAP3_SESSION_NO_CHILDREN))
+		session_warn(s, "without /proc, existing child processes are not recorded");
+	if (!session_per_task(s) && in_nested_pid_namespace())
+		session_warn(s, "tasks outside this pid namespace all count as pid 0");
+}
+
+static int check_proc(struct mmap3_session *s)
+{
+	s->has_proc = mmap3_proc_usable();
+	if (s->has_proc || s->target == TARGET_COMMAND ||
+	    (s->can.snapshot && (s->can.attach || !session_per_task(s))))
+		return 0;
+	return session_fail(s, -ENOENT, "%s; mount it (unshare --mount-proc)",
+			    "without the MMAP3 series, this needs the /proc of its pid namespace");
+}
+
+static int attach_command(struct mmap3_session *s)
+{
+	int err = mmap3_pids_add(&s->members, s->workload.pid);
+
+	for (size_t i = 0; i < s->nr_rings && !err; i++)
+		err = mmap3_counters_open(s, s->workload.pid, &s->rings[i]);
+	return err ? mmap3_counter_failed(s, err, s->workload.pid) : 0;
+}
+
+static int attach(struct mmap3_session *s)
+{
+	int err = s->target == TARGET_PROCESSES ? mmap3_roots_find(s) : 0;
+
+	if (err)
+		return err;
+	s->merged = should_merge(s);
+	switch (s->target) {
+	case TARGET_COMMAND:
+		return attach_command(s);
+	case TARGET_PROCESSES:
+		return mmap3_attach_roots(s);
+	case TARGET_CGROUP:
+		return mmap3_cgroup_open(s) ?: mmap3_cpus_attach(s);
+	default:
+		return mmap3_cpus_attach(s);
+	}
+}
+
+static int prepare_waiting(struct mmap3_session *s)
+{
+	s->pollfds = calloc(s->nr_rings + s->roots.nr + 2, sizeof(*s->pollfds));
+	return s->pollfds ? 0 : session_no_memory(s);
+}
+
+static int prepare(struct mmap3_session *s)
+{
+	const char *conflict = find_conflict(s);
+	int err;
+
+	if (conflict)
+		return session_fail(s, -EINVAL, "%s", conflict);
+	s->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (s->stop_fd < 0)
+		return session_fail(s, -errno, "cannot create an eventfd: %m");
+
+	err = mmap3_events_prepare(s) ?: mmap3_cpus_find(s) ?: check_proc(s);
+	/* Fork before any limit is raised, and before there are threads or rings. */
+	if (!err && s->opts.command)
+		err = mmap3_workload_fork(s);
+	/* io_uring comes before the rings, which use up the locked memory that it counts. */
+	err = err ?: mmap3_output_open(s) ?: mmap3_rings_open(s) ?: attach(s) ?:
+	      mmap3_counters_connect(s, 0) ?: prepare_waiting(s);
+	if (err)
+		return err;
+
+	s->stats.lost_known = s->can.lost_count;
+	s->stats.mmap3 = s->can.mmap3;
+	state_limits(s);
+	session_info(s, "%zu rings of %zu KiB, %zu events open", s->nr_rings, s->ring_size / 1024,
+		     s->nr_counters);
+	return 0;
+}
+
+int mmap3_session_open(const struct mmap3_session_opts *opts, struct mmap3_session **session)
+{
+	struct mmap3_session *s = calloc(1, sizeof(*s));
+	int err;
+
+	*session = NULL;
+	if (!s)
+		return -ENOMEM;
+	s->workload = (struct workload){ .gate = -1, .pidfd = -1 };
+	s->stats.command_status = -1;
+	s->cgroup_fd = -1;
+	s->stop_fd = -1;
+
+	err = mmap3_copy_opts(&s->opts, sizeof(s->opts), opts);
+	if (!err) {
+		s->opts.output = s->opts.output ?: "mmap3.data";
+		s->target = choose_target(s);
+		err = prepare(s);
+	}
+	if (err)
+		mmap3_session_close(s);
+	else
+		*session = s;
+	return err;
+}
+
+int mmap3_session_stats(const struct mmap3_session *s, struct mmap3_session_stats *stats)
+{
+	size_t size = stats->sz;
+
+	if (size < sizeof(size))
+		return -EINVAL;
+	memset(stats, 0, size);
+	memcpy(stats, &s->stats, min(size, sizeof(s->stats)));
+	stats->sz = size;
+	return 0;
+}
+
+void mmap3_session_close(struct mmap3_session *s)
+{
+	if (!s)
+		return;
+	mmap3_counters_close(s, 0, NULL, NULL);
+	mmap3_session_finish_keeper(s);
+	mmap3_workload_end(s);
+	mmap3_output_close(s);
+	mmap3_rings_close(s);
+
+	for (size_t i = 0; s->pidfds && i < s->roots.nr; i++)
+		close_fd(&s->pidfds[i]);
+	for (size_t i = 0; i < s->nr_events; i++)
+		free(s->events[i].name);
+	close_fd(&s->cgroup_fd);
+	close_fd(&s->stop_fd);
+	mmap3_pids_free(&s->roots);
+	mmap3_pids_free(&s->members);
+	free(s->pidfds);
+	free(s->events);
+	free(s->counters);
+	free(s->cgroup_path);
+	free(s->snapshot_buf);
+	free(s->pollfds);
+	free(s);
+}

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/*
+ * One write is in flight at a time. Several could complete out of order, and a
+ * recorder that is killed would leave a hole in place of a readable beginning.
+ */
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "sink.h"
+
+#define WAIT_MS			250
+#define WARN_AFTER		(2 * NSEC_PER_SEC)
+#define PATIENCE_AFTER_STOP	(5 * NSEC_PER_SEC)
+#define PIPE_SIZE		(1024 * 1024)
+
+static void drop_uring(struct sink *sink)
+{
+	if (sink->has_uring)
+		io_uring_queue_exit(&sink->uring);
+	sink->has_uring = false;
+}
+
+static void use_plain_writes(struct sink *sink)
+{
+	drop_uring(sink);
+	if (!sink->is_stream)
+		return;
+	sink->saved_flags = fcntl(sink->fd, F_GETFL);
+	fcntl(sink->fd, F_SETFL, sink->saved_flags | O_NONBLOCK);
+}
+
+void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd)
+{
+	struct stat st;
+	int err;
+
+	*sink = (struct sink){ .s = s, .fd = fd, .saved_flags = -1 };
+	sink->is_stream = !fstat(fd, &st) && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
+	if (sink->is_stream)
+		fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
+
+	if (!session_has(s, MMAP3_SESSION_NO_IO_URING)) {
+		err = io_uring_queue_init(1, &sink->uring, 0);
+		sink->has_uring = !err;
+		if (!err && (sink->uring.features & IORING_FEAT_EXT_ARG))
+			return;
+		session_info(s, "using plain writes: io_uring: %s", strerror(-err ?: EOPNOTSUPP));
+	}
+	use_plain_writes(sink);
+}
+
+void mmap3_sink_close(struct sink *sink)
+{
+	drop_uring(sink);
+	if (sink->saved_flags >= 0)
+		fcntl(sink->fd, F_SETFL, sink->saved_flags);
+	sink->saved_flags = -1;
+}
+
+static void check_for_stall(struct sink *sink, __u64 now)
+{
+	if (sink->warned || now - sink->last_progress < WARN_AFTER)
+		return;
+	sink->warned = true;
+	session_warn(sink->s, "the output has stalled: records are lost once the rings are full");
+}
+
+static bool keep_waiting(struct sink *sink)
+{
+	__u64 now = session_now();
+
+	check_for_stall(sink, now);
+	if (!session_stops(sink->s))
+		return true;
+	if (!sink->deadline)
+		sink->deadline = now + PATIENCE_AFTER_STOP;
+	/* timeout(1) and shells signal twice at once; that alone abandons nothing. */
+	return now < sink->deadline &&
+	       (session_stops(sink->s) < 2 || now - sink->last_progress < WARN_AFTER);
+}
+
+static ssize_t write_uring(struct sink *sink, const struct iovec *iov, int nr, off_t offset)
+{
+	struct __kernel_timespec wait = { .tv_nsec = WAIT_MS * NSEC_PER_MSEC };
+	struct io_uring_cqe *cqe;
+	ssize_t ret;
+
+	io_uring_prep_writev(io_uring_get_sqe(&sink->uring), sink->fd, iov, nr, offset);
+	for (;;) {
+		ret = io_uring_submit_and_wait_timeout(&sink->uring, &cqe, 1, &wait, NULL);
+		if (!io_uring_peek_cqe(&sink->uring, &cqe))
+			break;
+		/* Not even submitted, so it is safe to write it some other way. */
+		if (ret < 0 && ret != -EINTR && io_uring_sq_ready(&sink->uring))
+			return ret;
+		if (!keep_waiting(sink)) {
+			drop_uring(sink);
+			return -ETIMEDOUT;
+		}
+	}
+	ret = cqe->res;
+	io_uring_cqe_seen(&sink->uring, cqe);
+	sink->s->stats.io_uring |= ret > 0;
+	return ret;
+}
+
+static ssize_t write_plain(struct sink *sink, const struct iovec *iov, int nr, off_t offset)
+{
+	struct pollfd room = { .fd = sink->fd, .events = POLLOUT };
+
+	for (;;) {
+		ssize_t ret = offset < 0 ? writev(sink->fd, iov, nr) :
+					   pwritev(sink->fd, iov, nr, offset);
+
+		if (ret >= 0)
+			return ret;
+		if (errno != EAGAIN && errno != EINTR)
+			return -errno;
+		if (!keep_waiting(sink))
+			return -ETIMEDOUT;
+		poll(&room, 1, WAIT_MS);
+	}
+}
+
+static ssize_t write_some(struct sink *sink, const struct iovec *iov, int nr, off_t offset)
+{
+	sink->s->stats.writes++;
+	if (sink->has_uring) {
+		ssize_t ret = write_uring(sink, iov, nr, offset);
+
+		if (ret >= 0 || !sink->has_uring)
+			return ret;
+		/* If the file is at fault and not io_uring, a plain write says so too. */
+		use_plain_writes(sink);
+	}
+	return write_plain(sink, iov, nr, offset);
+}
+
+int mmap3_sink_write(struct sink *sink, struct iovec *iov, size_t nr, off_t offset)
+{
+	ssize_t done = 0;
+
+	for (;;) {
+		for (; nr && (size_t)done >= iov->iov_len; iov++, nr--)
+			done -= iov->iov_len;
+		if (!nr)
+			return 0;
+		iov->iov_base += done;
+		iov->iov_len -= done;
+
+		sink->last_progress = session_now();
+		sink->deadline = 0;
+		done = write_some(sink, iov, nr < IOV_MAX ? nr : IOV_MAX, offset);
+		if (done <= 0)
+			return done ?: -ENOSPC;
+		check_for_stall(sink, session_now());
+		if (offset >= 0)
+			offset += done;
+	}
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* Writes to a descriptor, through io_uring or plainly, without hanging on a stalled one. */
+#ifndef MMAP3_SESSION_SINK_H
+#define MMAP3_SESSION_SINK_H
+
+#include <liburing.h>
+
+#include "internal.h"
+
+struct sink {
+	struct mmap3_session *s;
+	struct io_uring uring;
+	int fd;
+	/* The descriptor's flags to restore, or -1. */
+	int saved_flags;
+	bool has_uring, is_stream, warned;
+	/* When the last bytes went out, and when the wait for more ends. */
+	__u64 last_progress, deadline;
+};
+
+/* @fd stays the caller's. */
+void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd);
+void mmap3_sink_close(struct sink *sink);
+
+/*
+ * Write all of @iov, which is used up, at @offset or with -1 in sequence. Errors
+ * are not logged. -ETIMEDOUT: it stalled, and the session has been told to stop.
+ */
+int mmap3_sink_write(struct sink *sink, struct iovec *iov, size_t nr, off_t offset);
+
+#endif /* MMAP3_SESSION_SINK_H */

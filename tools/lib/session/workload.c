@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* The command: forked early so that events can be opened on it, and held until they are. */
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "internal.h"
+
+/* Ctrl-C reaches the command too, which may need a moment to act on it. */
+#define GRACE		(500 * NSEC_PER_MSEC)
+#define WAIT_MS		100
+
+int mmap3_pidfd_open(pid_t pid)
+{
+	return syscall(SYS_pidfd_open, pid, 0);
+}
+
+static _Noreturn void run_child(const struct mmap3_session *s, int gate)
+{
+	char go;
+	int err;
+
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+		_exit(EXIT_FAILURE);
+	if (!strcmp(s->opts.output, "-"))
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	execvp(s->opts.command[0], s->opts.command);
+	err = errno;
+	send(gate, &err, sizeof(err), MSG_NOSIGNAL);
+	_exit(EXIT_FAILURE);
+}
+
+int mmap3_workload_fork(struct mmap3_session *s)
+{
+	struct workload *w = &s->workload;
+	int gate[2], err = 0;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
+		return session_fail(s, -errno, "cannot prepare the command: %m");
+	w->gate = gate[0];
+	w->pid = fork();
+	if (!w->pid) {
+		close(gate[0]);
+		run_child(s, gate[1]);
+	}
+	if (w->pid < 0)
+		err = session_fail(s, -errno, "cannot fork: %m");
+	else
+		w->pidfd = mmap3_pidfd_open(w->pid);
+	close(gate[1]);
+	return err;
+}
+
+int mmap3_workload_exec(struct mmap3_session *s)
+{
+	struct workload *w = &s->workload;
+	int failure = 0;
+
+	/* A successful exec closes the gate without a word. */
+	if (send(w->gate, "", 1, MSG_NOSIGNAL) < 0 ||
+	    TEMP_FAILURE_RETRY(read(w->gate, &failure, sizeof(failure))) < 0)
+		failure = errno;
+	if (failure)
+		return session_fail(s, -failure, "cannot run %s: %s", s->opts.command[0],
+				    strerror(failure));
+	close_fd(&w->gate);
+	return 0;
+}
+
+bool mmap3_workload_exited(struct mmap3_session *s)
+{
+	struct workload *w = &s->workload;
+
+	if (w->pid > 0 && waitpid(w->pid, &s->stats.command_status, WNOHANG)) {
+		w->pid = 0;
+		close_fd(&w->pidfd);
+	}
+	return w->pid <= 0;
+}
+
+/* Wait until @deadline, or until there is a further request to stop. */
+static bool wait_for_exit(struct mmap3_session *s, __u64 deadline)
+{
+	struct pollfd exit = { .fd = s->workload.pidfd, .events = POLLIN };
+	int stops = max(session_stops(s), 1);
+
+	while (!mmap3_workload_exited(s)) {
+		if (session_now() >= deadline || session_stops(s) > stops)
+			return false;
+		poll(&exit, 1, WAIT_MS);
+	}
+	return true;
+}
+
+void mmap3_workload_end(struct mmap3_session *s)
+{
+	struct workload *w = &s->workload;
+	bool interrupted = session_stops(s) && s->target == TARGET_COMMAND;
+	bool started = w->gate < 0;
+
+	close_fd(&w->gate);
+	if (wait_for_exit(s, started && interrupted ? session_now() + GRACE : 0))
+		return;
+	kill(w->pid, started ? SIGTERM : SIGKILL);
+	if (wait_for_exit(s, session_now() + 4 * GRACE))
+		return;
+	session_warn(s, "waiting for %s to exit; interrupt again to kill it", s->opts.command[0]);
+	while (!wait_for_exit(s, ~0ULL))
+		kill(w->pid, SIGKILL);
+}

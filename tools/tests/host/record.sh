@@ -1,0 +1,132 @@
+#!/bin/bash
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#
+# mmap3 record of a command: options, files, signals and exit statuses.
+# shellcheck source=tools/tests/record.bash
+. "$(dirname "$0")/../record.bash"
+
+refuses 'no target' 2 'nothing to record'
+refuses 'two targets' 2 'cannot be combined' -a -p 1
+refuses 'a bad pid' 2 "'x' is not a whole number" -p 1,x
+refuses 'a frequency of 0' 2 'too little' -F 0 true
+refuses 'frequency and period' 2 'not both' -F 10 -c 10 true
+refuses 'a bad ring size' 2 'not a size' -m 4Q true
+refuses 'an unsupported unwinder' 2 'only fp' --call-graph dwarf true
+refuses 'an unknown event' 2 "unknown event 'cycels'" -e cycels true
+refuses 'an unknown modifier' 2 'modifiers are' -e cycles:z true
+refuses 'an unknown PMU term' 2 "unknown term 'nonsense'" -e software/nonsense/ true
+refuses 'a closed --ready-fd' 2 'not open' --ready-fd 99 true
+require_perf_events
+refuses 'a bad CPU list' 2 'not a list of CPUs' -C 1- true
+refuses 'an absent CPU' 2 "this machine's are" -C 60000 true
+refuses 'an absent process' 1 'process 2147483647: no such process' -p 2147483647
+refuses 'an absent directory' 1 'cannot create no/file: No such' -o no/file touch ran
+refuses 'a directory as output' 1 'Is a directory' -o . touch ran
+refuses 'an event that the kernel lacks' 1 'cannot sample .*no such counter' \
+	-e software/config=999/ touch ran
+ok 'none of these ran the command or left a file' test -z "$(compgen -G 'mmap3.data*'; compgen -G ran)"
+
+launch 'fault 100;fork;fault 50' "${FAULTS[@]}"
+exactly 'a command and its child' 'in a=150' processes=2
+like 'the loss is stated even when there is none' "$err" 'wrote .* to mmap3.data, 0 records lost'
+is 'the recording is private' "$(stat -c %a mmap3.data)" 600
+
+cp mmap3.data first
+launch 'quit 42' -q
+is "the command's status is passed on, and -q is quiet" "$status $err" '42 '
+ok 'the last recording is kept' cmp first mmap3.data.old
+cp mmap3.data second
+refuses 'a command that is not there' 1 'cannot run ./absent: No such file' ./absent
+ok 'replaces neither file' eval 'cmp first mmap3.data.old && cmp second mmap3.data'
+is 'and leaves no other' "$(echo mmap3.data*)" 'mmap3.data mmap3.data.old'
+run "$MMAP3" record -N sh -c 'kill -SEGV $$'
+is "a command's fatal signal is passed on" "$status" 139
+run "$MMAP3" record -N grep -E '^Sig(Ign|Blk)' /proc/self/status
+is 'the command inherits no signal settings' "$out" "$(grep -E '^Sig(Ign|Blk)' /proc/self/status)"
+run "$MMAP3" record -N ls /proc/self/fd
+is 'and no descriptors' "$out" "$(ls /proc/self/fd)"
+
+ln -s first link
+launch 'fault 1' -o link
+ok 'a symbolic link is followed, not replaced' test -L link -a -s first.old
+
+launch 'spin 200' -v
+if "$MMAP3" check --require cycles >/dev/null; then default=cycles; else default=cpu-clock; fi
+like "the default event here is $default" "$err" "event $default(:u)?, frequency"
+expect 'and gives samples' 'in record-target>0' status=0
+if "$MMAP3" check --require kernel_samples,kernel_symbols >/dev/null; then
+	expect 'kernel samples come with the identity of the kernel' 'kernel identified>0' \
+		"kernel identified=${fact[kernel]}"
+fi
+if "$MMAP3" check --require io_uring >/dev/null; then
+	like 'io_uring does the writing' "$err" 'io_uring writes'
+fi
+launch 'spin 100' --all-user -F 999999999
+expect '--all-user' 'SAMPLE>0' kernel=0
+like 'too high a frequency is lowered' "$err" 'sampling at [0-9]+ Hz.*max_sample_rate'
+
+launch 'fault 100' "${FAULTS[@]}" -g -d
+exactly '-g and -d' 'in a=100' 'call chains>99' 'data resolved>99'
+launch 'pin -1;fault 1000' -e page-faults:u -c 10
+exactly '-c sets the period' 'in a=100'
+launch 'fault 100' -e page-faults:u -e software/config=2/u,minor-faults:u -c 1
+exactly 'several events' 'event page-faults:u in a=100' 'event software/config=2/u in a=100' \
+	'event minor-faults:u in a=100'
+launch 'fault 10;fork;fault 20' "${FAULTS[@]}" -i
+exactly '-i leaves children out' 'in a=10'
+launch 'fault 10' "${FAULTS[@]}" -D 1000000
+exactly '-D holds back the samples, not the mappings' SAMPLE=0 'process record-target=1' 'EXIT=1'
+
+# The ring wraps many times. Waiting for each step to be written rules out a loss.
+has_grown() {
+	(($(stat -c %s mmap3.data) >= size + 1000 * 32))
+}
+
+for way in --no-io-uring --sample-cpu; do
+	start_target 'pin -1'
+	start_recorder "${FAULTS[@]}" "$way" -m 64K -p "$target"
+	for _ in {1..12}; do
+		size=$(stat -c %s mmap3.data)
+		tell 'fault 1111'
+		wait_for has_grown
+	done
+	stop_recorder
+	exactly "a ring that wraps, with $way" 'in a=13332' 'FINISHED_ROUND>10'
+done
+stop_target
+
+"$MMAP3" record "${FAULTS[@]}" -o - "$TARGET" <<<"load $A"$'\nfault 30' 2>/dev/null | cat >piped
+learn piped
+exactly "a pipe carries the recording, and not the command's output" 'in a=30'
+
+for signal in INT TERM; do
+	# shellcheck disable=SC2016
+	start_recorder "${FAULTS[@]}" -D 1 -- sh -c 'exec "$0" <commands >answers' "$TARGET"
+	hear
+	command=$answer
+	tell "load $A" 'fault 30'
+	kill -"$signal" "$recorder"
+	wait_recorder
+	learn
+	exactly "SIG$signal finishes the file" 'in a=30'
+	ok 'and ends the command' test "$status" = 143 -a ! -d "/proc/$command"
+done
+
+if command -v perf >/dev/null; then
+	launch 'fault 100' "${FAULTS[@]}" --fallback
+	is "perf reads the fallback's file as it is" \
+		"$(perf script -i mmap3.data -F ip,sym 2>&1 | grep -cw touch)" 100
+fi
+
+cached() {
+	find "$XDG_CACHE_HOME" -type f -size "$(stat -c %s "$A")c" 2>/dev/null | wc -l
+}
+is '-N and pipes keep no binaries' "$(cached)" 0
+run "$MMAP3" record "${FAULTS[@]}" "$TARGET" <<<"load $A"$'\nfault 30'
+is 'by default the sampled binaries are kept' "$(cached)" 1
+
+run "$MMAP3" check --json
+is 'check --json' "$status $(jq .features.events.available <<<"$out")" '0 true'
+run "$MMAP3" check --require nonsense
+like 'check refuses an unknown feature' "$status $err" "^2 .*unknown feature 'nonsense'"
+tap_done
