@@ -64,7 +64,7 @@ static const struct record *map_both_ways(FIXTURE_DATA(crafted) * const self)
 	return listener_read(&self->l) == 2 ? self->l.records : NULL;
 }
 
-#define FIELD(name)	{ #name, offsetof(struct image, name), sizeof((struct image){}.name) }
+#define FIELD(name)	{ #name, offsetof(struct image, name), sizeof(((struct image *)0)->name) }
 
 static const struct damage {
 	struct {

@@ -182,7 +182,7 @@ TEST_F(child, only_for_those_who_ask)
 TEST_F(child, grandchild)
 {
 	const struct record *rec;
-	pid_t middle, grandchild;
+	pid_t middle;
 
 	LISTEN();
 	middle = fork();
@@ -194,10 +194,9 @@ TEST_F(child, grandchild)
 		_exit(0);
 	}
 	ASSERT_EQ(0, wait_exit(middle));
-	grandchild = waitpid(-1, NULL, WUNTRACED | __WALL);
-	self->pid = grandchild;
+	self->pid = waitpid(-1, NULL, WUNTRACED | __WALL);
 	ASSERT_LT(0, listener_read(&self->l));
-	EXPECT_TRUE(space_described(&self->l, grandchild));
+	EXPECT_TRUE(space_described(&self->l, self->pid));
 
 	rec = listener_find(&self->l, RECORD_MUNMAP, self->text);
 	ASSERT_NE(NULL, rec);
@@ -329,7 +328,7 @@ TEST_F(child, new_pid_namespace)
 	self->pid = fork_with(CLONE_NEWPID, 0, 0);
 	if (!self->pid) {
 		map_and_unmap(self);
-		_exit(write(ready[1], "", 1) != 1 || pause());
+		_exit(write(ready[1], "", 1) == 1 ? pause() : 1);
 	}
 	ASSERT_LT(0, self->pid);
 	ASSERT_EQ(1, read(ready[0], &byte, 1));

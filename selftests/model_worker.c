@@ -6,7 +6,6 @@
  * its own choice, so no call can hit the program itself. Results are ignored:
  * failing calls are part of the test, and /proc tells what they did.
  */
-#include <alloca.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -230,8 +229,9 @@ static void op_failing_exec(struct actor *a)
 
 static void op_grow_stack(struct actor *a)
 {
-	if (a == actors)
-		__atomic_store_n((char *)alloca(1 + below(a, 1 << 20)), 0, __ATOMIC_RELAXED);
+	char frame[a == actors ? 1 + below(a, 1 << 20) : 1];
+
+	explicit_bzero(frame, 1);
 }
 
 static const struct op {

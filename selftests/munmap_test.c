@@ -36,6 +36,7 @@ TEST_F(arena, nothing_removed)
 
 	EXPECT_EQ(0, munmap(PAGE(2), pages(4)));
 	EXPECT_EQ(-1, munmap(PAGE(0) + 1, pages(1)));
+	/* cppcheck-suppress invalidFunctionArg */
 	EXPECT_EQ(-1, munmap(PAGE(0), 0));
 	EXPECT_NO_RECORDS();
 }

@@ -144,7 +144,7 @@ TEST_F(record, every_sample_id)
 		attrs[i].sample_type = sample_type_for(i < 128 ? i : 127);
 		fds[i] = event_open(&attrs[i], 0, -1, -1, 0);
 		ASSERT_LE(0, fds[i]);
-		ASSERT_EQ(0, ring_map(&rings[i], fds[i], 0, false));
+		ASSERT_EQ(0, ring_map(&rings[i], fds[i], pages(1), false));
 	}
 
 	before = now_ns();

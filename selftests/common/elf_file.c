@@ -176,7 +176,9 @@ int elf_create(const char *path, const struct elf_spec *spec)
 		return err;
 
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	return fd < 0 ? -errno : fd;
+	if (fd < 0)
+		return -errno;
+	return fd;
 }
 
 int elf_memfd(unsigned int seed)

@@ -114,6 +114,7 @@ static void remove_tree(int parent, const char *name)
 	if (!dir)
 		return;
 
+	/* cppcheck-suppress readdirCalled */
 	while ((entry = readdir(dir)))
 		if (strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..") &&
 		    !is_mount_point(dirfd(dir), entry->d_name))
