@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "cmd.h"
 
-#pragma weak cmd_record
-#pragma weak cmd_report
-#pragma weak cmd_check
-#pragma weak cmd_dump
-#pragma weak cmd_maps
-#pragma weak cmd_convert
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -32,7 +25,7 @@ static void list_commands(FILE *out)
 static int dispatch(int argc, char **argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (strcmp(argv[0], commands[i].name) || !commands[i].run)
+		if (strcmp(argv[0], commands[i].name))
 			continue;
 		cmd_name = commands[i].name;
 		return commands[i].run(argc, argv);

@@ -54,7 +54,7 @@ int mmap3_convert_begin(struct converter *c, struct mmap3_reader *reader, int fd
 	err = mmap3_writer_new(fd, MMAP3_WRITE_PLAIN | (pipe ? MMAP3_WRITE_PIPE : 0), &c->writer);
 	for (unsigned int i = 0; !err && (event = mmap3_reader_event(reader, i)); i++)
 		err = add_event(c, event);
-	for (unsigned int i = 1; !err && i < FEATURE_END_MARK; i++)
+	for (unsigned int i = 1; !err && i < FEATURE_NOT_PORTABLE; i++)
 		err = copy_feature(c, i);
 	return err ?: mmap3_writer_begin(c->writer);
 }

@@ -43,8 +43,8 @@ enum feature {
 	FEATURE_DIR_FORMAT	= 24,
 	FEATURE_COMPRESSED	= 27,
 	FEATURE_CLOCK_DATA	= 29,
-	/* In a pipe, this one with no data ends the features, for old and new perf. */
-	FEATURE_END_MARK	= 32,
+	/* perf 6.1 fails on a pipe that has this one or any later one. */
+	FEATURE_NOT_PORTABLE	= 32,
 };
 
 /* The features that are one string, and their keys for mmap3_reader_info() */

@@ -149,10 +149,9 @@ static int begin_pipe(struct mmap3_writer *w)
 		mmap3_bytes_add(&w->out, ids->data, size);
 	}
 
-	for (unsigned int i = FEATURE_HOSTNAME; i < FEATURE_END_MARK; i++)
+	for (unsigned int i = FEATURE_HOSTNAME; i < FEATURE_NOT_PORTABLE; i++)
 		if (w->features[i].size)
 			pipe_feature(w, i, &w->features[i]);
-	pipe_feature(w, FEATURE_END_MARK, &(struct bytes){});
 	if (w->features[FEATURE_TRACING_DATA].size)
 		pipe_feature(w, FEATURE_TRACING_DATA, &w->features[FEATURE_TRACING_DATA]);
 	pipe_build_ids(w, &w->features[FEATURE_BUILD_ID]);
