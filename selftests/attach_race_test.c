@@ -256,28 +256,27 @@ FIXTURE_TEARDOWN(race)
 	actors_kill_all();
 }
 
+static int is_task(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
 /* What a profiler can do without the ioctl: one event for each listed thread. */
 static int attach_by_listing(struct target *t, int *fds)
 {
 	struct perf_event_attr attr = t->tally.attr;
-	pid_t tids[LISTED_MAX];
-	struct dirent *entry;
-	int listed = 0, nr = 0;
+	struct dirent **entries;
+	int listed, nr = 0;
 	char path[64];
-	DIR *dir;
 
 	snprintf(path, sizeof(path), "/proc/%d/task", t->leader->pid);
-	dir = opendir(path);
-	if (!dir)
+	listed = scandir(path, &entries, is_task, NULL);
+	if (listed < 0)
 		return -errno;
-	while (listed < LISTED_MAX && (entry = readdir(dir)))
-		if (atoi(entry->d_name))
-			tids[listed++] = atoi(entry->d_name);
-	closedir(dir);
 
 	attr.disabled = 0;
-	for (int i = 0; i < listed; i++) {
-		int fd = event_open(&attr, tids[i], t->tally.cpu, -1, 0);
+	for (int i = 0; i < listed && nr < LISTED_MAX; i++) {
+		int fd = event_open(&attr, atoi(entries[i]->d_name), t->tally.cpu, -1, 0);
 
 		if (fd == -ESRCH)
 			continue;
@@ -285,6 +284,10 @@ static int attach_by_listing(struct target *t, int *fds)
 			return -errno;
 		fds[nr++] = fd;
 	}
+
+	while (listed)
+		free(entries[--listed]);
+	free(entries);
 	return nr;
 }
 

@@ -50,7 +50,7 @@ static const struct record *snapshot_at(struct scene *scene, __u64 addr, __u32 f
 	return snapshot_mapping(&scene->s, scene->target->pid, addr) ?: &missing;
 }
 
-/* From the address to the build ID's state, and from the ID on, only the origin lies between. */
+/* All from the address to the build ID, except the origin. */
 static bool same_identity(const struct record *live, const struct record *rec)
 {
 	const struct abi_mmap3 *a = (void *)live->raw, *b = (void *)rec->raw;
@@ -205,14 +205,13 @@ TEST_F(ext4, inode_generation)
 {
 	int fd = elf_create("lib", &self->spec);
 	const struct record *rec;
-	long generation = 0;
+	/* Despite its number, the ioctl stores an int. */
+	__u32 generation[2];
 
-	ASSERT_EQ(0, ioctl(fd, FS_IOC_GETVERSION, &generation));
+	ASSERT_EQ(0, ioctl(fd, FS_IOC_GETVERSION, generation));
 	rec = snapshot_at(&self->scene, actor_map(self->scene.target, "lib"), 0);
 	EXPECT_TRUE(same_inode(rec, fd));
-	/* Despite the ioctl's number, it stores an int. */
-	EXPECT_EQ(0, memcmp(&generation, &(__u32){ rec->ino_generation }, sizeof(__u32)));
-	EXPECT_EQ(0, rec->ino_generation >> 32);
+	EXPECT_EQ(generation[0], rec->ino_generation);
 }
 
 /* Neighbours in one batch, so that an ID carried over from the last file would show. */

@@ -151,10 +151,12 @@ TEST_F_TIMEOUT(merge, equals_final_state, SLOW_TIMEOUT + 10 * ROUNDS)
 
 		snapshot_begin(&w->s, variant->all_processes ? -1 : subject->pid, variant->flags);
 		for (int moves = 0; !snapshot_done(&w->s); moves++) {
-			struct actor *mover = moves < MOVES_MAX ? start_move(w, variant->execs) : NULL;
+			struct actor *mover = NULL;
 
-			if (mover)
+			if (moves < MOVES_MAX) {
+				mover = start_move(w, variant->execs);
 				random_delay(&w->seed);
+			}
 			ASSERT_EQ(0, snapshot_step(&w->s, variant->buf_size));
 			if (mover)
 				ASSERT_EQ(0, actor_finish(mover));
@@ -267,7 +269,8 @@ TEST_F_TIMEOUT(between, one_of_all_exits, SLOW_TIMEOUT)
 	struct snapshot *s = &self->s;
 
 	ASSERT_EQ(0, snapshot_take(s, -1, 0));
-	if (snapshot_task(s, PERF_RECORD_FORK, a->pid) > snapshot_task(s, PERF_RECORD_FORK, b->pid)) {
+	if (snapshot_task(s, PERF_RECORD_FORK, a->pid) >
+	    snapshot_task(s, PERF_RECORD_FORK, b->pid)) {
 		a = b;
 		b = self->target;
 	}

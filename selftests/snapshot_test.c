@@ -322,8 +322,9 @@ TEST_F(snapshot, sample_id_formats)
 		PERF_SAMPLE_TID, PERF_SAMPLE_ID, PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_CPU,
 		PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,
 	};
-	struct perf_event_attr attr;
+	long cpus = sysconf(_SC_NPROCESSORS_CONF);
 	struct snapshot *s = &self->s;
+	struct perf_event_attr attr;
 
 	actor_thread(self->target);
 	for (int set = 0; set < 1 << ARRAY_SIZE(optional); set++) {
@@ -341,10 +342,12 @@ TEST_F(snapshot, sample_id_formats)
 		ASSERT_TRUE(in_order(s, self->pid, 2));
 
 		for (const struct record *rec = s->records; rec < s->records + s->nr; rec++) {
-			ASSERT_EQ(type & PERF_SAMPLE_ID ? id : 0, rec->sample_id.id);
-			ASSERT_EQ(type & PERF_SAMPLE_STREAM_ID ? id : 0, rec->sample_id.stream_id);
-			ASSERT_EQ(type & PERF_SAMPLE_IDENTIFIER ? id : 0, rec->sample_id.identifier);
-			ASSERT_GT(sysconf(_SC_NPROCESSORS_CONF), rec->sample_id.cpu);
+			const struct sample_id *got = &rec->sample_id;
+
+			ASSERT_EQ(type & PERF_SAMPLE_ID ? id : 0, got->id);
+			ASSERT_EQ(type & PERF_SAMPLE_STREAM_ID ? id : 0, got->stream_id);
+			ASSERT_EQ(type & PERF_SAMPLE_IDENTIFIER ? id : 0, got->identifier);
+			ASSERT_GT(cpus, got->cpu);
 		}
 	}
 }
@@ -594,9 +597,11 @@ TEST_F(snapshot, efault)
 {
 	char *hole = find_hole(2);
 	char *page = map_pages(hole, 1, PROT_RW, -1, 0);
-	const __u64 bad[] = { 0, addr_of(hole + pages(1)), addr_of(hole + pages(1) - 8), ~0ULL << 20,
-			      /* A 32-bit caller's address is not cut to size. */
-			      addr_of(page) | 1ULL << 54 };
+	const __u64 bad[] = {
+		0, addr_of(hole + pages(1)), addr_of(hole + pages(1) - 8), ~0ULL << 20,
+		/* A 32-bit caller's address is not cut to size. */
+		addr_of(self->s.bytes) | 1ULL << 54,
+	};
 	struct abi_snapshot request = {
 		.size = sizeof(request),
 		.pid = self->pid,

@@ -177,7 +177,7 @@ static void reopen(struct slot *slot, __u64 *seed)
 			 EINVAL, EPERM);
 }
 
-static void attach(struct slot *slot, __u64 *seed)
+static void try_attach(struct slot *slot, __u64 *seed)
 {
 	int ret;
 
@@ -207,7 +207,7 @@ static void visit_group(struct slot *slot, __u64 *seed)
 		return;
 
 	if (pick(seed, 2))
-		attach(slot, seed);
+		try_attach(slot, seed);
 	if (pick(seed, 4) == 0)
 		MAY_FAIL("an attach of a sibling", attach_process(fd), EINVAL, ESRCH, EACCES);
 	close(fd);
@@ -275,7 +275,7 @@ static void bad_snapshot(struct snapshot *s, __u64 *seed)
 }
 
 /* Many are left unfinished. */
-static void snapshot(struct slot *slot, struct snapshot *s, __u64 *seed)
+static void try_snapshot(struct slot *slot, struct snapshot *s, __u64 *seed)
 {
 	int ret = 0;
 
@@ -310,10 +310,10 @@ static void use(struct slot *slot, struct snapshot *s, __u64 *seed)
 {
 	switch (pick(seed, 10)) {
 	case 0 ... 2:
-		attach(slot, seed);
+		try_attach(slot, seed);
 		break;
 	case 3 ... 5:
-		snapshot(slot, s, seed);
+		try_snapshot(slot, s, seed);
 		break;
 	case 6:
 		visit_group(slot, seed);
@@ -388,9 +388,12 @@ int main(int argc, char **argv)
 		slots[i] = (struct slot){ PTHREAD_RWLOCK_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
 					  .fd = -1 };
 
-	for (int i = 0; i < THREADS; i++)
-		if (pthread_create(&threads[i], NULL, observe, (void *)(uintptr_t)random_next(&seed)))
+	for (int i = 0; i < THREADS; i++) {
+		uintptr_t own_seed = random_next(&seed);
+
+		if (pthread_create(&threads[i], NULL, observe, (void *)own_seed))
 			errx(1, "cannot start a thread");
+	}
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 

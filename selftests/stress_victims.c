@@ -68,7 +68,7 @@ static int setup(__u64 seed)
 }
 
 /* Truncate, rewrite, damage, evict and replace the files while they are mapped. */
-static int rewrite(__u64 seed)
+static int disturb_files(__u64 seed)
 {
 	unsigned long changes = 0;
 
@@ -323,7 +323,7 @@ int main(int argc, char **argv)
 	if (!strcmp(role, "setup"))
 		return setup(seed);
 	if (!strcmp(role, "rewrite"))
-		return rewrite(seed);
+		return disturb_files(seed);
 	if (!strcmp(role, "user") && drop_privileges())
 		errx(1, "cannot give up root");
 	if (!strcmp(role, "user") || !strcmp(role, "root"))

@@ -259,13 +259,12 @@ void actors_kill_all(void)
 
 long act_exec(long path)
 {
-	char *argv[] = { "actor", NULL };
 	char setting[64];
-	char *envp[] = { setting, NULL };
 
 	snprintf(setting, sizeof(setting), ACTOR_ENV "=%d %td", stage_fd,
 		 current_actor - stage->actors);
-	execve(path ? (char *)path : "/proc/thread-self/exe", argv, envp);
+	execle(path ? (char *)path : "/proc/thread-self/exe", "actor", NULL,
+	       (char *[]){ setting, NULL });
 	return -errno;
 }
 

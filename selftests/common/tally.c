@@ -140,7 +140,7 @@ int tally_count(struct tally *t, pid_t tid, long addr)
 
 	for (int member = 1; member < t->members; member++) {
 		if (counts[member] != counts[0]) {
-			fprintf(stderr, "# Thread %d: the leader counted %d, sibling %d counted %d\n",
+			fprintf(stderr, "# Thread %d: the leader saw %d, sibling %d saw %d\n",
 				tid, counts[0], member, counts[member]);
 			return -EPROTO;
 		}
