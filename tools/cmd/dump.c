@@ -171,13 +171,17 @@ static void dump_body(const struct mmap3_record *rec)
 static void dump_record(const struct mmap3_record *rec)
 {
 	const char *name = mmap3_record_name(rec->type);
+	bool timed = rec->event || rec->time;
 
-	if (json)
-		printf("{\"type\":\"%s\",\"time\":%llu,\"size\":%u", name ?: "UNKNOWN", rec->time,
-		       rec->header->size);
-	else
-		printf("%llu.%09llu %s", rec->time / 1000000000, rec->time % 1000000000,
-		       as_note(rec->header) ? "mmap3" : name ?: "UNKNOWN");
+	if (json) {
+		printf("{\"type\":\"%s\",\"size\":%u", name ?: "UNKNOWN", rec->header->size);
+		if (timed)
+			number("time", rec->time);
+	} else {
+		if (timed)
+			printf("%llu.%09llu", rec->time / 1000000000, rec->time % 1000000000);
+		printf("%s %s", timed ? "" : "-", as_note(rec->header) ? "mmap3" : name ?: "UNKNOWN");
+	}
 	if (!name)
 		number("type_number", rec->type);
 	if (json || rec->misc)

@@ -85,8 +85,12 @@ static int admit_user(struct mmap3_reader *r, const struct window *at)
 {
 	const struct perf_event_header *header = (void *)window_data(at);
 	const struct note *note = as_note(header);
-	int err = queue_push(&r->queue, at, note && !r->unordered ? note->time : 0, false);
+	__u64 time = 0;
+	int err;
 
+	if (note && !r->unordered)
+		time = note->kind == NOTE_END ? r->queue.newest : note->time;
+	err = queue_push(&r->queue, at, time, false);
 	if (err || note)
 		return err ?: admit_note(r, note);
 
