@@ -2,7 +2,7 @@
 /*
  * Record a command, then print where each of its samples lay.
  *
- *	cc -o profile profile.c $(pkg-config --cflags --libs libmmap3)
+ *	cc profile.c $(pkg-config --cflags --libs libmmap3) -o profile
  *	./profile out.data gzip -k some-file
  */
 #include <stdio.h>

@@ -44,15 +44,14 @@ static inline int mmap3_copy_opts(void *ours, size_t our_size, const void *their
 static inline int mmap3_grow(void *arrayp, size_t *capacity, size_t need, size_t elem_size)
 {
 	size_t n = max(need, *capacity * 2);
-	void *old, *array;
+	void *array;
 
 	if (likely(need <= *capacity))
 		return 0;
-	memcpy(&old, arrayp, sizeof(old));
-	array = reallocarray(old, n, elem_size);
+	array = reallocarray(*(void **)arrayp, n, elem_size);
 	if (!array)
 		return -ENOMEM;
-	memcpy(arrayp, &array, sizeof(array));
+	*(void **)arrayp = array;
 	*capacity = n;
 	return 0;
 }
