@@ -2,25 +2,15 @@
 /* Which combinations of attribute bits are accepted, and from whom. */
 #include "common/test.h"
 
-static int try_open(unsigned int what)
-{
-	struct perf_event_attr attr;
-	int fd;
-
-	event_attr(&attr, what);
-	fd = event_open(&attr, 0, -1, -1, 0);
-	return fd < 0 ? fd : close(fd);
-}
-
 TEST(invalid)
 {
 	REQUIRE_EVENT(EV_TEXT);
 
-	EXPECT_EQ(-EINVAL, try_open(EV_MMAP3));
-	EXPECT_EQ(-EINVAL, try_open(EV_TEXT | EV_MMAP2));
-	EXPECT_EQ(-EINVAL, try_open(EV_TEXT | EV_BUILD_ID));
-	EXPECT_EQ(-EINVAL, try_open(EV_MMAP | EV_MUNMAP));
-	EXPECT_EQ(-EINVAL, try_open(EV_MMAP | EV_ON_FORK));
+	EXPECT_EQ(-EINVAL, event_probe(EV_MMAP3));
+	EXPECT_EQ(-EINVAL, event_probe(EV_TEXT | EV_MMAP2));
+	EXPECT_EQ(-EINVAL, event_probe(EV_TEXT | EV_BUILD_ID));
+	EXPECT_EQ(-EINVAL, event_probe(EV_MMAP | EV_MUNMAP));
+	EXPECT_EQ(-EINVAL, event_probe(EV_MMAP | EV_ON_FORK));
 }
 
 static bool is_valid(unsigned int what)
@@ -35,7 +25,7 @@ TEST(every_combination)
 	REQUIRE_EVENT(EV_MUNMAP | EV_ON_FORK);
 
 	for (unsigned int what = 0; what < 2 * EV_INHERIT; what++) {
-		EXPECT_EQ(is_valid(what) ? 0 : -EINVAL, try_open(what))
+		EXPECT_EQ(is_valid(what) ? 0 : -EINVAL, event_probe(what))
 			TH_LOG("bits %#x", what);
 	}
 }

@@ -338,6 +338,24 @@ TEST_F(child, new_pid_namespace)
 	EXPECT_TRUE(followed(self, self->pid, self->pid));
 }
 
+/*
+ * Children of the root cgroup lack the implicit perf_event controller until the
+ * root's subtree_control has changed once. If it is empty, change it and back.
+ */
+static void wake_perf_controller(void)
+{
+	FILE *controllers = fopen("cgroup/cgroup.controllers", "r");
+	int fd = open("cgroup/cgroup.subtree_control", O_RDWR);
+	char name[32];
+
+	if (controllers && !read(fd, name, 1) && fscanf(controllers, "%31s", name) == 1 &&
+	    dprintf(fd, "+%s", name) > 0)
+		dprintf(fd, "-%s", name);
+	if (controllers)
+		fclose(controllers);
+	close(fd);
+}
+
 TEST_F(child, cloned_into_a_watched_cgroup)
 {
 	pid_t outside;
@@ -347,6 +365,7 @@ TEST_F(child, cloned_into_a_watched_cgroup)
 	SKIP_IF(scratch_enter(&self->scratch, FS_TMPFS));
 	ASSERT_EQ(0, mkdir("cgroup", 0755));
 	SKIP_IF(mount("none", "cgroup", "cgroup2", 0, NULL) ? "cannot mount cgroup2" : NULL);
+	wake_perf_controller();
 	snprintf(self->cgroup, sizeof(self->cgroup), "cgroup/perf_mmap3.%d", getpid());
 	ASSERT_EQ(0, mkdir(self->cgroup, 0755));
 	fd = open(self->cgroup, O_RDONLY);

@@ -209,6 +209,38 @@ TEST_F(arena, vdso)
 }
 #endif
 
+/* These calls round their lengths up to a huge page. None needs to be in the pool. */
+TEST(hugetlb)
+{
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | MAP_NORESERVE;
+	const struct record *recs;
+	struct space proc = {};
+	struct listener l;
+	char *from, *to;
+	size_t size;
+
+	REQUIRE_EVENT(EV_MUNMAP);
+	to = mmap(NULL, pages(1), PROT_NONE, flags, -1, 0);
+	SKIP_IF(to == MAP_FAILED ? "the kernel has no huge pages" : NULL);
+	ASSERT_EQ(0, space_read(&proc, getpid()));
+	size = space_find(&proc, addr_of(to))->end - addr_of(to);
+	space_free(&proc);
+	ASSERT_EQ(0, listener_start(&l, EV_TEXT | EV_MUNMAP, 0));
+
+	from = mmap(NULL, pages(1), PROT_RX, flags, -1, 0);
+	ASSERT_EQ(to, mremap(from, size - pages(1), size - pages(1),
+			     MREMAP_MAYMOVE | MREMAP_FIXED, to));
+	ASSERT_EQ(3, listener_read(&l));
+	recs = l.records;
+	EXPECT_EQ(MAP_PRIVATE | MAP_HUGETLB, recs[0].flags);
+	EXPECT_EQ(REASON_MOVED, recs[1].reason);
+	EXPECT_EQ(ORIGIN_MREMAP, recs[2].origin);
+	for (int i = 0; i < 3; i++) {
+		EXPECT_EQ(addr_of(i < 2 ? from : to), recs[i].addr);
+		EXPECT_EQ(size, recs[i].len);
+	}
+}
+
 #define FAIL_PAGE_ALLOC	"/sys/kernel/debug/fail_page_alloc/"
 
 /* Set a knob, and keep what it was in @old unless that is NULL. */

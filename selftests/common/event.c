@@ -60,7 +60,7 @@ int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu,
 	return fd < 0 ? -errno : fd;
 }
 
-static int probe(unsigned int what)
+int event_probe(unsigned int what)
 {
 	struct perf_event_attr attr;
 	int fd;
@@ -72,7 +72,7 @@ static int probe(unsigned int what)
 
 const char *event_missing(unsigned int what)
 {
-	int err = probe(0);
+	int err = event_probe(0);
 
 	if (err && access("/proc/sys/kernel/perf_event_paranoid", F_OK))
 		return "the kernel has no perf events";
@@ -80,11 +80,11 @@ const char *event_missing(unsigned int what)
 		return "perf_event_open() is denied, see perf_event_paranoid";
 
 	/* Any other error is for the test to report. */
-	if (probe(EV_TEXT) == -EINVAL)
+	if (event_probe(EV_TEXT) == -EINVAL)
 		return "the kernel has no attr.mmap3";
-	if ((what & EV_MUNMAP) && probe(EV_TEXT | EV_MUNMAP) == -EINVAL)
+	if ((what & EV_MUNMAP) && event_probe(EV_TEXT | EV_MUNMAP) == -EINVAL)
 		return "the kernel has no attr.munmap";
-	if ((what & EV_ON_FORK) && probe(EV_TEXT | EV_ON_FORK) == -EINVAL)
+	if ((what & EV_ON_FORK) && event_probe(EV_TEXT | EV_ON_FORK) == -EINVAL)
 		return "the kernel has no attr.mmap_on_fork";
 	return NULL;
 }

@@ -33,6 +33,9 @@ void event_attr(struct perf_event_attr *attr, unsigned int what);
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu,
 	       int group_fd, unsigned long flags);
 
+/* Open event_attr(@what) on the caller and close it. Returns 0 or a negative errno. */
+int event_probe(unsigned int what);
+
 /* Why a test that needs @what cannot run here, or NULL if it can. */
 const char *event_missing(unsigned int what);
 
