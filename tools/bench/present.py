@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+"""The results as a table and as a chart."""
+
+from html import escape
+from typing import Optional, TypedDict
+
+
+class Figure(TypedDict):
+    median: float
+    min: float
+    max: float
+
+
+class Result(TypedDict):
+    group: str
+    name: str
+    unit: str
+    ours: Figure
+    peer: Optional[Figure]
+    peer_name: str
+    ratio: Optional[float]
+    at_most: Optional[float]
+
+
+def missed(result: Result) -> bool:
+    ratio, limit = result["ratio"], result["at_most"]
+    return ratio is not None and limit is not None and ratio > limit
+
+
+def amount(figure: Optional[Figure]) -> str:
+    if not figure:
+        return ""
+    scale, suffix = (1e6, " M") if abs(figure["median"]) >= 1e6 else (1, "")
+    digits = 1 if suffix else 0
+    spread = (figure["max"] - figure["min"]) / 2
+    return f"{figure['median'] / scale:,.{digits}f} ± {spread / scale:,.{digits}f}{suffix}"
+
+
+def table(results: list[Result]) -> str:
+    """Markdown, aligned to be read in a terminal too."""
+    rows = [["measure", "unit", "ours", "peer", "the peer is", "ratio", "target"]]
+    for r in results:
+        target = "" if r["at_most"] is None else \
+            f"≤ {r['at_most']:.4g}".rstrip() + (" **missed**" if missed(r) else "")
+        rows.append([r["name"], r["unit"], amount(r["ours"]), amount(r["peer"]), r["peer_name"],
+                     "" if r["ratio"] is None else f"{r['ratio']:.3f}", target])
+    widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))]
+    rows.insert(1, ["-" * width for width in widths])
+    return "".join("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |\n"
+                   for row in rows)
+
+
+def chart(results: list[Result]) -> str:
+    """An SVG with a bar for each ratio that has a target."""
+    bars = [(r["name"], r["ratio"], r["at_most"], missed(r)) for r in results
+            if r["ratio"] is not None and r["at_most"] is not None]
+    left, unit, top, step = 350, 360, 44, 22
+    height = top + step * len(bars) + 10
+    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="860" height="{height}" '
+             'font-family="sans-serif" font-size="12">',
+             '<rect width="100%" height="100%" fill="white"/>',
+             '<text x="10" y="20" font-size="14">Cost as a ratio to the peer. Shorter is better; '
+             'the tick is the target, and orange misses it.</text>',
+             f'<path d="M{left + unit} {top - 6}V{height}" stroke="#999" stroke-dasharray="3"/>',
+             f'<text x="{left + unit}" y="{top - 9}" text-anchor="middle">peer</text>']
+    for i, (name, ratio, limit, miss) in enumerate(bars):
+        y = top + i * step
+        parts += [f'<text x="{left - 8}" y="{y + 12}" text-anchor="end">{escape(name)}</text>',
+                  f'<rect x="{left}" y="{y}" width="{max(0, min(ratio, 1.25)) * unit:.0f}" '
+                  f'height="16" fill="{"#e08214" if miss else "#4393c3"}"/>',
+                  f'<path d="M{left + limit * unit:.0f} {y - 2}v20" stroke="black"/>',
+                  f'<text x="850" y="{y + 12}" text-anchor="end">{ratio:.3f}</text>']
+    return "\n".join([*parts, "</svg>\n"])

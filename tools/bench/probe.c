@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/*
+ * Takes one measurement for tools/bench/run, $BENCH_REPEATS times, and prints
+ * the values on one line. Times are in nanoseconds, which are instructions
+ * under scripts/vm --icount.
+ */
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include "probe.h"
+
+long page_size;
+int repeats = 3;
+
+double now(clockid_t clock)
+{
+	struct timespec ts;
+
+	must(!clock_gettime(clock, &ts));
+	return ts.tv_sec * 1e9 + ts.tv_nsec;
+}
+
+void result(double value)
+{
+	printf(" %.1f", value);
+	fflush(stdout);
+}
+
+/* A fork() whose child does not outlive the probe. */
+pid_t fork_helper(void)
+{
+	pid_t pid = fork();
+
+	must(pid >= 0);
+	if (!pid)
+		must(!prctl(PR_SET_PDEATHSIG, SIGKILL));
+	return pid;
+}
+
+void reap(pid_t pid)
+{
+	int status;
+
+	must(waitpid(pid, &status, 0) > 0);
+	if (status)
+		errx(1, "a child ended with status %#x", status);
+}
+
+void pin(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	must(!sched_setaffinity(0, sizeof(set), &set));
+}
+
+/* Open $BENCH_LIBRARY, from under $BENCH_ROOT if that is set, and warm its cache. */
+int open_library(void)
+{
+	const char *root = getenv("BENCH_ROOT"), *path = getenv("BENCH_LIBRARY");
+	char buf[4096];
+	int fd;
+
+	if (!path)
+		errx(2, "BENCH_LIBRARY is not set");
+	if (root)
+		must(!chroot(root) && !chdir("/"));
+	fd = open(path, O_RDONLY);
+	if (fd < 0 || pread(fd, buf, sizeof(buf), 0) < 0)
+		err(1, "%s", path);
+	return fd;
+}
+
+/* Always the first page, so that neighbours never merge. */
+void *map_page(int fd, int prot)
+{
+	void *p = mmap(NULL, page_size, prot, MAP_PRIVATE, fd, 0);
+
+	must(p != MAP_FAILED);
+	return p;
+}
+
+static int probe_now(char **argv)
+{
+	printf("%.0f\n", now(CLOCK_MONOTONIC));
+	exit(0);
+}
+
+static const struct {
+	const char *name, *usage;
+	int args;
+	int (*run)(char **argv);
+} probes[] = {
+	{ "cost",	"OPERATION LISTENER",		2, probe_cost },
+	{ "rings",	"CPUS LISTENER RECORDS",	3, probe_rings },
+	{ "whole",	"TARGET METRIC COMMAND...",	3, probe_whole },
+	{ "describe",	"TARGET METHOD",		2, probe_describe },
+	{ "attach",	"TARGET time|memory",		2, probe_attach },
+	{ "burn",	"SECONDS",			1, probe_burn },
+	{ "now",	"",				0, probe_now },
+};
+
+int main(int argc, char **argv)
+{
+	const char *count = getenv("BENCH_REPEATS");
+	size_t i;
+
+	page_size = sysconf(_SC_PAGESIZE);
+	if (count)
+		repeats = atoi(count);
+
+	for (i = 0; i < ARRAY_SIZE(probes); i++) {
+		if (argc >= probes[i].args + 2 && !strcmp(argv[1], probes[i].name)) {
+			int status = probes[i].run(argv + 2);
+
+			putchar('\n');
+			return status;
+		}
+	}
+
+	for (i = 0; i < ARRAY_SIZE(probes); i++)
+		fprintf(stderr, "usage: probe %s %s\n", probes[i].name, probes[i].usage);
+	return 2;
+}

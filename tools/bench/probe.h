@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+#ifndef BENCH_PROBE_H
+#define BENCH_PROBE_H
+
+#include <err.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <perf_mmap3.h>
+
+#define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
+
+/* A probe that goes on after a failed call would measure the wrong thing. */
+#define must(ok)	do { if (!(ok)) err(1, "%s", #ok); } while (0)
+
+extern long page_size;
+extern int repeats;
+
+/* probe.c */
+double now(clockid_t clock);
+void result(double value);
+pid_t fork_helper(void);
+void reap(pid_t pid);
+void pin(int cpu);
+int open_library(void);
+void *map_page(int fd, int prot);
+
+/* listener.c */
+#define RING_PAGES	1024
+
+struct listener {
+	int fd;
+	struct perf_event_mmap_page *ring;
+};
+
+void listener_attr(struct perf_event_attr *attr, const char *kind);
+int event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
+void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu);
+void listener_drain(struct listener *l);
+void listener_check(struct listener *l, bool expect_records);
+
+/* target.c */
+pid_t target_start(const char *shape);
+void target_stop(pid_t pid);
+
+int probe_cost(char **argv);
+int probe_rings(char **argv);
+int probe_whole(char **argv);
+int probe_describe(char **argv);
+int probe_attach(char **argv);
+int probe_burn(char **argv);
+
+#endif
