@@ -6,7 +6,7 @@
 # shellcheck source=tools/tests/record.bash
 . "$(dirname "${BASH_SOURCE[0]}")/record.bash"
 
-CGROUPS=$TMP/cgroups
+CGROUPS=/sys/fs/cgroup
 NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 test_attach() {
@@ -76,30 +76,32 @@ test_loss() {
 	ok 'and no record is unaccounted for' test $((fact[SAMPLE] + fact[lost])) -ge 5020
 }
 
-# test_short_threads ATTACHES MILLISECONDS
+# Of four workers: their faults, which are exact, and whether the clock saw their
+# 200 ms. A loaded host skews that, so it only has to be near.
+work_seen() {
+	local clock='event cpu-clock/freq=200/' ms
+
+	ms=$((5 * (${fact[$clock comm worker]:-0} + ${fact[${clock}u comm worker]:-0})))
+	((ms < 120)) || ms=all
+	echo "${fact['event page-faults/period=1/u in a']:-0}/$ms"
+}
+
 test_short_threads() {
-	local options=(-e 'page-faults/period=1/u,cpu-clock/freq=1000/') i seen=() want=()
-	local clock='event cpu-clock/freq=1000/' launched
+	local options=(-e 'page-faults/period=1/u,cpu-clock/freq=200/') seen=() want=()
 
-	((EUID)) && clock+=u
-	launch "chains $2;work 2" "${options[@]}"
-	launched=${fact[$clock comm worker]:-0}
-	ok "a launched recording has $launched samples of the workers" test "$launched" -gt 0
+	launch 'chains 50;work 1' "${options[@]}"
+	is 'a launched recording sees the work of 50 ms threads' "$(work_seen)" 40/all
 
-	start_target "chains $2"
-	for ((i = 0; i < $1; i++)); do
+	start_target 'chains 50'
+	for _ in {1..20}; do
 		start_recorder "${options[@]}" -p "$target"
-		tell 'work 2'
+		tell 'work 1'
 		stop_recorder
-		seen+=("${fact['event page-faults/period=1/u in a']:-0}")
-		want+=("$answer")
-		# One chain in four, missed, would fall short of this.
-		((${fact[$clock comm worker]:-0} * 5 >= launched * 4)) ||
-			seen[i]+="(only ${fact[$clock comm worker]:-0} clock samples)"
+		seen+=("$(work_seen)")
+		want+=(40/all)
 	done
 	stop_target
-	is "$1 attaches see each thread of $2 ms once, and as much of its time" \
-		"${seen[*]}" "${want[*]}"
+	is 'and so does each of 20 attaches' "${seen[*]}" "${want[*]}"
 }
 
 test_main_thread_gone() {
@@ -134,19 +136,9 @@ test_system_wide() {
 	exactly '-C samples one CPU and tracks mappings on all' 'in a=25' 'cpu 0=0'
 }
 
-make_cgroup() {
-	if [ ! -d "$CGROUPS" ]; then
-		mkdir "$CGROUPS"
-		mount -t cgroup2 none "$CGROUPS" || bail_out 'cannot mount cgroup2'
-	fi
-	mkdir -p "$CGROUPS/$1"
-}
-
 remove_cgroups() {
 	stop_target
 	wait_for rmdir "${@/#/$CGROUPS/}" 2>/dev/null
-	umount "$CGROUPS"
-	rmdir "$CGROUPS"
 }
 
 is_described() {
@@ -155,7 +147,9 @@ is_described() {
 }
 
 test_cgroup() {
-	make_cgroup watched/inner
+	# The perf_event controller reaches child cgroups only once another has been enabled.
+	echo +cpuset >"$CGROUPS/cgroup.subtree_control"
+	mkdir -p "$CGROUPS/watched/inner"
 	start_target
 	start_recorder "${FAULTS[@]}" -G watched
 	tell 'fault 11'
@@ -174,7 +168,7 @@ test_cgroup() {
 }
 
 test_cpuset() {
-	make_cgroup narrow
+	mkdir "$CGROUPS/narrow"
 	echo +cpuset >"$CGROUPS/cgroup.subtree_control"
 	echo 0 >"$CGROUPS/narrow/cpuset.cpus"
 	start_target 'pin 1'

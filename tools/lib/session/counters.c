@@ -72,9 +72,12 @@ int mmap3_counter_failed(struct mmap3_session *s, int err, pid_t pid)
 	char why[REASON_SIZE];
 
 	mmap3_explain_open(err, &s->events[0].attr, pid, why);
-	if (s->target == TARGET_CGROUP && (err == -EBADF || err == -EINVAL || err == -ENOENT))
-		return session_fail(s, -ENOENT, "cannot record %s: %s", s->cgroup_path,
-				    "not a perf_event cgroup, or no CONFIG_CGROUP_PERF");
+	if (s->target == TARGET_CGROUP && (err == -EBADF || err == -EINVAL))
+		return session_fail(s, -EOPNOTSUPP, "cannot record %s: %s", s->cgroup_path,
+				    "the kernel needs CONFIG_CGROUP_PERF");
+	if (s->target == TARGET_CGROUP && err == -ENOENT)
+		return session_fail(s, err, "%s has no perf_event controller\n%s", s->cgroup_path,
+				    "On cgroup2, enable any controller in the root's cgroup.subtree_control.");
 	if (err == -EINVAL)
 		err = -EOPNOTSUPP;
 	if (pid < 0)

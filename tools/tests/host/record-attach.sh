@@ -14,7 +14,7 @@ test_deleted_file
 test_children
 test_loss
 test_main_thread_gone
-test_short_threads 20 50
+test_short_threads
 
 start_target 'idlers 100' 'chains 50'
 recorder_prefix=(prlimit --nofile=64:)

@@ -69,9 +69,8 @@ launch 'fault 100' "${FAULTS[@]}" -g -d
 exactly '-g and -d' 'in a=100' 'call chains>99' 'data resolved>99'
 launch 'pin -1;fault 1000' -e page-faults:u -c 10
 exactly '-c sets the period' 'in a=100'
-launch 'fault 100' -e page-faults:u -e software/config=2/u,minor-faults:u -c 1
-exactly 'several events' 'event page-faults:u in a=100' 'event software/config=2/u in a=100' \
-	'event minor-faults:u in a=100'
+launch 'fault 100' -e page-faults:u -e software/config=5/u,dummy -c 1
+exactly 'several events' 'event page-faults:u in a=100' 'event software/config=5/u in a=100'
 launch 'fault 10;fork;fault 20' "${FAULTS[@]}" -i
 exactly '-i leaves children out' 'in a=10'
 launch 'fault 10' "${FAULTS[@]}" -D 1000000

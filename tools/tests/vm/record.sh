@@ -27,14 +27,14 @@ test_deleted_file
 test_children
 test_loss
 test_main_thread_gone
-test_short_threads 20 50
+test_short_threads
 
-start_target 'chains 0'
+start_target 'chains 1'
 for _ in {1..3}; do
 	start_recorder "${FAULTS[@]}" -p "$target"
 	tell 'work 5'
 	stop_recorder
-	exactly 'threads that do nothing but start the next' "in a=$answer"
+	exactly 'threads of 1 ms' "in a=$answer"
 done
 
 start_target 'idlers 2000'
