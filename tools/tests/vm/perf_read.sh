@@ -31,6 +31,20 @@ run perf script -i "$TMP/aslr.data" --show-mmap-events -F ip,sym
 like "inject --aslr keeps the symbols" "$out" " touch"
 unlike "and leaves no address behind" "$out" "\[0x100[01].000\("
 
+# ext4 hands the inode number out again, so only the generation differs.
+program=$SCRATCH/perf_no_id
+objcopy -R .note.gnu.build-id "$TARGET" "$TMP/no_id"
+cp "$TMP/no_id" "$program"
+run record_faults "$data" --mmap3 -- "$program" ranges "$CODE"
+run perf script -i "$data" -F ip,sym,dso
+like "a program without an ID has symbols" "$out" " touch \($program\)"
+rm "$program"
+cp "$TMP/no_id" "$program"
+run perf script -i "$data" -F ip,sym,dso
+is "but none from a file that took its place" \
+	"$(awk -v dso="($program)" '$3 == dso { print $2 }' <<<"$out" | sort -u)" "[unknown]"
+rm "$program"
+
 run perf test "MMAP3 and MUNMAP"
 is "perf's own test of the records passes" "$(grep -c ': Ok' <<<"$out$err")" 5
 
