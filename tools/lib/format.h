@@ -137,6 +137,9 @@ struct build_id_record {
 /* "MMAP3NOT" on a little-endian machine */
 #define NOTE_MAGIC		0x544f4e3350414d4dULL
 
+/* perf warns of a shorter record of this type before it skips it. */
+#define MIN_NOTE_SIZE		80
+
 enum note_kind {
 	NOTE_INFO		= 1,
 	NOTE_LOSS		= 2,

@@ -205,9 +205,14 @@ int mmap3_writer_finish(struct mmap3_writer *w)
 	struct note note = new_note(NOTE_END, 0);
 	int err;
 
+	if (!w->begun)
+		return w->error ?: -EINVAL;
+
 	/* Either way there is a record: no data at all would mean unfinished. */
-	note.header.size = sizeof(note);
-	err = w->plain ? mmap3_writer_end_round(w) : mmap3_writer_write(w, &note, sizeof(note));
-	err = err ?: mmap3_writer_flush(w);
+	if (w->plain)
+		mmap3_writer_end_round(w);
+	else
+		mmap3_bytes_record(&w->out, &note, sizeof(note), NULL, NULL, 0);
+	err = mmap3_writer_flush(w);
 	return err || w->pipe ? err : finish_file(w);
 }

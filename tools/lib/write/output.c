@@ -41,6 +41,9 @@ void mmap3_bytes_record(struct bytes *b, const void *fixed, size_t size, const c
 	add_string(b, string1);
 	add_string(b, string2);
 	mmap3_bytes_add(b, NULL, -(b->size - start) % 8 + trailer);
+	if (((const struct perf_event_header *)fixed)->type == RECORD_NOTE &&
+	    b->size - start < MIN_NOTE_SIZE)
+		mmap3_bytes_add(b, NULL, MIN_NOTE_SIZE - (b->size - start));
 	total = b->size - start;
 	if (!b->failed)
 		memcpy(b->data + start + offsetof(struct perf_event_header, size), &total, 2);

@@ -15,7 +15,7 @@
 
 struct outcome {
 	struct mmap3_stats stats;
-	__u64 resolved;
+	__u64 resolved, short_notes;
 	int opened, ended;
 	char event[32];
 };
@@ -31,9 +31,11 @@ static struct outcome read_all(int fd, size_t max_queue)
 	o.opened = mmap3_reader_open_fd(fd, &opts, &r);
 	if (o.opened)
 		return o;
-	while ((o.ended = mmap3_reader_next(r, &rec)) > 0)
+	while ((o.ended = mmap3_reader_next(r, &rec)) > 0) {
 		if (rec->type == PERF_RECORD_SAMPLE)
 			o.resolved += !!mmap3_reader_find(r, rec->pid, rec->sample.ip);
+		o.short_notes += rec->type == RECORD_NOTE && rec->header->size < 80;
+	}
 	o.stats = *mmap3_reader_stats(r);
 	snprintf(o.event, sizeof(o.event), "%s", mmap3_reader_event(r, 0)->name);
 	mmap3_reader_close(r);
@@ -122,6 +124,7 @@ static void test_mode(unsigned int flags, const char *mode)
 	o = read_all(fd, 0);
 	tap_ok(!o.opened && !o.ended && o.resolved == NR_SAMPLES && o.stats.lost == 9 &&
 	       !strcmp(o.event, "ticks"), "%s: read back", mode);
+	tap_ok(!o.short_notes, "%s: no note is so short that perf would warn", mode);
 	test_mutations(fd, mode);
 
 	for (off_t size = lseek(fd, 0, SEEK_END) - 1; size >= first; size--) {

@@ -7,7 +7,7 @@
 cd "$TMP" || exit 1
 frozen=$ROOT/tools/tests/data/format-1.txt
 "$HELPERS/assemble" <"$frozen" >mmap3.data || bail_out "cannot assemble"
-is "the frozen recording is unedited" "$(cksum <mmap3.data)" "1649362780 2524"
+is "the frozen recording is unedited" "$(cksum <mmap3.data)" "1959340454 2780"
 
 # query JQ-FILTER ARGUMENT...
 query() {
