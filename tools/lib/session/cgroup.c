@@ -80,6 +80,7 @@ int mmap3_cgroup_list(const char *path, struct pid_set *pids)
 	if (!dir)
 		return mmap3_out_of_reach(-errno) ? 0 : -errno;
 
+	/* cppcheck-suppress readdirCalled ; the stream is our own */
 	for (err = 0; !err && (entry = readdir(dir)); ) {
 		char *child;
 

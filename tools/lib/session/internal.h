@@ -111,7 +111,7 @@ struct mmap3_session {
 	bool has_proc;
 	struct workload workload;
 
-	void *snapshot_buf;
+	char *snapshot_buf;
 	bool in_snapshot, needs_repair, warned_hidden;
 	__u64 next_repair;
 

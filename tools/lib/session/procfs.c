@@ -70,7 +70,9 @@ static int __printf(1, 0) open_va(const char *fmt, va_list args)
 	if (vsnprintf(path, sizeof(path), fmt, args) >= (int)sizeof(path))
 		return -ENAMETOOLONG;
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	return fd < 0 ? -errno : fd;
+	if (fd < 0)
+		return -errno;
+	return fd;
 }
 
 /* Open the file that the calling function's format and arguments name. */
@@ -183,6 +185,7 @@ int mmap3_pids_list(struct pid_set *set, const char *fmt, ...)
 		close(fd);
 		return err;
 	}
+	/* cppcheck-suppress readdirCalled ; the stream is our own */
 	while (!err && (entry = readdir(dir)))
 		if (isdigit((unsigned char)entry->d_name[0]))
 			err = mmap3_pids_add(set, atoi(entry->d_name));

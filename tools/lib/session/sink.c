@@ -146,7 +146,7 @@ int mmap3_sink_write(struct sink *sink, struct iovec *iov, size_t nr, off_t offs
 			done -= iov->iov_len;
 		if (!nr)
 			return 0;
-		iov->iov_base += done;
+		iov->iov_base = (char *)iov->iov_base + done;
 		iov->iov_len -= done;
 
 		sink->last_progress = session_now();

@@ -31,7 +31,7 @@ int mmap3_snapshot_threads(struct mmap3_session *s, pid_t pid, struct pid_set *t
 		const struct {
 			struct perf_event_header header;
 			__u32 pid, ppid, tid;
-		} *record = s->snapshot_buf + at;
+		} *record = (void *)(s->snapshot_buf + at);
 
 		if (record->header.type == PERF_RECORD_FORK)
 			err = mmap3_pids_add(tids, record->tid);

@@ -9,12 +9,14 @@
 require_perf_events
 mkfifo pipe
 
+# shellcheck disable=SC2317
 has_first_faults() {
 	learn
 	[ "${fact['in a']:-0}" = 100 ]
 }
 
 # Make records until the recorder has said TEXT.
+# shellcheck disable=SC2317
 flood() {
 	tell 'fault 10000'
 	said 1 "$1"

@@ -77,6 +77,7 @@ launch 'fault 10' "${FAULTS[@]}" -D 1000000
 exactly '-D holds back the samples, not the mappings' SAMPLE=0 'process record-target=1' 'EXIT=1'
 
 # The ring wraps many times. Waiting for each step to be written rules out a loss.
+# shellcheck disable=SC2317
 has_grown() {
 	(($(stat -c %s mmap3.data) >= size + 1000 * 32))
 }
