@@ -13,6 +13,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../tools/tests/fixtures/run_a_while.h"
+
 static void *load(const char *path)
 {
 	void *lib = dlopen(path, RTLD_NOW);
@@ -35,7 +37,7 @@ int main(int argc, char **argv)
 	if (mremap((void *)((uintptr_t)from & -page), page, page, MREMAP_MAYMOVE | MREMAP_FIXED,
 		   (void *)((uintptr_t)to & -page)) == MAP_FAILED)
 		err(1, "mremap");
-	((void (*)(void))to)();
+	run_a_while(to);
 
 	/* The destructors of the first library have moved too. */
 	_exit(0);

@@ -171,6 +171,7 @@ static void note_change(struct collector *c, const struct mmap3_record *record)
 
 int profile_collect(struct profile *p)
 {
+	const struct mmap3_stats *stats = mmap3_reader_stats(p->reader);
 	struct collector *c = must(calloc(1, sizeof(*c)));
 	const struct mmap3_record *record;
 	int ret;
@@ -187,6 +188,8 @@ int profile_collect(struct profile *p)
 		}
 	}
 	free(c);
+	/* perf ends a recording with LOST_SAMPLES records that repeat the LOST ones. */
+	p->lost = max(stats->lost, stats->lost_samples);
 	pool_seal(&p->regions);
 	pool_seal(&p->frames);
 	pool_seal(&p->stacks);

@@ -129,12 +129,11 @@ static void write_reasons(const struct profile *p, FILE *out)
 
 void write_json(const struct profile *p, FILE *out)
 {
-	const struct mmap3_stats *stats = mmap3_reader_stats(p->reader);
 	struct sort_order by_file = {};
 
 	fprintf(out, "{\n  \"version\": %d,\n", JSON_VERSION);
 	fprintf(out, "  \"samples\": %llu,\n", p->total.counts.samples);
-	fprintf(out, "  \"lost\": %llu,\n", stats->lost + stats->lost_samples);
+	fprintf(out, "  \"lost\": %llu,\n", p->lost);
 	fprintf(out, "  \"doubtful\": %llu,\n", p->total.doubtful);
 	fprintf(out, "  \"unresolved\": %llu,\n", p->total.unresolved);
 	fprintf(out, "  \"filtered\": %llu,\n", p->filtered);

@@ -64,7 +64,6 @@ char *stack_comm(const struct stack *stack)
 
 char *profile_summary(const struct profile *p)
 {
-	const struct mmap3_stats *stats = mmap3_reader_stats(p->reader);
 	const struct event_totals *total = &p->total;
 	char *event, *filtered, *summary;
 
@@ -72,8 +71,7 @@ char *profile_summary(const struct profile *p)
 	filtered = p->filtered ? format_string("; %llu more filtered out", p->filtered) : NULL;
 	summary = format_string("%llu samples%s%s: %llu doubtful, %llu unresolved; %llu lost%s%s",
 				total->counts.samples, total->event ? " of " : "", event,
-				total->doubtful, total->unresolved,
-				stats->lost + stats->lost_samples, filtered ?: "",
+				total->doubtful, total->unresolved, p->lost, filtered ?: "",
 				p->damaged ? "; the recording is damaged" : "");
 	free(filtered);
 	free(event);

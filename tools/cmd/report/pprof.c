@@ -31,6 +31,7 @@ struct pprof {
 	const struct profile *p;
 	struct message_stream stream;
 	struct message outer, inner, packed;
+
 	POOL(char *) strings;
 	POOL(struct pprof_function) functions;
 };
@@ -134,29 +135,43 @@ static bool is_program(const struct object *object)
 	       !strstr(object_name(object), ".so");
 }
 
-/* pprof names the profile after the first mapping, so the busiest program goes first. */
+/* A frame in the program that has the most samples, if there is one. */
+static const struct frame *busiest_program(const struct profile *p)
+{
+	__u64 most = 0, *samples = must(calloc(p->objects.nr + 1, sizeof(*samples)));
+	const struct frame *busiest = NULL;
+
+	pool_for_each(stack, &p->stacks) {
+		const struct frame *leaf = stack_frame(p, stack, 0);
+		__u64 *sum = &samples[object_of(p, leaf) - p->objects.items];
+
+		*sum += stack->counts.samples;
+		if (*sum > most && is_program(object_of(p, leaf))) {
+			most = *sum;
+			busiest = leaf;
+		}
+	}
+	free(samples);
+	return busiest;
+}
+
+/* pprof names the profile after the first mapping. */
 static void emit_mappings(struct pprof *pp)
 {
 	const struct profile *p = pp->p;
-	__u64 *seen = must(calloc(p->regions.nr + 1, sizeof(*seen)));
-	const struct frame *first = NULL;
+	const struct frame *first = busiest_program(p);
+	bool *done = must(calloc(p->regions.nr + 1, sizeof(*done)));
 
-	pool_for_each(frame, &p->frames) {
-		seen[frame->region]++;
-		if (is_program(object_of(p, frame)) &&
-		    (!first || seen[frame->region] > seen[first->region]))
-			first = frame;
-	}
 	if (first) {
 		emit_mapping(pp, first);
-		seen[first->region] = 0;
+		done[first->region] = true;
 	}
 	pool_for_each(frame, &p->frames) {
-		if (seen[frame->region] && object_of(p, frame)->file)
+		if (!done[frame->region] && object_of(p, frame)->file)
 			emit_mapping(pp, frame);
-		seen[frame->region] = 0;
+		done[frame->region] = true;
 	}
-	free(seen);
+	free(done);
 }
 
 static bool same_function(const struct pprof_function *a, const struct pprof_function *b)

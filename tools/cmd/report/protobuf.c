@@ -50,7 +50,7 @@ void stream_begin(struct message_stream *stream, FILE *out)
 
 static void compress_top(struct message_stream *stream, int flush)
 {
-	__u8 buf[16384];
+	__u8 buf[16384] = {};
 
 	stream->zlib.next_in = stream->top.bytes;
 	stream->zlib.avail_in = stream->top.len;

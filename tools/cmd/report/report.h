@@ -149,7 +149,7 @@ struct profile {
 
 	struct event_totals *events, total;
 	size_t nr_events, alloc_events;
-	__u64 filtered;
+	__u64 filtered, lost;
 	bool has_callers, damaged;
 };
 

@@ -145,18 +145,40 @@ static void show_download(void *arg, __u64 done, __u64 total)
 	progress_show("Asking debuginfod", done, total);
 }
 
+static int by_region(const void *left, const void *right)
+{
+	const struct frame *a = *(struct frame * const *)left, *b = *(struct frame * const *)right;
+
+	if (a->region != b->region)
+		return a->region < b->region ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+/* One mapping after the other, since the symbolizer remembers only its last miss. */
+static int resolve_frames(struct profile *p)
+{
+	struct frame **order = must(calloc(p->frames.nr + 1, sizeof(*order)));
+	int err = 0;
+
+	for (size_t i = 0; i < p->frames.nr; i++)
+		order[i] = &p->frames.items[i];
+	qsort(order, p->frames.nr, sizeof(*order), by_region);
+	for (size_t i = 0; !err && i < p->frames.nr; i++) {
+		progress_show("Reading symbols", i, p->frames.nr);
+		err = resolve_frame(p, order[i]);
+	}
+	progress_clear();
+	free(order);
+	return err;
+}
+
 int profile_resolve(struct profile *p)
 {
 	struct mmap3_symbolizer_opts opts = p->opts->symbols;
 	int err;
 
 	opts.downloading = show_download;
-	err = mmap3_symbolizer_new(p->reader, &opts, &p->symbolizer);
-	for (size_t i = 0; !err && i < p->frames.nr; i++) {
-		progress_show("Reading symbols", i, p->frames.nr);
-		err = resolve_frame(p, &p->frames.items[i]);
-	}
-	progress_clear();
+	err = mmap3_symbolizer_new(p->reader, &opts, &p->symbolizer) ?: resolve_frames(p);
 	if (err)
 		return err;
 

@@ -6,8 +6,9 @@
 struct table {
 	const struct profile *p;
 	const struct sort_order *order;
-	POOL(struct row) rows;
 	__u32 *recent;
+
+	POOL(struct row) rows;
 };
 
 static bool same_thread(const struct row *a, const struct row *b)

@@ -15,17 +15,17 @@
 #define MIN_PERCENT	0.01
 
 static const char style[] =
-	"text{font:12px monospace;fill:#111}"
-	"#title{font:bold 17px sans-serif}"
-	".note,.button{font-family:sans-serif;fill:#444}"
-	".button,#boxes svg{cursor:pointer}"
-	".button{fill:#05a;text-anchor:end}"
-	"#boxes rect{width:100%;height:100%;stroke:#fff;stroke-width:1}"
-	"#boxes text{pointer-events:none}"
-	"#boxes svg:hover rect{stroke:#000}"
-	"#boxes .found rect{fill:#e57bf0}"
-	"#boxes .outer{opacity:.55}"
-	"#boxes .hidden,#boxes .narrow text{display:none}";
+	"text{font:12px monospace;fill:#111}\n"
+	"#title{font:bold 17px sans-serif}\n"
+	".note,.button{font-family:sans-serif;fill:#444}\n"
+	".button,#boxes svg{cursor:pointer}\n"
+	".button{fill:#05a;text-anchor:end}\n"
+	"#boxes rect{width:100%;height:100%;stroke:#fff;stroke-width:1}\n"
+	"#boxes text{pointer-events:none}\n"
+	"#boxes svg:hover rect{stroke:#000}\n"
+	"#boxes .found rect{fill:#e57bf0}\n"
+	"#boxes .outer{opacity:.55}\n"
+	"#boxes .hidden,#boxes .narrow text{display:none}\n";
 
 static const char script[] =
 	"const $ = id => document.getElementById(id);\n"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* From verified ELF files to a symbol table, and from a mapping to an address in it. */
-#include <unistd.h>
+#include <fcntl.h>
+#include <sys/sysmacros.h>
 
 #include "symbolizer.h"
 
@@ -69,26 +70,43 @@ static int read_code(struct code *code, struct search *search)
 	return err;
 }
 
-/* A descriptor that is closed leaves its inode free for reuse, hence the time. */
-static struct code *loaded_already(const struct mmap3_symbolizer *s, const struct stat *st,
-				   const struct search *search)
+/* All zero if there is no telling. */
+static void stamp_image(const struct search *search, struct stamp *stamp)
 {
-	for (struct code *code = s->codes; code; code = code->next) {
-		if (code->st.st_ino == st->st_ino && code->st.st_dev == st->st_dev &&
-		    code->st.st_size == st->st_size &&
-		    mmap3_build_id_equal(&code->id, &search->image.id) &&
-		    (code->id.size || timespec_ns(code->st.st_ctim) == timespec_ns(st->st_ctim)) &&
-		    code->stripped ==
-			    (!search->debug.elf && !mmap3_image_has_symtab(&search->image)))
-			return code;
-	}
-	return NULL;
+	const char *cache = search->s->cache.dir;
+	struct statx_timestamp time;
+	struct statx st;
+
+	*stamp = (struct stamp){};
+	if (!search->image.elf ||
+	    statx(search->image.fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &st))
+		return;
+	/* Each use of a cache entry moves its change time, but none changes its bytes. */
+	time = st.stx_ctime;
+	if ((st.stx_mask & STATX_BTIME) && *cache &&
+	    !strncmp(search->image_path, cache, strlen(cache)))
+		time = st.stx_btime;
+
+	stamp->dev = makedev(st.stx_dev_major, st.stx_dev_minor);
+	stamp->ino = st.stx_ino;
+	stamp->time = time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+	stamp->with_debug = !!search->debug.elf;
+}
+
+static struct code *loaded_already(const struct search *search, const struct stamp *stamp)
+{
+	struct code *code = stamp->ino ? search->s->codes : NULL;
+
+	while (code && (memcmp(&code->stamp, stamp, sizeof(*stamp)) ||
+			!mmap3_build_id_equal(&code->id, &search->image.id)))
+		code = code->next;
+	return code;
 }
 
 /* Turns a finished search into a verdict. */
 int mmap3_code_load(struct search *search, struct verdict *verdict)
 {
-	struct stat st = {};
+	struct stamp stamp;
 	struct code *code;
 	int err;
 
@@ -96,15 +114,15 @@ int mmap3_code_load(struct search *search, struct verdict *verdict)
 	if (!search->image.elf && !search->debug.elf)
 		return 0;
 
-	code = search->image.elf && !fstat(search->image.fd, &st) ?
-	       loaded_already(search->s, &st, search) : NULL;
+	stamp_image(search, &stamp);
+	code = loaded_already(search, &stamp);
 	if (!code) {
 		code = mmap3_code_new(search->s,
 				      search->debug.elf ? search->debug_path : search->image_path);
 		err = code ? read_code(code, search) : -ENOMEM;
 		if (err)
 			return err;
-		code->st = st;
+		code->stamp = stamp;
 	}
 	verdict->code = code;
 	verdict->status = MMAP3_SYMBOL_OK;

@@ -9,6 +9,8 @@
 
 #include "files.h"
 
+#define NATIVE_EHDR	ElfW(Ehdr)
+
 /* A path that does not fit becomes empty, which names no file. */
 int mmap3_format_path(char path[PATH_MAX], const char *fmt, ...)
 {
@@ -73,7 +75,7 @@ int mmap3_memory_file(const void *data, size_t size)
 /* The kernel maps the whole image, and its section headers come last. */
 int mmap3_open_own_vdso(void)
 {
-	const ElfW(Ehdr) *ehdr = (void *)getauxval(AT_SYSINFO_EHDR);
+	const NATIVE_EHDR *ehdr = (void *)getauxval(AT_SYSINFO_EHDR);
 
 	if (!ehdr)
 		return -ENOENT;

@@ -79,7 +79,7 @@ void mmap3_keeper_notify(struct mmap3_keeper *keeper, __u64 end)
 int mmap3_keeper_finish(struct mmap3_keeper *keeper, struct mmap3_keeper_stats *stats)
 {
 	struct mmap3_keeper_stats own = {};
-	int err = 0;
+	int err = 0, trimmed = 0;
 
 	if (keeper) {
 		__atomic_store_n(&keeper->stop, true, __ATOMIC_RELEASE);
@@ -88,7 +88,7 @@ int mmap3_keeper_finish(struct mmap3_keeper *keeper, struct mmap3_keeper_stats *
 
 		err = mmap3_keep_sampled(keeper, &own);
 		/* Even with nothing new: the limit may have been lowered. */
-		err = mmap3_cache_trim(&keeper->cache) ?: err;
+		trimmed = mmap3_cache_trim(&keeper->cache);
 		own.bytes = keeper->cache.copied;
 		keeper_free(keeper);
 	}
@@ -97,5 +97,5 @@ int mmap3_keeper_finish(struct mmap3_keeper *keeper, struct mmap3_keeper_stats *
 		memset(stats, 0, own.sz);
 		memcpy(stats, &own, min(own.sz, sizeof(own)));
 	}
-	return err;
+	return err ?: trimmed;
 }

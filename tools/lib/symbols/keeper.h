@@ -39,7 +39,7 @@ struct mmap3_keeper {
 
 	pthread_t thread;
 	int wakeup;
-	__u64 end __attribute__((aligned(8)));
+	__aligned_u64 end;
 	bool stop;
 
 	struct {

@@ -8,9 +8,7 @@
 #include "lines.h"
 
 #define MAX_LINE	65536
-
-/* Small, because /proc/kallsyms formats every line that it is asked for. */
-#define READ_SIZE	4096
+#define READ_SIZE	16384
 
 /*
  * Calls @fn for each line that is not empty, without its LF, CRLF or CR, and

@@ -46,7 +46,8 @@ static void try_id_tree(struct search *search, const char *root, const char *tre
 	DIR *dir;
 
 	/* perf keeps 20 bytes of an ID in its names, and may have padded them. */
-	len = min(strlen(mmap3_build_id_format(mmap3_search_id(search, &buf), hex)), (size_t)40);
+	mmap3_build_id_format(mmap3_search_id(search, &buf), hex);
+	len = strnlen(hex, 2 * sizeof(search->file->build_id));
 	while ((search->file->flags & MMAP3_FILE_ID_PADDED) && len > 2 && hex[len - 1] == '0')
 		len--;
 	if (len < 2 || mmap3_search_done(search))
@@ -109,7 +110,7 @@ static void try_server(struct search *search, bool debug)
 void mmap3_search_places(struct search *search)
 {
 	const struct mmap3_symbolizer_opts *opts = &search->s->opts;
-	const char *roots[] = { opts->symfs, "" };
+	const char * const roots[2] = { opts->symfs, "" };
 	enum code_kind kind = mmap3_kind_of_code(search->file);
 	char path[PATH_MAX], perf_cache[PATH_MAX];
 

@@ -9,7 +9,7 @@
 
 /**
  * struct sampled_file - what has been done about a file
- * @kept: the mappings that the cache has it for
+ * @kept: the mappings that the cache has it for, or that it was tried for in vain
  * @time: of the mapping that was seen last, with @pid
  */
 struct sampled_file {
@@ -137,8 +137,9 @@ static int visit(struct pass *pass, __u32 pid, const struct mmap3_map *map)
 	if (note_error(pass, keep(pass, &seen))) {
 		/* Processes take turns, so without this each turn would try again. */
 		file->missed = true;
-		file->kept = (struct span){ min(file->kept.since ?: seen.time, seen.time),
-					    max(file->kept.until, seen.time) };
+		if (!file->kept.since || file->kept.since > seen.time)
+			file->kept.since = seen.time;
+		file->kept.until = max(file->kept.until, seen.time);
 	} else {
 		file->kept = seen.kept;
 	}

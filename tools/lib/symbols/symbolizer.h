@@ -10,10 +10,15 @@
 #include "files.h"
 #include "image.h"
 
+/* Equal stamps mean equal symbols. */
+struct stamp {
+	__u64 dev, ino, time, with_debug;
+};
+
 /**
  * struct code - the symbols of one program, library, kernel or JIT
  * @origin: where they were read
- * @st: of the ELF file, so that many mappings of it share one table
+ * @stamp: of the ELF file, so that many mappings of it share one table
  * @debug_only: only a debug file was found, so @segments have no offsets
  * @stripped: there was no full symbol table
  * @ref_addr: for a kernel, the address here of the symbol that the record names
@@ -24,7 +29,7 @@ struct code {
 	struct symtab tab;
 	char *origin;
 	struct build_id id;
-	struct stat st;
+	struct stamp stamp;
 	struct segment *segments;
 	int nr_segments;
 	bool debug_only, stripped, modules;

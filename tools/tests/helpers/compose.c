@@ -113,8 +113,10 @@ static size_t take_id(__u8 id[20])
 {
 	size_t size = next_id ? strlen(next_id) / 2 : 0;
 
-	for (size_t i = 0; i < min(size, (size_t)20); i++)
-		sscanf(next_id + 2 * i, "%2hhx", &id[i]);
+	for (size_t i = 0; i < min(size, (size_t)20); i++) {
+		if (sscanf(next_id + 2 * i, "%2hhx", &id[i]) != 1)
+			errx(2, "'%s' is not hex", next_id);
+	}
 	next_id = NULL;
 	return size;
 }
@@ -215,7 +217,7 @@ static void step_run(void)
 		errx(1, "failed: %s", args[-1]);
 }
 
-static void step(const char *name)
+static void take_step(const char *name)
 {
 	if (!strcmp(name, "pid"))
 		pid = number();
@@ -280,7 +282,7 @@ int main(int argc, char **argv)
 		check(mmap3_keeper_start(&opts, &keeper), "symbol cache");
 	}
 	while (*args)
-		step(word());
+		take_step(word());
 	check(mmap3_writer_finish(writer), opts.recording);
 	mmap3_writer_free(writer);
 

@@ -3,7 +3,7 @@
 #
 # Every format accounts for every sample of recordings from other machines, and
 # names nothing from this machine's files.
-# shellcheck source=tools/tests/symbols.sh
+# shellcheck disable=SC2317 source=tools/tests/symbols.sh
 . "$(dirname "$0")/../symbols.sh"
 
 if [ -z "${MMAP3_RECORDINGS-}" ]; then

@@ -29,6 +29,12 @@ cp one copy
 record_one copy.data "$TMP/copy" alpha keep
 is "equal files share their bytes" "$(entries) $(bytes)" "2 $size"
 
+mapping "$TMP/one"
+first=(as /app/prog "${map[@]}" sample 1 "$(address one alpha)")
+mapping "$TMP/copy"
+compose both.data "${first[@]}" pid 101 as /app/prog "${map[@]}" sample 1 "$(address one alpha)"
+is "and are one row, as in two containers" "$(names both.data)" alpha
+
 cp "$NAMED-bravo" one
 rm copy
 is "an overwritten file is found in the cache" "$(names one.data)" alpha

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #
 # Symbols from a real debuginfod, which this test starts and asks over loopback.
-# shellcheck source=tools/tests/symbols.sh
+# shellcheck disable=SC2317 source=tools/tests/symbols.sh
 . "$(dirname "$0")/../symbols.sh"
 
 # debuginfod cannot be told an address to listen on, so it gets a network of its own.

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #
 # Perf map files, as runtimes write them and as people hand them on.
-# shellcheck source=tools/tests/symbols.sh
+# shellcheck disable=SC2317 source=tools/tests/symbols.sh
 . "$(dirname "$0")/../symbols.sh"
 
 # Above any pid, so that the file in /tmp is no process's.
