@@ -132,6 +132,7 @@ struct mmap3_session_opts {
  * @lost_known: false before Linux 6.0, where only the file tells of losses
  * @mmap3: the recording has MMAP3 records, not the fallback's MMAP2
  * @io_uring: it was written through io_uring
+ * @reserved: 0
  */
 struct mmap3_session_stats {
 	size_t sz;
@@ -143,7 +144,7 @@ struct mmap3_session_stats {
 	bool lost_known;
 	bool mmap3;
 	bool io_uring;
-	size_t :0;
+	__u8 reserved[5];
 };
 
 /* -EINVAL means that @opts is at fault. */
