@@ -248,7 +248,7 @@ static bool set_knob(const char *path, const char *value, char old[32])
 {
 	int fd = open(path, O_RDWR);
 	bool ok = fd >= 0 && (!old || read(fd, old, 31) > 0) &&
-		  pwrite(fd, value, strlen(value), 0) > 0;
+		  write(fd, value, strlen(value)) > 0;
 
 	close(fd);
 	return ok;
