@@ -318,11 +318,6 @@ TEST_F_TIMEOUT(race, listing_once_is_not_enough, RACE_TIMEOUT)
 	TH_LOG("listing missed or doubled a thread in %d of %d attaches", wrong, rounds);
 }
 
-static long act_attach(long fd)
-{
-	return attach_process(fd);
-}
-
 static long act_enable(long fd)
 {
 	return ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
@@ -363,45 +358,34 @@ static int attach_against(struct target *t, struct actor *rival, actor_fn fn, lo
 	return attach_process(t->tally.fds[0]);
 }
 
-TEST_F_TIMEOUT(race, enable, RACE_TIMEOUT)
+/* Race @fn on the event with its attach, and expect what that leaves each thread. */
+static void race_on_event(struct __test_metadata *_metadata, struct target *t,
+			  struct actor *rival, actor_fn fn, int copies)
 {
-	struct target *t = &self->t;
-
 	for (int i = 0; i < ROUNDS; i++) {
 		ASSERT_EQ(0, target_open(t, t->leader, 2));
+		if (fn != act_enable)
+			ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
 		storm_begin(t);
-		ASSERT_EQ(0, attach_against(t, self->rival, act_enable, t->tally.fds[0]));
-		ASSERT_EQ(0, actor_finish(self->rival));
-		ASSERT_EQ(1, storm_end(t, 1));
+		ASSERT_EQ(0, attach_against(t, rival, fn, t->tally.fds[0]));
+		ASSERT_EQ(0, actor_finish(rival));
+		ASSERT_EQ(copies, storm_end(t, copies));
 	}
+}
+
+TEST_F_TIMEOUT(race, enable, RACE_TIMEOUT)
+{
+	race_on_event(_metadata, &self->t, self->rival, act_enable, 1);
 }
 
 TEST_F_TIMEOUT(race, disable, RACE_TIMEOUT)
 {
-	struct target *t = &self->t;
-
-	for (int i = 0; i < ROUNDS; i++) {
-		ASSERT_EQ(0, target_open(t, t->leader, 2));
-		ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
-		storm_begin(t);
-		ASSERT_EQ(0, attach_against(t, self->rival, act_disable, t->tally.fds[0]));
-		ASSERT_EQ(0, actor_finish(self->rival));
-		ASSERT_EQ(0, storm_end(t, 0));
-	}
+	race_on_event(_metadata, &self->t, self->rival, act_disable, 0);
 }
 
 TEST_F_TIMEOUT(race, second_attach, RACE_TIMEOUT)
 {
-	struct target *t = &self->t;
-
-	for (int i = 0; i < ROUNDS; i++) {
-		ASSERT_EQ(0, target_open(t, t->leader, 2));
-		storm_begin(t);
-		ASSERT_EQ(0, attach_against(t, self->rival, act_attach, t->tally.fds[0]));
-		ASSERT_EQ(0, actor_finish(self->rival));
-		ASSERT_EQ(0, tally_ioctl(&t->tally, PERF_EVENT_IOC_ENABLE));
-		ASSERT_EQ(1, storm_end(t, 1));
-	}
+	race_on_event(_metadata, &self->t, self->rival, act_attach, 1);
 }
 
 /* Another event, opened on another thread, is being attached or closed. */

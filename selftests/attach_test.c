@@ -308,11 +308,9 @@ TEST_F(process, close_undoes)
 TEST_F(process, partial_group)
 {
 	struct tally *t = &self->tally;
-	struct actor *early;
+	struct actor *early = tally_open_around_clone(t, self->threads[0], self->cpu);
 
-	ASSERT_EQ(0, tally_open(t, self->pid, self->cpu, 1));
-	early = actor_thread(self->threads[0]);
-	ASSERT_EQ(0, tally_add_member(t, self->pid));
+	ASSERT_NE(NULL, early);
 	ASSERT_EQ(0, tally_start(t));
 
 	EXPECT_COPIES(1, NONE);

@@ -18,7 +18,7 @@
 
 static int write_text(int fd, const char *text)
 {
-	return pwrite(fd, text, strlen(text), 0) == strlen(text) ? 0 : -errno;
+	return write(fd, text, strlen(text)) == strlen(text) ? 0 : -errno;
 }
 
 /* By default, only allocations that cannot sleep are failed, and noisily. */
@@ -163,21 +163,13 @@ TEST_F_TIMEOUT(call, open, SLOW_TIMEOUT)
 	EXPECT_LT(0, b->errors);
 }
 
-static long act_attach(long fd)
-{
-	return attach_process(fd);
-}
-
 /* One thread has no context yet, and one has a part of the group. */
 static int open_group(struct tally *t, struct actor **threads)
 {
-	int err;
-
 	threads[0] = actor_fork(NULL);
 	threads[1] = actor_thread(threads[0]);
-	err = tally_open(t, threads[0]->tid, sched_getcpu(), 1);
-	threads[2] = actor_thread(threads[0]);
-	return err ?: tally_add_member(t, threads[0]->tid);
+	threads[2] = tally_open_around_clone(t, threads[0], sched_getcpu());
+	return threads[2] ? 0 : -1;
 }
 
 TEST_F_TIMEOUT(call, attach_and_retry, SLOW_TIMEOUT)

@@ -18,6 +18,11 @@ int attach_process(int fd)
 	return ioctl(fd, IOC_ATTACH_PROCESS, 0) ? -errno : 0;
 }
 
+long act_attach(long fd)
+{
+	return attach_process(fd);
+}
+
 const char *attach_missing(void)
 {
 	const char *why = event_missing(EV_TEXT);
@@ -43,7 +48,7 @@ void tally_attr(struct perf_event_attr *attr)
 	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_ADDR;
 }
 
-int tally_add_member(struct tally *t, pid_t tid)
+static int add_member(struct tally *t, pid_t tid)
 {
 	struct perf_event_attr attr = t->attr;
 	int n = t->members, fd;
@@ -68,7 +73,7 @@ int tally_open_attr(struct tally *t, const struct perf_event_attr *attr, pid_t t
 	t->faults = malloc(FAULTS_MAX * sizeof(*t->faults));
 	err = t->faults ? 0 : -ENOMEM;
 	while (!err && t->members < members)
-		err = tally_add_member(t, tid);
+		err = add_member(t, tid);
 	if (err)
 		tally_close(t);
 	return err;
@@ -80,6 +85,27 @@ int tally_open(struct tally *t, pid_t tid, int cpu, int members)
 
 	tally_attr(&attr);
 	return tally_open_attr(t, &attr, tid, cpu, members);
+}
+
+struct actor *tally_open_around_clone(struct tally *t, struct actor *root, int cpu)
+{
+	struct perf_event_attr attr;
+	struct actor *thread = NULL;
+	int fd;
+
+	/*
+	 * An event that is not inherited keeps the two from swapping contexts,
+	 * after which perf_event_open() would refuse the sibling.
+	 */
+	event_attr(&attr, 0);
+	fd = event_open(&attr, root->tid, -1, -1, 0);
+	if (fd < 0)
+		return NULL;
+
+	if (!tally_open(t, root->tid, cpu, 1))
+		thread = actor_thread(root);
+	close(fd);
+	return thread && !add_member(t, root->tid) ? thread : NULL;
 }
 
 int tally_ioctl(struct tally *t, unsigned long request)

@@ -33,6 +33,8 @@ const char *attach_missing(void);
 
 /* Returns 0 or a negative errno, like the functions below. */
 int attach_process(int fd);
+/* The same, for an actor. */
+long act_attach(long fd);
 
 /* A disabled, inheriting event that samples every user page fault. */
 void tally_attr(struct perf_event_attr *attr);
@@ -41,7 +43,8 @@ void tally_attr(struct perf_event_attr *attr);
 int tally_open(struct tally *t, pid_t tid, int cpu, int members);
 int tally_open_attr(struct tally *t, const struct perf_event_attr *attr, pid_t tid, int cpu,
 		    int members);
-int tally_add_member(struct tally *t, pid_t tid);
+/* Open two members on @root. Returns a thread that it cloned in between, or NULL. */
+struct actor *tally_open_around_clone(struct tally *t, struct actor *root, int cpu);
 /* Call ioctl(@request, 0) on the leader. */
 int tally_ioctl(struct tally *t, unsigned long request);
 /* Attach, then enable. */
