@@ -84,6 +84,7 @@ int mmap3_cache_for_each(const struct cache *cache, const char *group, cache_fn 
 	dir = opendir(entry.path);
 	if (!dir)
 		return 0;
+	/* cppcheck-suppress readdirCalled ; the stream is our own */
 	while (!ret && (dirent = readdir(dir))) {
 		if (parse_name(dirent->d_name, &entry) &&
 		    !mmap3_format_path(entry.path, "%s/%s/%s", cache->dir, group, dirent->d_name))

@@ -71,6 +71,7 @@ static int list_dir(struct listing *list, const char *parent,
 		close(fd);
 		return -ENOMEM;
 	}
+	/* cppcheck-suppress readdirCalled ; the stream is our own */
 	while (!err && (dirent = readdir(dir))) {
 		if (dirent->d_name[0] != '.')
 			err = fn(list, parent, dirent->d_name);

@@ -126,6 +126,7 @@ static int store_from_descriptors(struct cache *cache, struct sighting *seen)
 	dir = opendir(path);
 	if (!dir)
 		return err;
+	/* cppcheck-suppress readdirCalled ; the stream is our own */
 	while (!is_final(err) && (entry = readdir(dir))) {
 		ssize_t len = readlinkat(dirfd(dir), entry->d_name, path, sizeof(path));
 

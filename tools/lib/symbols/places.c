@@ -57,6 +57,7 @@ static void try_id_tree(struct search *search, const char *root, const char *tre
 	dir = opendir(parent);
 	if (!dir)
 		return;
+	/* cppcheck-suppress readdirCalled ; the stream is our own */
 	while ((entry = readdir(dir))) {
 		if (strncmp(entry->d_name, hex + 2, len - 2))
 			continue;

@@ -43,6 +43,14 @@ if [ "$(uname -m)" = x86_64 ]; then
 	check_layout -fuse-ld=bfd -Wl,-z,ibtplt
 fi
 
+# lld puts entries of 16 bytes after a header of 32, in the order of first use.
+printf 'bl puts\nbl getchar\n' >arm64.s
+clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -shared -o arm64.so arm64.s
+plt=$((BASE + 0x$(readelf -SW arm64.so | sed -n 's/.* \.plt  *PROGBITS *\([^ ]*\).*/\1/p')))
+mapping "$TMP/arm64.so"
+compose arm64.data "${map[@]}" sample 1 $((plt + 28)) sample 1 $((plt + 48))
+is "the PLT of arm64" "$(names arm64.data)" ".plt getchar@plt"
+
 strip -o lib.so "$NAMED-alpha-so"
 mapping "$TMP/lib.so"
 compose dynsym.data "${map[@]}" sample 1 "$(address "$NAMED-alpha-so" work)" \

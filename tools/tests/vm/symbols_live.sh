@@ -31,7 +31,7 @@ export -f kept held
 # record SCRIPT [OPTION...]: starts with an empty cache.
 record() {
 	rm -rf "$MMAP3_CACHE"
-	"$MMAP3" record -e cpu-clock:u -F 1000 "${@:2}" -- bash -ec "$1; exit" >out 2>err ||
+	"$MMAP3" record -e cpu-clock:u -F 1000 "${@:2}" -- bash -ec "$1"$'\nexit' >out 2>err ||
 		diag "$(<err)"
 }
 
@@ -39,7 +39,7 @@ record() {
 members() {
 	awk -v pattern="$1" -v names="${*:2}" '$0 ~ pattern {
 		for (i = 1; i <= split(names, name, " "); i++) {
-			match($0, "\"" name[i] "\": ?(\"[^\"]*|[^,}]*)")
+			match($0, "\"" name[i] "\": ?(\"[^\"]*|[^\",}]*)")
 			value = substr($0, RSTART, RLENGTH)
 			sub(/^[^:]*: ?"?/, "", value)
 			printf "%s%s", (i > 1 ? "\t" : ""), value
@@ -144,7 +144,7 @@ is "without the cache, not the host's symbols" "$(hot names --no-cache)" \
 cp "$NAMED"-{alpha,bravo}-so "$FIXTURES/loader" .
 record './loader plugins ./named-alpha-so ./named-bravo-so' -N
 is "the plugins took turns at one address" "$(sort -u out | wc -l)" 1
-swap=$("$MMAP3" dump --json | members bravo-so time | head -n 1)
+swap=$("$MMAP3" dump --json | members 'MMAP3.*bravo-so' time | head -n 1)
 is "each sample goes to the plugin of its time" \
 	"$(hot names --time ",$swap") $(hot names --time "$swap,")" "alpha bravo"
 
