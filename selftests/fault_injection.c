@@ -21,26 +21,40 @@ static int write_text(int fd, const char *text)
 	return write(fd, text, strlen(text)) == strlen(text) ? 0 : -errno;
 }
 
+static int set_knob(const char *name, const char *value)
+{
+	char path[128];
+	int fd, err;
+
+	snprintf(path, sizeof(path), "/sys/kernel/debug/%s", name);
+	fd = open(path, O_WRONLY);
+	err = write_text(fd, value);
+	close(fd);
+	return err;
+}
+
+/*
+ * Pages are failed only where a file is read. Slab takes them at no fixed
+ * point, which shifts the count, so that an allocation can be passed over.
+ */
+static int fail_pages(bool fail)
+{
+	return set_knob("fail_page_alloc/min-order", fail ? "0" : "64");
+}
+
 /* By default, only allocations that cannot sleep are failed, and noisily. */
 static const char *configure_injection(void)
 {
 	static const char * const zero[] = {
 		"failslab/ignore-gfp-wait", "failslab/verbose",
 		"fail_page_alloc/ignore-gfp-wait", "fail_page_alloc/ignore-gfp-highmem",
-		"fail_page_alloc/min-order", "fail_page_alloc/verbose",
-		"fail_usercopy/verbose",
+		"fail_page_alloc/verbose", "fail_usercopy/verbose",
 	};
-	int dir = open("/sys/kernel/debug", O_PATH);
+	int err = fail_pages(false);
 
-	for (int i = 0; i < ARRAY_SIZE(zero); i++) {
-		int fd = openat(dir, zero[i], O_WRONLY);
-
-		if (write_text(fd, "0"))
-			return "needs root, and fault injection in /sys/kernel/debug";
-		close(fd);
-	}
-	close(dir);
-	return NULL;
+	for (int i = 0; i < ARRAY_SIZE(zero) && !err; i++)
+		err = set_knob(zero[i], "0");
+	return err ? "needs root, and fault injection in /sys/kernel/debug" : NULL;
 }
 
 /* An operation to run with its @nth chance of failure taken. */
@@ -317,6 +331,7 @@ TEST_F_TIMEOUT(call, snapshot, SLOW_TIMEOUT)
 	actor_thread(target);
 	ASSERT_EQ(0, snapshot_open(&s, EV_TEXT));
 	ASSERT_EQ(0, snapshot_take(&s, target->pid, 0));
+	ASSERT_EQ(0, fail_pages(true));
 
 	do {
 		int err;
@@ -408,10 +423,11 @@ FIXTURE_VARIANT(change) {
 	actor_fn fn;
 	/* Whether it can lose the name or the ID. */
 	bool maps;
+	bool reads;
 };
 
-FIXTURE_VARIANT_ADD(change, mmap) { act_mmap, true };
-FIXTURE_VARIANT_ADD(change, mmap_over) { act_mmap_over, true };
+FIXTURE_VARIANT_ADD(change, mmap) { act_mmap, true, true };
+FIXTURE_VARIANT_ADD(change, mmap_over) { act_mmap_over, true, true };
 FIXTURE_VARIANT_ADD(change, mprotect) { act_mprotect, true };
 FIXTURE_VARIANT_ADD(change, mremap) { act_mremap, true };
 FIXTURE_VARIANT_ADD(change, munmap) { act_munmap };
@@ -436,12 +452,13 @@ TEST_F_TIMEOUT(change, records_match_the_outcome, SLOW_TIMEOUT)
 	struct listener l;
 
 	ASSERT_EQ(0, listener_start(&l, EV_ALL | EV_MUNMAP, target->pid));
+	ASSERT_EQ(0, fail_pages(variant->reads));
 
 	do {
 		int err;
 
 		ASSERT_EQ(0, actor_call(target, act_reset, (long)&area));
-		if (variant->fn == act_mmap || variant->fn == act_mmap_over)
+		if (variant->reads)
 			ASSERT_EQ(0, file_evict(b->fd));
 		ASSERT_LT(0, listener_read(&l));
 		ASSERT_EQ(0, space_read(&model, target->pid));
