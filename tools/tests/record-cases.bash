@@ -216,10 +216,11 @@ test_unprivileged() {
 	old_level=$(<$paranoid) old_mlock=$(<$mlock)
 	echo 2 >$paranoid
 	start_target
-	start_recorder -e page-faults -c 1 -p "$target"
+	start_recorder -e page-faults -c 1 -g -p "$target"
 	tell 'fault 30'
 	stop_recorder
-	exactly "-p of one's own process at paranoid 2" 'event page-faults:u in a=30'
+	exactly "-p of one's own process at paranoid 2" 'event page-faults:u in a=30' \
+		'call chains>29'
 
 	refuses '-a names the sysctl' 1 'sysctl kernel.perf_event_paranoid=0' -a true
 	refuses 'so does a kernel event' 1 'perf_event_paranoid=1' -e cpu-clock:k true

@@ -25,8 +25,15 @@ FAULTS=(-e page-faults:u -c 1)
 target_prefix=() recorder_prefix=() recorder_options=()
 target='' recorder='' answer='' status='' err=''
 declare -A fact
-mkfifo commands answers ready nothing
-exec {to_target}<>commands {from_target}<>answers {nothing}<>nothing
+mkfifo ready nothing
+exec {nothing}<>nothing
+
+# Made anew for each target: the children of the last may still be reading.
+open_pipes() {
+	mkfifo commands answers
+	exec {to_target}<>commands {from_target}<>answers
+}
+open_pipes
 
 tap_cleanup() {
 	[ -z "$recorder" ] || kill -KILL "$recorder" 2>/dev/null
@@ -70,6 +77,9 @@ stop_target() {
 	[ -n "$target" ] || return 0
 	{ kill -KILL "$target"; wait "$target"; } 2>/dev/null
 	target=
+	exec {to_target}>&- {from_target}>&-
+	rm commands answers
+	open_pipes
 }
 
 # start_recorder OPTION...: returns once it is sampling.

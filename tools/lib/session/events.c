@@ -32,6 +32,8 @@ static void set_common(const struct mmap3_session *s, struct perf_event_attr *at
 	attr->size = mmap3_dummy_attr().size;
 	attr->sample_type = sample_type(s);
 	attr->read_format = s->can.lost_count ? PERF_FORMAT_LOST : 0;
+	/* Recent kernels take a kernel call chain for sampling the kernel. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->disabled = 1;
 	attr->inherit = session_per_task(s);
 	attr->inherit_thread = attr->inherit && session_has(s, MMAP3_SESSION_NO_CHILDREN);
@@ -117,6 +119,7 @@ static int settle(const struct mmap3_session *s, struct event *event)
 	err = mmap3_perf_try(attr);
 	if ((err == -EACCES || err == -EPERM) && !event->chose_mode && !attr->exclude_hv) {
 		attr->exclude_kernel = 1;
+		attr->exclude_callchain_kernel = 1;
 		attr->exclude_hv = 1;
 		err = mark_user_only(event) ?: mmap3_perf_try(attr);
 	}

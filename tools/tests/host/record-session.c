@@ -46,6 +46,7 @@ static int lowest_free_fd(void)
 	int fd = dup(STDOUT_FILENO);
 
 	close(fd);
+	/* cppcheck-suppress deallocret ; only the number matters */
 	return fd;
 }
 

@@ -76,22 +76,23 @@ exactly '-i leaves children out' 'in a=10'
 launch 'fault 10' "${FAULTS[@]}" -D 1000000
 exactly '-D holds back the samples, not the mappings' SAMPLE=0 'process record-target=1' 'EXIT=1'
 
-# The ring wraps many times. Waiting for each step to be written rules out a loss.
+# The ring wraps several times. It holds two steps, and each is waited for: no loss.
 # shellcheck disable=SC2317
 has_grown() {
-	(($(stat -c %s mmap3.data) >= size + 1000 * 32))
+	(($(stat -c %s mmap3.data) >= size))
 }
 
-for way in --no-io-uring --sample-cpu; do
+for way in --no-io-uring -T; do
 	start_target 'pin -1'
 	start_recorder "${FAULTS[@]}" "$way" -m 64K -p "$target"
-	for _ in {1..12}; do
-		size=$(stat -c %s mmap3.data)
-		tell 'fault 1111'
+	size=$(stat -c %s mmap3.data)
+	for _ in {1..8}; do
+		tell 'fault 900'
+		((size += 900 * 32))
 		wait_for has_grown
 	done
 	stop_recorder
-	exactly "a ring that wraps, with $way" 'in a=13332' 'FINISHED_ROUND>10'
+	exactly "a ring that wraps, with ${way/-T/io_uring}" 'in a=7200' 'FINISHED_ROUND>6'
 done
 stop_target
 
