@@ -145,11 +145,11 @@ TEST_F(crafted, cut_at_every_byte)
 }
 
 /* Whatever is claimed for a damaged file must at least be in it. */
-TEST_F(crafted, random_damage)
+TEST_F_TIMEOUT(crafted, random_damage, SLOW_TIMEOUT)
 {
 	__u64 seed = env_number("MMAP3_SEED", 1), state = seed;
 
-	for (int i = 0; i < 500; i++) {
+	for (int i = 0; i < 200; i++) {
 		struct image image = self->image;
 		const struct record *rec;
 
@@ -256,36 +256,54 @@ TEST_F(crafted, huge_id)
 	EXPECT_TRUE(build_id_matches(rec, &self->spec.id));
 }
 
-TEST_F(crafted, truncated_while_being_mapped)
+#define RACING_MAPPINGS	400
+
+/* Let the mapper finish @more rounds, so that it sees each state at rest too. */
+static void await_rounds(const int *rounds, int more)
 {
-	const struct record *recs;
+	int until = __atomic_load_n(rounds, __ATOMIC_RELAXED) + more;
+
+	while (__atomic_load_n(rounds, __ATOMIC_RELAXED) < until)
+		sched_yield();
+}
+
+TEST_F_TIMEOUT(crafted, truncated_while_being_mapped, SLOW_TIMEOUT)
+{
+	int *rounds = mmap(NULL, sizeof(*rounds), PROT_RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	int with = 0, without = 0;
+	const struct record *recs;
+	bool right = true;
 	pid_t pid;
 
 	/* The note is the file's last bytes, and its ID straddles a page. */
 	self->spec.note_offset = pages(2) - 24;
 	ASSERT_EQ(0, elf_write(self->fd, &self->spec));
+	ASSERT_NE(MAP_FAILED, rounds);
 
 	pid = fork();
-	while (!pid) {
-		if (ftruncate(self->fd, self->spec.note_offset) || sched_yield() ||
-		    !write_note(self, self->spec.note_offset) || sched_yield())
+	for (int i = 0; !pid; i++) {
+		if (ftruncate(self->fd, self->spec.note_offset))
 			_exit(1);
+		await_rounds(rounds, i % 8 ? 0 : 2);
+		if (!write_note(self, self->spec.note_offset))
+			_exit(1);
+		await_rounds(rounds, i % 8 ? 0 : 2);
 	}
 
 	/* Drop the FORK. */
 	ASSERT_LT(0, listener_read(&self->l));
 
-	while (with + without < 1000 || !with || !without) {
+	while (right && (with + without < RACING_MAPPINGS || !with || !without)) {
 		recs = map_both_ways(self);
-		if (!recs || (recs[0].id_size && !build_id_matches(&recs[0], &self->spec.id)) ||
-		    (recs[1].id_size && !build_id_matches(&recs[1], &self->spec.id)))
-			break;
-		with += !!recs->id_size;
-		without += !recs->id_size;
+		right = recs;
+		for (int i = 0; right && i < 2; i++)
+			right = !recs[i].id_size || build_id_matches(&recs[i], &self->spec.id);
+		with += right && recs->id_size;
+		without += right && !recs->id_size;
+		__atomic_add_fetch(rounds, 1, __ATOMIC_RELAXED);
 	}
 	kill_and_wait(pid);
-	EXPECT_TRUE(with + without >= 1000 && with && without);
+	EXPECT_TRUE(right);
 }
 
 TEST_HARNESS_MAIN

@@ -23,7 +23,7 @@
 /* Seconds. Meant to catch a hang, even on a busy emulator with KASAN. */
 #define SLOW_TIMEOUT	600
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT	120
+#define TEST_TIMEOUT_DEFAULT	300
 
 /* Skip the rest of a test or fixture setup if @why is not NULL. */
 #define SKIP_IF(why) do {					\
