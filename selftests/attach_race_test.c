@@ -270,7 +270,7 @@ static int attach_by_listing(struct target *t, int *fds)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/task", t->leader->pid);
-	listed = scandir(path, &entries, is_task, NULL);
+	listed = scandir(path, &entries, is_task, alphasort);
 	if (listed < 0)
 		return -errno;
 
