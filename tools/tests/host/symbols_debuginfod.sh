@@ -22,6 +22,7 @@ tap_cleanup() {
 
 # Succeeds once our server has the port, and fails if it has given up.
 start_server() {
+	: >server.log
 	debuginfod -F -c 1 -C2 -t 0 -g 0 -d :memory: -p "$1" served >server.log 2>&1 &
 	server=$!
 	until grep -q 'started http server' server.log; do
