@@ -11,6 +11,11 @@ if [ -z "${MMAP3_TEST_OWN_NETWORK-}" ] && unshare -rn ip link set lo up 2>/dev/n
 	# shellcheck disable=SC2016
 	MMAP3_TEST_OWN_NETWORK=1 exec unshare -rn sh -c 'ip link set lo up && exec "$0"' "$0"
 fi
+if [ -z "${MMAP3_TEST_OWN_NETWORK-}" ]; then
+	skip "debuginfod" "no network namespace to keep its server on loopback"
+	tap_done
+	exit
+fi
 
 unset http_proxy HTTP_PROXY all_proxy ALL_PROXY
 export DEBUGINFOD_CACHE_PATH=$TMP/client
