@@ -117,6 +117,11 @@ def attach() -> Iterator[Row]:
             yield Row(f"record -p, {name}, against our /proc fallback", "insns", ours,
                       whole(patched, shape, "cpu", *mmap3, "--fallback", *one), "--fallback")
 
+    shape = "1,60000,1000"
+    yield Row("record -p, 60,000 mappings of 1,000 files, against perf with no IDs at all", "insns",
+              whole(patched, shape, "cpu", *mmap3, *one),
+              whole(stock, shape, "cpu", *perf, "--no-buildid-mmap", *one), "--no-buildid-mmap")
+
     everything = ["-F", "1000", "-a", "--", PROBE, "now"]
     for threads, target in [(2000, None), (20000, 0.2)]:
         shape = f"{threads},0,1"
