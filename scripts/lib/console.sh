@@ -6,6 +6,16 @@ OOPS='Oops[: ]|Kernel panic|kernel BUG at|general protection fault|Unable to han
 WARNING='WARNING:|BUG:|UBSAN:|\[ cut here \]|INFO: task .* blocked|INFO: .*detected .*stall'
 WARNING+='|INFO: trying to register non-static key|kmemleak: [0-9]+ new suspected'
 
+# stale_breakpoint FILE: whether the first trouble there is a race in QEMU (seen in
+# 7.2).  The kernel patches its code through a temporary int3, which another
+# emulated CPU may still execute after it has gone from memory.
+stale_breakpoint() {
+	awk -v trouble="$OOPS|$WARNING" '
+		!int3 && $0 ~ trouble { if (!/Oops: int3/) exit; int3 = 1 }
+		int3 && /Code: / { stale = !/cc </; exit }
+		END { exit !stale }' "$1"
+}
+
 # console_excerpt FILE: its last lines, and the first report if that lies earlier.
 console_excerpt() {
 	tr -d '\r' <"$1" | awk -v trouble="$OOPS|$WARNING" '

@@ -56,6 +56,18 @@ MMAP3_BUILD=$TMP/build run "$ROOT/scripts/run-suite" test stock "$here/warns"
 like "a warning fails a suite that passed, and is pinned on its test" "$status $out" \
      '^1 ok .*FAIL .*running warns.*BUG: a test'
 
+# As QEMU's race does, in the first boot only: the guest reads the host's files.
+cat >stale <<-END
+	#!/bin/sh
+	echo 1..1
+	! grep -qs 'going on' "$PWD/said" || exec echo ok
+	echo '<0>Oops: int3: 0000' >/dev/kmsg; echo '<0>Code: 0f <1f> 44' >/dev/kmsg
+	echo b >/proc/sysrq-trigger
+END
+chmod +x stale
+MMAP3_ACCEL=tcg MMAP3_BUILD=$TMP/build "$ROOT/scripts/run-suite" test stock "$here/stale" >said
+like "after a crash of QEMU's making a suite goes on, saying so" "$? $(cat said)" '^0 note .*ok +test/stale'
+
 # shellcheck source=scripts/lib/console.sh
 . "$ROOT/scripts/lib/console.sh"
 for line in 'BUG: KASAN: slab-use-after-free in f+0x1/0x2' \
@@ -67,6 +79,10 @@ for line in 'BUG: KASAN: slab-use-after-free in f+0x1/0x2' \
 	    'rcu: INFO: rcu_preempt self-detected stall on CPU' \
 	    'kmemleak: 2 new suspected memory leaks (see /sys/kernel/debug/kmemleak)'; do
 	like "a warning: $line" "$line" "$WARNING"
+done
+for console in 'Oops: int3\nCode: c3 cc <cc>' 'WARNING: a\nOops: int3\nCode: 0f <1f>' 'Oops: 0000\nCode: 0f <1f>'; do
+	run stale_breakpoint <(printf '%b\n' "$console")
+	is "QEMU is not blamed for: $console" "$status" 1
 done
 unlike "an injected fault is none" 'FAULT_INJECTION: forcing a failure. Call Trace:' "$WARNING|$OOPS"
 

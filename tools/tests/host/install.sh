@@ -17,7 +17,7 @@ profiles() {
 	if "$MMAP3" check --require events >/dev/null; then
 		run "${@:2}"
 	else
-		run env MMAP3_CACHE="$vm_cache" "$ROOT/scripts/vm" --rw "$TMP" -- \
+		run env MMAP3_CACHE="$vm_cache" "$ROOT/scripts/vm" --retry --rw "$TMP" -- \
 			env MMAP3_CACHE="$MMAP3_CACHE" "${@:2}"
 	fi
 	like "$1" "$status $out $err" '^0 .* alpha'
