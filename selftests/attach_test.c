@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PERF_EVENT_IOC_ATTACH_PROCESS on a process that changes only when told to. */
 #include <poll.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 
@@ -134,6 +135,34 @@ TEST_F(attach, swapped_contexts)
 	EXPECT_COPIES(1, NONE);
 	for (int i = 0; i < ARRAY_SIZE(clones); i++)
 		EXPECT_EQ(1, tally_copies(&self->tally, clones[i]));
+}
+
+static void *do_nothing(void *unused)
+{
+	return NULL;
+}
+
+static long act_start_and_join(long unused)
+{
+	pthread_t thread;
+
+	return pthread_create(&thread, NULL, do_nothing, NULL) ?: pthread_join(thread, NULL);
+}
+
+/*
+ * On one CPU, a thread and its clone swap contexts when one waits for the other.
+ * So the event that was opened exits with the clone, and only a copy lives on.
+ */
+TEST_F(attach, original_exited_with_a_clone)
+{
+	struct actor *root = self->threads[variant->root];
+
+	ASSERT_EQ(0, actor_call(root, act_pin, self->cpu));
+	for (int i = 0; i < 20; i++)
+		ASSERT_EQ(0, actor_call(root, act_start_and_join, 0));
+
+	ASSERT_EQ(0, tally_start(&self->tally));
+	EXPECT_COPIES(1, NONE);
 }
 
 TEST_F(attach, beside_another_event)

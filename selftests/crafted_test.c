@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "common/test.h"
+#include "common/actor.h"
 
 #define HUGE_SIZE	(512 << 20)
 /* What one mmap() may pull into the page cache, readahead included. */
@@ -50,6 +51,7 @@ FIXTURE_SETUP(crafted)
 
 FIXTURE_TEARDOWN(crafted)
 {
+	actors_kill_all();
 	listener_close(&self->l);
 	scratch_leave(&self->scratch);
 }
@@ -218,6 +220,26 @@ TEST_F(crafted, endless_notes)
 	EXPECT_GT(READ_LIMIT / pages(1), cached);
 }
 
+/* The kernel visits 4096 headers and 520 pages. Each file is past one limit only. */
+TEST_F(crafted, each_limit_alone)
+{
+	const struct elf_spec specs[] = {
+		{ .id = self->spec.id, .other_notes = 5000 },
+		/* Each segment leads away from the program headers and back. */
+		{ .id = self->spec.id, .other_segments = 1000, .note_offset = 1 << 20 },
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(specs); i++) {
+		const struct record *recs;
+
+		ASSERT_EQ(0, elf_write(self->fd, &specs[i]));
+		recs = map_both_ways(self);
+		ASSERT_NE(NULL, recs);
+		EXPECT_EQ(ID_UNAVAILABLE, recs[0].id_state);
+		EXPECT_EQ(ID_UNAVAILABLE, recs[1].id_state);
+	}
+}
+
 TEST_F(crafted, killed_while_parsing)
 {
 	int ready[2];
@@ -304,6 +326,43 @@ TEST_F_TIMEOUT(crafted, truncated_while_being_mapped, SLOW_TIMEOUT)
 	}
 	kill_and_wait(pid);
 	EXPECT_TRUE(right);
+}
+
+static long act_cut_id(long fd)
+{
+	return ftruncate(fd, lseek(fd, 0, SEEK_END) - ID_SIZE_MAX / 2);
+}
+
+/* Truncation zeroes the end of the ID while the parser is busy with other notes. */
+TEST_F(crafted, truncated_while_being_parsed)
+{
+	struct actor *cutter = actor_fork(NULL);
+	char *addr = map_pages(NULL, 1, PROT_RX, self->fd, 0);
+	int cpus[2], nr = allowed_cpus(cpus, ARRAY_SIZE(cpus));
+	struct elf_spec spec = self->spec;
+	off_t size;
+
+	ASSERT_EQ(0, pin_to_cpu(cpus[0]));
+	ASSERT_EQ(0, actor_call(cutter, act_pin, cpus[nr - 1]));
+	spec.other_notes = 4000;
+	ASSERT_EQ(0, elf_write(self->fd, &spec));
+	size = lseek(self->fd, 0, SEEK_END);
+
+	for (int round = 0, prot = PROT_RX; round < 100; round++) {
+		const struct record *rec;
+
+		ASSERT_EQ(ID_SIZE_MAX, pwrite(self->fd, spec.id.bytes, ID_SIZE_MAX,
+					      size - ID_SIZE_MAX));
+		actor_start(cutter, act_cut_id, self->fd);
+		do {
+			prot ^= PROT_WRITE;
+			ASSERT_EQ(0, mprotect(addr, pages(1), prot));
+			ASSERT_LT(0, listener_read(&self->l));
+			rec = listener_find(&self->l, RECORD_MMAP3, addr);
+			ASSERT_TRUE(rec && (!rec->id_size || build_id_matches(rec, &spec.id)));
+		} while (rec->id_size);
+		ASSERT_EQ(0, actor_finish(cutter));
+	}
 }
 
 TEST_HARNESS_MAIN

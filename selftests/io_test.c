@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* When the kernel may read a file for its ID, and that nobody else notices. */
 #include <sched.h>
+#include <sys/fanotify.h>
 #include <sys/mount.h>
 #include <sys/personality.h>
 #include <sys/socket.h>
 
 #include "common/test.h"
+
+#ifndef FAN_PRE_ACCESS
+#define FAN_PRE_ACCESS	0x00100000
+#endif
 
 #define FILE_PAGES	8
 
@@ -172,8 +177,36 @@ TEST_F(cold, direct)
 	int fd = open("file", O_RDONLY | O_DIRECT);
 
 	expect_same_error(_metadata, &self->l, 0, fd);
-	EXPECT_TRUE(build_id_not_wrong(&self->l.records[0], &self->spec.id));
+	/* A direct read would leave nothing cached either, but find the ID. */
+	EXPECT_EQ(ID_UNAVAILABLE, self->l.records[0].id_state);
 	EXPECT_EQ(0, file_cached_pages(self->fd));
+}
+
+/* The watcher fills in only the range that is mapped, and the ID lies elsewhere. */
+TEST_F(cold, pre_content_watch)
+{
+	int group = fanotify_init(FAN_CLASS_PRE_CONTENT, O_RDONLY);
+	struct fanotify_event_metadata events[8];
+	struct fanotify_response allow = { .response = FAN_ALLOW };
+	int fd;
+	pid_t pid;
+
+	SKIP_IF(fanotify_mark(group, FAN_MARK_ADD, FAN_PRE_ACCESS, self->fd, NULL) ?
+		"cannot set a pre-content watch" : NULL);
+	fd = open("file", O_RDONLY);
+	pid = fork();
+	while (!pid) {
+		if (read(group, events, sizeof(events)) <= 0)
+			_exit(1);
+		allow.fd = events->fd;
+		if (write(group, &allow, sizeof(allow)) < 0)
+			_exit(1);
+	}
+	close(group);
+
+	EXPECT_EQ(0, listener_start(&self->l, EV_TEXT, 0));
+	EXPECT_TRUE(left_unread(self, map_pages(NULL, 1, PROT_RX, fd, 1), ORIGIN_MMAP));
+	kill_and_wait(pid);
 }
 
 TEST_F(cold, noexec_mount)

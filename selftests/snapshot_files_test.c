@@ -2,6 +2,7 @@
 /* How PERF_EVENT_IOC_SNAPSHOT identifies files: inode, path and build ID. */
 #include <linux/fs.h>
 #include <sched.h>
+#include <sys/fsuid.h>
 
 #include "common/test.h"
 #include "common/actor.h"
@@ -254,6 +255,28 @@ TEST_F(ext4, rewritten_in_place)
 	self->spec.id = build_id_make(16, 2);
 	ASSERT_EQ(0, elf_write(fd, &self->spec));
 	EXPECT_TRUE(build_id_matches(snapshot_at(&self->scene, addr, 0), &self->spec.id));
+}
+
+/* The target's descriptor is no licence for the caller to read the file. */
+TEST_F(ext4, unreadable_to_the_caller)
+{
+	int fd = elf_create("lib", &self->spec);
+	__u64 addr = actor_map(self->scene.target, "lib");
+	const struct record *rec;
+
+	REQUIRE_ROOT();
+	ASSERT_EQ(0, file_evict(fd));
+
+	for (int readable = 0; readable <= 1; readable++) {
+		ASSERT_EQ(0, fchmod(fd, readable ? 0444 : 0));
+		/* This takes away root's power over files, and leaves that over tasks. */
+		setfsuid(NOBODY);
+		rec = snapshot_at(&self->scene, addr, SNAPSHOT_READ_FILES);
+		setfsuid(0);
+
+		EXPECT_EQ(readable ? ID_OK : ID_UNAVAILABLE, rec->id_state);
+		EXPECT_EQ(readable, file_cached_pages(fd));
+	}
 }
 
 TEST_F(ext4, chrooted_caller)

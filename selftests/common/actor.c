@@ -207,8 +207,7 @@ static long act_exit(long unused)
 	return syscall(__NR_exit, 0);
 }
 
-/* A leader lingers as a zombie for as long as its process has threads. */
-static bool has_exited(const struct actor *actor)
+char actor_state(const struct actor *actor)
 {
 	char text[512], *state;
 	ssize_t len;
@@ -217,15 +216,23 @@ static bool has_exited(const struct actor *actor)
 	snprintf(text, sizeof(text), "/proc/%d/task/%d/stat", actor->pid, actor->tid);
 	fd = open(text, O_RDONLY);
 	if (fd < 0)
-		return true;
+		return 0;
 	len = read(fd, text, sizeof(text) - 1);
 	close(fd);
 	if (len <= 0)
-		return true;
+		return 0;
 
 	text[len] = 0;
 	state = strrchr(text, ')');
-	return actor->pid == actor->tid && state && state[2] == 'Z';
+	return state ? state[2] : 0;
+}
+
+/* A leader lingers as a zombie for as long as its process has threads. */
+static bool has_exited(const struct actor *actor)
+{
+	char state = actor_state(actor);
+
+	return !state || (actor->pid == actor->tid && state == 'Z');
 }
 
 void actor_exit(struct actor *actor)
@@ -302,6 +309,11 @@ long act_set_user(long uid)
 	    prctl(PR_SET_DUMPABLE, 1))
 		return -errno;
 	return 0;
+}
+
+long act_pin(long cpu)
+{
+	return pin_to_cpu(cpu);
 }
 
 long act_set_dumpable(long dumpable)

@@ -48,6 +48,9 @@ long actor_call(struct actor *actor, actor_fn fn, long arg);
 /* Have @actor run act_map_file(). */
 __u64 actor_map(struct actor *actor, const char *path);
 
+/* The letter that /proc gives for its state, or 0 once it is gone. */
+char actor_state(const struct actor *actor);
+
 /* End this thread alone, and wait until the kernel is done with it. */
 void actor_exit(struct actor *actor);
 /* Kill and reap a process that actor_fork(NULL) made. */
@@ -65,6 +68,7 @@ long act_set_name(long name);
 /* Make this thread alone an ordinary user's; the process stays dumpable. */
 long act_set_user(long uid);
 long act_set_dumpable(long dumpable);
+long act_pin(long cpu);
 long act_unshare(long flags);
 /* Map the first page of @path as text, without touching it. Returns as mmap(). */
 long act_map_file(long path);

@@ -145,6 +145,13 @@ static void on_request(struct server *s, const struct fuse_in_header *in)
 		reply(s, in->unique, 0, &out, sizeof(out));
 		break;
 	}
+	case FUSE_STATFS: {
+		/* overlayfs asks this of a layer. */
+		struct fuse_statfs_out out = { .st.namelen = 255 };
+
+		reply(s, in->unique, 0, &out, sizeof(out));
+		break;
+	}
 	case FUSE_READ:
 		on_read(s, in->unique, arg);
 		break;
