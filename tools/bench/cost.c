@@ -73,8 +73,11 @@ static void spawn(const char *program)
 {
 	pid_t pid = fork();
 
-	if (!pid)
-		_exit(program && execl(program, program, NULL));
+	if (!pid) {
+		if (program)
+			must(!execl(program, program, NULL));
+		_exit(0);
+	}
 	reap(pid);
 }
 
@@ -130,7 +133,7 @@ static double measure(const struct operation *op, struct listener *l)
 {
 	clockid_t clock = op->waits ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
 	int runs = op->count > 1 ? RUNS / 4 : RUNS;
-	double times[RUNS];
+	double times[RUNS] = { };
 
 	for (int i = 0; i < runs; i++) {
 		if (op->before)
@@ -165,12 +168,14 @@ int probe_cost(char **argv)
 	library = open_library();
 	must(!fsync(library));
 
-	/* The shape of the VMA tree matters, so give the ring a stand-in. */
-	if (strcmp(argv[1], "none"))
+	if (strcmp(argv[1], "none")) {
 		listener_open(&l, argv[1] + (other ? 6 : 0), other, 0);
-	else
-		must(mmap(NULL, (RING_PAGES + 1) * page_size, PROT_READ,
-			  MAP_SHARED | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+	} else {
+		/* The shape of the VMA tree matters, so give the ring a stand-in. */
+		pages[0] = mmap(NULL, (RING_PAGES + 1) * page_size, PROT_READ,
+				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+		must(pages[0] != MAP_FAILED);
+	}
 
 	measure(op, &l);
 	for (int i = 0; i < repeats; i++)
