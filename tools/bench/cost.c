@@ -107,7 +107,9 @@ static void threads(void)
 static const struct operation {
 	const char *name;
 	int count;
-	void (*before)(void), (*run)(void), (*after)(void);
+	void (*before)(void);
+	void (*run)(void);
+	void (*after)(void);
 	bool waits, silent;
 } operations[] = {
 	{ "text",	BATCH,	.run = text },
