@@ -7,7 +7,10 @@
 #include "churn.h"
 #include "util.h"
 
-/* A page that stays ends each cell, so no hole is large enough for libc's needs. */
+/*
+ * Each cell lies between two pages that stay. Otherwise a hole could take all or
+ * part of a mapping of libc's, such as a thread's stack, for us to overwrite.
+ */
 #define CELLS		48
 #define CELL_PAGES	8
 #define RANGE_PAGES_MAX	(CELL_PAGES / 2)
@@ -17,9 +20,10 @@ static char *area;
 
 static void reserve_area(void)
 {
-	area = map_pages(NULL, CELLS * CELL_PAGES, PROT_NONE, -1, 0);
+	area = map_pages(NULL, 1 + CELLS * CELL_PAGES, PROT_NONE, -1, 0);
 	if (area == MAP_FAILED)
 		err(1, "mmap");
+	area += pages(1);
 }
 
 static char *random_address(__u64 *seed)
