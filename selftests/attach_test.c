@@ -337,7 +337,7 @@ TEST_F(process, close_undoes)
 TEST_F(process, partial_group)
 {
 	struct tally *t = &self->tally;
-	struct actor *early = tally_open_around_clone(t, self->threads[0], self->cpu);
+	struct actor *early = tally_open_around_clone(t, &self->attr, self->threads[0], self->cpu);
 
 	ASSERT_NE(NULL, early);
 	ASSERT_EQ(0, tally_start(t));
@@ -345,6 +345,42 @@ TEST_F(process, partial_group)
 	EXPECT_COPIES(1, NONE);
 	EXPECT_EQ(1, tally_copies(t, early));
 	EXPECT_EQ(1, tally_copies(t, actor_thread(early)));
+}
+
+/* Sets the flag, and stays on the CPU until it is cleared. */
+static long act_spin(long flag)
+{
+	__atomic_store_n((int *)flag, 1, __ATOMIC_RELEASE);
+	while (__atomic_load_n((int *)flag, __ATOMIC_ACQUIRE))
+		;
+	return 0;
+}
+
+/* The part is then removed in an IPI. That is no exit, and writes no READ record. */
+TEST_F(process, partial_group_running)
+{
+	int *spinning = shared_alloc(sizeof(*spinning));
+	struct tally *t = &self->tally;
+	struct actor *early;
+	int cpus[2];
+
+	SKIP_IF(allowed_cpus(cpus, 2) < 2 ? "needs two CPUs" : NULL);
+	self->attr.inherit_stat = 1;
+	early = tally_open_around_clone(t, &self->attr, self->threads[0], cpus[1]);
+	ASSERT_NE(NULL, early);
+	ASSERT_EQ(0, actor_call(early, act_pin, cpus[1]));
+	ASSERT_EQ(0, pin_to_cpu(cpus[0]));
+
+	actor_start(early, act_spin, (long)spinning);
+	while (!__atomic_load_n(spinning, __ATOMIC_ACQUIRE))
+		sched_yield();
+	EXPECT_EQ(0, attach_process(t->fds[0]));
+	EXPECT_EQ(0, ring_head(&t->rings[0]));
+	__atomic_store_n(spinning, 0, __ATOMIC_RELEASE);
+	actor_finish(early);
+
+	ASSERT_EQ(0, tally_ioctl(t, PERF_EVENT_IOC_ENABLE));
+	EXPECT_EQ(1, tally_copies(t, early));
 }
 
 TEST_F(process, inherit_thread)

@@ -180,9 +180,12 @@ TEST_F_TIMEOUT(call, open, SLOW_TIMEOUT)
 /* One thread has no context yet, and one has a part of the group. */
 static int open_group(struct tally *t, struct actor **threads)
 {
+	struct perf_event_attr attr;
+
+	tally_attr(&attr);
 	threads[0] = actor_fork(NULL);
 	threads[1] = actor_thread(threads[0]);
-	threads[2] = tally_open_around_clone(t, threads[0], sched_getcpu());
+	threads[2] = tally_open_around_clone(t, &attr, threads[0], sched_getcpu());
 	return threads[2] ? 0 : -1;
 }
 

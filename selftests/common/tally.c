@@ -87,9 +87,10 @@ int tally_open(struct tally *t, pid_t tid, int cpu, int members)
 	return tally_open_attr(t, &attr, tid, cpu, members);
 }
 
-struct actor *tally_open_around_clone(struct tally *t, struct actor *root, int cpu)
+struct actor *tally_open_around_clone(struct tally *t, const struct perf_event_attr *attr,
+				      struct actor *root, int cpu)
 {
-	struct perf_event_attr attr;
+	struct perf_event_attr not_inherited;
 	struct actor *thread = NULL;
 	int fd;
 
@@ -97,12 +98,12 @@ struct actor *tally_open_around_clone(struct tally *t, struct actor *root, int c
 	 * An event that is not inherited keeps the two from swapping contexts,
 	 * after which perf_event_open() would refuse the sibling.
 	 */
-	event_attr(&attr, 0);
-	fd = event_open(&attr, root->tid, -1, -1, 0);
+	event_attr(&not_inherited, 0);
+	fd = event_open(&not_inherited, root->tid, -1, -1, 0);
 	if (fd < 0)
 		return NULL;
 
-	if (!tally_open(t, root->tid, cpu, 1))
+	if (!tally_open_attr(t, attr, root->tid, cpu, 1))
 		thread = actor_thread(root);
 	close(fd);
 	return thread && !add_member(t, root->tid) ? thread : NULL;

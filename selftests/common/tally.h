@@ -44,7 +44,8 @@ int tally_open(struct tally *t, pid_t tid, int cpu, int members);
 int tally_open_attr(struct tally *t, const struct perf_event_attr *attr, pid_t tid, int cpu,
 		    int members);
 /* Open two members on @root. Returns a thread that it cloned in between, or NULL. */
-struct actor *tally_open_around_clone(struct tally *t, struct actor *root, int cpu);
+struct actor *tally_open_around_clone(struct tally *t, const struct perf_event_attr *attr,
+				      struct actor *root, int cpu);
 /* Call ioctl(@request, 0) on the leader. */
 int tally_ioctl(struct tally *t, unsigned long request);
 /* Attach, then enable. */
