@@ -2,8 +2,10 @@
 /* PERF_EVENT_IOC_ATTACH_PROCESS on a process that changes only when told to. */
 #include <poll.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 
 #include "common/test.h"
 #include "common/tally.h"
@@ -403,6 +405,50 @@ TEST_F(process, enable_on_exec)
 
 	ASSERT_EQ(0, actor_call(self->threads[1], act_exec, 0));
 	EXPECT_EQ(1, tally_copies(&self->tally, self->threads[1]));
+}
+
+/* On one CPU, a child that is waited for runs with its parent's context. */
+static long act_spawn_stopped(long unused)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		execl("/bin/sh", "sh", "-c", "kill -STOP $$", NULL);
+		_exit(1);
+	}
+
+	return child < 0 || waitpid(child, NULL, WUNTRACED) != child;
+}
+
+TEST_F(process, enabled_by_exec_of_child)
+{
+	self->attr.enable_on_exec = 1;
+	ASSERT_EQ(0, actor_call(self->threads[0], act_pin, self->cpu));
+	ASSERT_EQ(0, tally_open_attr(&self->tally, &self->attr, self->pid, self->cpu, 1));
+	ASSERT_EQ(0, actor_call(self->threads[0], act_spawn_stopped, 0));
+
+	ASSERT_EQ(0, attach_process(self->tally.fds[0]));
+	EXPECT_COPIES(0, NONE);
+	ASSERT_EQ(0, tally_ioctl(&self->tally, PERF_EVENT_IOC_ENABLE));
+	EXPECT_COPIES(1, NONE);
+}
+
+/* If the child took the group that was opened, nothing is left to copy. */
+TEST_F(process, removed_by_exec_of_child)
+{
+	int err;
+
+	self->attr.remove_on_exec = 1;
+	ASSERT_EQ(0, actor_call(self->threads[0], act_pin, self->cpu));
+	ASSERT_EQ(0, tally_open_attr(&self->tally, &self->attr, self->pid, self->cpu, 2));
+	ASSERT_EQ(0, actor_call(self->threads[0], act_spawn_stopped, 0));
+
+	err = tally_start(&self->tally);
+	if (err == -ESRCH)
+		return;
+	ASSERT_EQ(0, err);
+	EXPECT_COPIES(1, NONE);
 }
 
 TEST_F(process, descriptors_per_cpu)

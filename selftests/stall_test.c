@@ -105,6 +105,22 @@ TEST_F(stall, mmap_blocks_nobody_else)
 	EXPECT_TRUE(build_id_matches(rec, &self->id));
 }
 
+TEST_F(stall, stream_is_not_read)
+{
+	const struct record *rec;
+	void *addr;
+
+	LISTEN();
+	self->fs->stream = true;
+	addr = (void *)actor_map(self->waiter, PROGRAM);
+	EXPECT_EQ(0, self->fs->reads);
+
+	ASSERT_LT(0, listener_read(&self->live));
+	rec = listener_find(&self->live, RECORD_MMAP3, addr);
+	ASSERT_NE(NULL, rec);
+	EXPECT_FALSE(build_id_matches(rec, &self->id));
+}
+
 TEST_F(stall, mmap_can_be_killed)
 {
 	LISTEN();

@@ -142,6 +142,8 @@ static void on_request(struct server *s, const struct fuse_in_header *in)
 	case FUSE_OPEN: {
 		struct fuse_open_out out = { .open_flags = s->fs->direct_io ? FOPEN_DIRECT_IO : 0 };
 
+		if (s->fs->stream)
+			out.open_flags |= FOPEN_NONSEEKABLE;
 		reply(s, in->unique, 0, &out, sizeof(out));
 		break;
 	}

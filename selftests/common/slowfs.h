@@ -12,6 +12,8 @@ struct slowfs {
 	/* The file's contents come from here, and any name finds it. */
 	int backing_fd;
 	bool direct_io;
+	/* Later opens cannot seek. */
+	bool stream;
 
 	/* Reads that start at or after this offset get no answer. */
 	uint64_t stall_from;
