@@ -33,10 +33,6 @@ static int set_knob(const char *name, const char *value)
 	return err;
 }
 
-/*
- * Pages are failed only where a file is read. Slab takes them at no fixed
- * point, which shifts the count, so that an allocation can be passed over.
- */
 static int fail_pages(bool fail)
 {
 	return set_knob("fail_page_alloc/min-order", fail ? "0" : "64");
@@ -104,6 +100,8 @@ struct bench {
 	struct attempt *a;
 	/* Attempts that gave an error, and that gave a poorer record. */
 	int errors, degraded;
+	/* The faults of the first sweep, once the second has begun. */
+	int swept;
 };
 
 static void bench_setup(struct __test_metadata *_metadata, struct bench *b)
@@ -122,9 +120,25 @@ static void bench_setup(struct __test_metadata *_metadata, struct bench *b)
 
 static void bench_teardown(struct __test_metadata *_metadata, struct bench *b)
 {
-	TH_LOG("%d faults: %d errors, %d degraded records", b->a->nth - 1, b->errors, b->degraded);
+	TH_LOG("%d faults: %d errors, %d degraded records", b->swept + b->a->nth - 1, b->errors,
+	       b->degraded);
 	actors_kill_all();
 	scratch_leave(&b->scratch);
+}
+
+/*
+ * Where a file is read, sweep again and fail pages too. Not at once: slab takes
+ * pages at no fixed point, which shifts the count past other allocations.
+ */
+static bool sweep_pages(struct bench *b)
+{
+	if (b->swept)
+		return false;
+	if (fail_pages(true))
+		abort();
+	b->swept = b->a->nth - 1;
+	b->a->nth = 0;
+	return b->swept;
 }
 
 static bool is_whole(const struct bench *b, const struct record *rec)
@@ -334,7 +348,6 @@ TEST_F_TIMEOUT(call, snapshot, SLOW_TIMEOUT)
 	actor_thread(target);
 	ASSERT_EQ(0, snapshot_open(&s, EV_TEXT));
 	ASSERT_EQ(0, snapshot_take(&s, target->pid, 0));
-	ASSERT_EQ(0, fail_pages(true));
 
 	do {
 		int err;
@@ -355,7 +368,7 @@ TEST_F_TIMEOUT(call, snapshot, SLOW_TIMEOUT)
 
 		ASSERT_EQ(0, snapshot_take(&s, target->pid, SNAPSHOT_READ_FILES));
 		ASSERT_TRUE(is_whole(b, snapshot_mapping(&s, target->pid, addr)));
-	} while (b->a->injected);
+	} while (b->a->injected || sweep_pages(b));
 	EXPECT_LT(0, b->errors);
 	EXPECT_LT(0, b->degraded);
 }
@@ -455,7 +468,6 @@ TEST_F_TIMEOUT(change, records_match_the_outcome, SLOW_TIMEOUT)
 	struct listener l;
 
 	ASSERT_EQ(0, listener_start(&l, EV_ALL | EV_MUNMAP, target->pid));
-	ASSERT_EQ(0, fail_pages(variant->reads));
 
 	do {
 		int err;
@@ -481,7 +493,7 @@ TEST_F_TIMEOUT(change, records_match_the_outcome, SLOW_TIMEOUT)
 			TH_LOG("fault %d", b->a->nth);
 			listener_print(&l);
 		}
-	} while (b->a->injected);
+	} while (b->a->injected || (variant->reads && sweep_pages(b)));
 
 	/* The last attempt met no fault. */
 	if (variant->maps) {
