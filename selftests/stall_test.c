@@ -112,7 +112,7 @@ TEST_F(stall, stream_is_not_read)
 
 	LISTEN();
 	self->fs->stream = true;
-	addr = (void *)actor_map(self->waiter, PROGRAM);
+	addr = (void *)actor_call(self->waiter, act_map_file, (long)PROGRAM);
 	EXPECT_EQ(0, self->fs->reads);
 
 	ASSERT_LT(0, listener_read(&self->live));
