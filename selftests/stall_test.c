@@ -118,7 +118,7 @@ TEST_F(stall, stream_is_not_read)
 	ASSERT_LT(0, listener_read(&self->live));
 	rec = listener_find(&self->live, RECORD_MMAP3, addr);
 	ASSERT_NE(NULL, rec);
-	EXPECT_FALSE(build_id_matches(rec, &self->id));
+	EXPECT_EQ(ID_UNAVAILABLE, rec->id_state);
 }
 
 TEST_F(stall, mmap_can_be_killed)
