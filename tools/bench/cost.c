@@ -103,6 +103,12 @@ static void threads(void)
 	must(!pthread_create(&thread, NULL, nothing, NULL) && !pthread_join(thread, NULL));
 }
 
+/* RCU frees a task and its stack. Until then, the next one takes a slower path of varying cost. */
+static void settle(void)
+{
+	usleep(50000);
+}
+
 /* Only @run is timed, on the process's own clock if it waits. It does @count operations. */
 static const struct operation {
 	const char *name;
@@ -119,10 +125,10 @@ static const struct operation {
 	{ "munmap",	BATCH,	.before = map_all, .run = unmap_all },
 	{ "mprotect",	BATCH,	.before = map_all, .run = protect, .after = unmap_all },
 	{ "mremap",	BATCH,	.before = map_all, .run = move, .after = unmap_all },
-	{ "fork",	1,	.run = processes },
+	{ "fork",	1,	.run = processes, .after = settle },
 	{ "fork-100",	1,	.before = map_all, .run = processes, .after = unmap_all },
-	{ "thread",	1,	.run = threads },
-	{ "program",	1,	.run = programs },
+	{ "thread",	1,	.run = threads, .after = settle },
+	{ "program",	1,	.run = programs, .after = settle },
 };
 
 static int compare(const void *a, const void *b)
