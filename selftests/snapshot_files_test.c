@@ -76,6 +76,17 @@ static bool has_path(const struct record *rec, const char *dir, const char *rest
 	return false;
 }
 
+/*
+ * Where a page has several blocks, write() leaves a file's last page only partly
+ * up to date. That counts as not cached, until a fault completes it.
+ */
+static int fault_in(int fd)
+{
+	void *page = mmap(NULL, pages(1), PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+
+	return page == MAP_FAILED ? -1 : munmap(page, pages(1));
+}
+
 FIXTURE(files) {
 	struct scene scene;
 	struct elf_spec spec;
@@ -109,6 +120,7 @@ FIXTURE_SETUP(files)
 	ASSERT_LE(0, self->fd);
 	if (variant->copy_up)
 		ASSERT_EQ(0, chmod("lib", 0555));
+	ASSERT_EQ(0, fault_in(open("lib", O_RDONLY)));
 	self->addr = actor_map(self->scene.target, "lib");
 }
 
@@ -227,6 +239,7 @@ TEST_F(ext4, id_sizes)
 
 		self->spec.id = build_id_make(sizes[i], i);
 		fds[i] = elf_create(name, &self->spec);
+		ASSERT_EQ(0, fault_in(fds[i]));
 		addrs[i] = actor_map(self->scene.target, name);
 	}
 
@@ -248,12 +261,12 @@ TEST_F(ext4, rewritten_in_place)
 	int fd = open("lib", O_RDWR | O_CREAT, 0755);
 	__u64 addr;
 
-	ASSERT_EQ(0, elf_write(fd, &self->spec));
+	ASSERT_EQ(0, elf_write(fd, &self->spec) ?: fault_in(fd));
 	addr = actor_map(self->scene.target, "lib");
 	EXPECT_TRUE(build_id_matches(snapshot_at(&self->scene, addr, 0), &self->spec.id));
 
 	self->spec.id = build_id_make(16, 2);
-	ASSERT_EQ(0, elf_write(fd, &self->spec));
+	ASSERT_EQ(0, elf_write(fd, &self->spec) ?: fault_in(fd));
 	EXPECT_TRUE(build_id_matches(snapshot_at(&self->scene, addr, 0), &self->spec.id));
 }
 
@@ -332,7 +345,7 @@ TEST_F(ext4, long_paths)
 		__u64 addr;
 
 		memset(file, 'f', total - len - 1);
-		ASSERT_LE(0, elf_create(file, &self->spec));
+		ASSERT_EQ(0, fault_in(elf_create(file, &self->spec)));
 		addr = actor_map(self->scene.target, file);
 
 		live = live_at(&self->scene, addr);

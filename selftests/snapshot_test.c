@@ -116,11 +116,17 @@ TEST_F(snapshot, threads_and_names)
 	}
 }
 
+static long act_map_anonymous(long unused)
+{
+	return mmap(NULL, pages(1), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED;
+}
+
 TEST_F(snapshot, anonymous_names)
 {
 	const struct record *stack;
 	int vdso = 0, anon = 0;
 
+	ASSERT_EQ(0, actor_call(self->target, act_map_anonymous, 0));
 	ASSERT_EQ(0, snapshot_take(&self->s, self->pid, 0));
 	for (int i = 0; i < self->s.nr; i++) {
 		vdso += !strcmp(self->s.records[i].name, "[vdso]");
