@@ -131,11 +131,6 @@ static const struct operation {
 	{ "program",	1,	.run = programs, .after = settle },
 };
 
-static int compare(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The lower quartile of the runs is one that no timer tick fell into. */
 static double measure(const struct operation *op, struct listener *l)
 {
@@ -154,8 +149,7 @@ static double measure(const struct operation *op, struct listener *l)
 		listener_drain(l);
 	}
 
-	qsort(times, runs, sizeof(*times), compare);
-	return times[runs / 4] / op->count;
+	return lower_quartile(times, runs) / op->count;
 }
 
 /* LISTENER is "none", a kind, or "other-" and a kind that watches an idle process. */

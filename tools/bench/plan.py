@@ -157,7 +157,7 @@ def ioctls() -> Iterator[Row]:
 def recorder() -> Iterator[Row]:
     mmap3, perf = recorders()
     for rate, target in [(4000, None), (40000, 0.9)]:
-        fast = ["-F", str(rate), "-g", "-p", "PID", "--", "sleep", "0"]
+        fast = ["-F", str(rate), "-g", "-p", "PID", "--", "sleep", "7.5"]
         ours = whole(HOST, "burn", "per-kib", *mmap3, *fast)
         yield Row(f"recorder CPU per KiB at {rate:,} Hz", "host ns", ours,
                   whole(HOST, "burn", "per-kib", *perf, *fast), "perf record -BN", target)

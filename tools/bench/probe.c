@@ -21,6 +21,17 @@ double now(clockid_t clock)
 	return ts.tv_sec * 1e9 + ts.tv_nsec;
 }
 
+static int compare(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double lower_quartile(double *values, int nr)
+{
+	qsort(values, nr, sizeof(*values), compare);
+	return values[nr / 4];
+}
+
 void result(double value)
 {
 	printf(" %.1f", value);

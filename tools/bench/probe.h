@@ -24,6 +24,7 @@ extern int repeats;
 
 /* probe.c */
 double now(clockid_t clock);
+double lower_quartile(double *values, int nr);
 void result(double value);
 pid_t fork_helper(void);
 void reap(pid_t pid);

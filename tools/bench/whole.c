@@ -6,8 +6,11 @@
 
 #include "probe.h"
 
+#define WINDOWS		12
+#define WINDOW_US	500000
+
 struct usage {
-	double cpu, wall, rss, start;
+	double cpu, wall, rss, start, per_kib;
 };
 
 static double nanoseconds(struct timeval tv)
@@ -15,11 +18,44 @@ static double nanoseconds(struct timeval tv)
 	return tv.tv_sec * 1e9 + tv.tv_usec * 1e3;
 }
 
+static const char *output_of(char **argv)
+{
+	while (*argv && strcmp(*argv, "-o"))
+		argv++;
+	return *argv ? argv[1] : NULL;
+}
+
+/*
+ * Watch a recorder that is past its start. In a virtual machine, a new page of
+ * the page cache may first have to be faulted in by the host, which costs many
+ * times the write. The lower quartile leaves out the windows that met such pages.
+ */
+static double cpu_per_kib(pid_t pid, const char *output)
+{
+	double costs[WINDOWS], cpu = 0, size = 0;
+	clockid_t clock;
+	struct stat st;
+
+	must(output && !clock_getcpuclockid(pid, &clock));
+	usleep(WINDOW_US);
+	for (int i = -1; i < WINDOWS; i++) {
+		double last_cpu = cpu, last_size = size;
+
+		usleep(WINDOW_US);
+		cpu = now(clock);
+		must(!stat(output, &st));
+		size = st.st_size;
+		if (i >= 0)
+			costs[i] = size > last_size ? (cpu - last_cpu) / (size - last_size) : 0;
+	}
+	return lower_quartile(costs, WINDOWS) * 1024;
+}
+
 /* The command's messages are shown only if it fails. */
-static struct usage run(char **argv)
+static struct usage run(char **argv, bool watch)
 {
 	int out = memfd_create("out", 0), log = memfd_create("log", 0), status;
-	double begin = now(CLOCK_MONOTONIC), end;
+	double begin = now(CLOCK_MONOTONIC), end, per_kib;
 	char text[2048] = "";
 	struct rusage ru;
 	pid_t pid;
@@ -31,6 +67,7 @@ static struct usage run(char **argv)
 		execvp(argv[0], argv);
 		err(127, "%s", argv[0]);
 	}
+	per_kib = watch ? cpu_per_kib(pid, output_of(argv)) : 0;
 	must(wait4(pid, &status, 0, &ru) == pid);
 	end = now(CLOCK_MONOTONIC);
 
@@ -45,38 +82,8 @@ static struct usage run(char **argv)
 		.wall	= end - begin,
 		.rss	= ru.ru_maxrss * 1024.0,
 		.start	= atof(text) - begin,
+		.per_kib = per_kib,
 	};
-}
-
-/* Remove the last run's output, which the next would spend time on. Return its size. */
-static double take_output(char **argv)
-{
-	struct stat st;
-
-	while (*argv && strcmp(*argv, "-o"))
-		argv++;
-	if (!*argv || stat(argv[1], &st))
-		return 0;
-	must(!unlink(argv[1]));
-	return st.st_size;
-}
-
-/* From the difference of two lengths, the last argument, so that start-up cancels out. */
-static double cpu_per_kib(char **argv)
-{
-	char **last = argv;
-	double cpu, bytes;
-
-	while (last[1])
-		last++;
-
-	*last = "0.5";
-	cpu = -run(argv).cpu;
-	bytes = -take_output(argv);
-	*last = "4";
-	cpu += run(argv).cpu;
-	bytes += take_output(argv);
-	return cpu / bytes * 1024;
 }
 
 /*
@@ -85,13 +92,12 @@ static double cpu_per_kib(char **argv)
  */
 static double measure(const char *metric, char **argv)
 {
-	struct usage usage;
+	struct usage usage = run(argv, !strcmp(metric, "per-kib"));
 
+	/* The next run would spend time on it. */
+	must(!output_of(argv) || !unlink(output_of(argv)));
 	if (!strcmp(metric, "per-kib"))
-		return cpu_per_kib(argv);
-
-	usage = run(argv);
-	take_output(argv);
+		return usage.per_kib;
 	if (!strcmp(metric, "cpu"))
 		return usage.cpu;
 	if (!strcmp(metric, "wall"))
@@ -114,7 +120,7 @@ int probe_whole(char **argv)
 			*arg = pid;
 	}
 
-	measure(strcmp(argv[1], "per-kib") ? argv[1] : "cpu", argv + 2);
+	measure(argv[1], argv + 2);
 	for (int i = 0; i < repeats; i++)
 		result(measure(argv[1], argv + 2));
 
