@@ -163,6 +163,11 @@ def recorder() -> Iterator[Row]:
                   whole(HOST, "burn", "per-kib", *perf, *fast), "perf record -BN", target)
         yield Row(f"recorder CPU per KiB at {rate:,} Hz, against plain writes", "host ns", ours,
                   whole(HOST, "burn", "per-kib", *mmap3, "--no-io-uring", *fast), "--no-io-uring")
+    # At this rate ours are of that size by default, and perf's are smaller.
+    fast = ["-m", "2M", *fast]
+    yield Row("recorder CPU per KiB at 40,000 Hz, both with 2 MiB rings", "host ns",
+              whole(HOST, "burn", "per-kib", *mmap3, *fast),
+              whole(HOST, "burn", "per-kib", *perf, *fast), "perf record -BN", 0.9)
 
 
 def report() -> Iterator[Row]:

@@ -228,6 +228,14 @@ test_unprivileged() {
 	run "${NOBODY[@]}" "$MMAP3" check
 	like 'check says what forbids -a' "$out" 'system_wide +no.*paranoid is 2'
 
+	local fast=("$MMAP3" record -N -v -o /dev/null -e page-faults -g -F 40000 true)
+
+	run "${fast[@]}"
+	like 'rings grow with the frequency' "$status $err" '^0 .* rings of 2048 KiB'
+	run prlimit --memlock=0 "${NOBODY[@]}" "${fast[@]}"
+	like 'as far as the locked-memory limit allows' "$status $err" '^0 .* rings of 512 KiB'
+	unlike 'which is no cause for a warning' "$err" 'using rings of'
+
 	echo 20 >$mlock
 	recorder_prefix=(prlimit --memlock=0 "${NOBODY[@]}")
 	refuses 'rings too large' 1 'locked-memory limit.*perf_event_mlock_kb' -m 4M true

@@ -6,6 +6,7 @@
 
 #define RECORD_FINISHED_ROUND	68
 #define MAX_RECORD_SIZE		65536
+#define MAX_GROWN_BYTES		(32 << 20)
 
 static const struct perf_event_header finished_round = {
 	.type = RECORD_FINISHED_ROUND,
@@ -57,10 +58,31 @@ static int map_rings(struct mmap3_session *s)
 	return 0;
 }
 
+/*
+ * A write costs much the same whatever its size, and a ring has to outlast a
+ * slow one. So at a high frequency it grows, up to half a second of samples.
+ */
+static size_t default_size(const struct mmap3_session *s)
+{
+	size_t size = ALIGN(DEFAULT_RING_BYTES, (size_t)getpagesize());
+	__u64 bytes_per_second = 0;
+
+	for (size_t i = 0; i < s->nr_events; i++) {
+		const struct perf_event_attr *attr = &s->events[i].attr;
+
+		if (attr->freq)
+			bytes_per_second += attr->sample_freq *
+					    (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 128 : 48);
+	}
+	while (2 * size <= bytes_per_second / 2 && 2 * size * s->nr_rings <= MAX_GROWN_BYTES)
+		size *= 2;
+	return size;
+}
+
 int mmap3_rings_open(struct mmap3_session *s)
 {
 	size_t page_size = getpagesize();
-	size_t wanted = s->opts.ring_pages * page_size ?: ALIGN(DEFAULT_RING_BYTES, page_size);
+	size_t wanted = s->opts.ring_pages * page_size ?: default_size(s);
 	char why[REASON_SIZE];
 	int err;
 
@@ -81,7 +103,7 @@ int mmap3_rings_open(struct mmap3_session *s)
 					    s->ring_size / 1024, mmap3_explain_ring(err, why));
 		unmap_rings(s);
 	}
-	if (s->ring_size != wanted)
+	if (s->ring_size < wanted && s->ring_size < DEFAULT_RING_BYTES)
 		session_warn(s, "using rings of %zu KiB, as the locked-memory limit allows %s",
 			     s->ring_size / 1024, "(kernel.perf_event_mlock_kb, ulimit -l)");
 	return 0;
