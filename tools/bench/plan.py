@@ -76,7 +76,7 @@ def no_listener() -> Iterator[Row]:
 
 def rings() -> Iterator[Row]:
     def ring(machine: Machine, cpus: int, listener: str) -> Value:
-        records = 2000 if machine.icount else 20000
+        records = 500 if machine.icount else 4000
         return Value(Job(machine, ("rings", str(cpus), listener, str(records))))
 
     patched, stock = Machine("patched", 2), Machine("stock", 2)
@@ -85,6 +85,10 @@ def rings() -> Iterator[Row]:
                   ring(patched, cpus, "mmap3"), ring(stock, cpus, "mmap2"), MMAP2, 1.0)
     yield Row("time per record, 2 CPUs against 1", "guest ns", ring(patched, 2, "mmap3"),
               ring(patched, 1, "mmap3"), "1 CPU", 1 / 1.8)
+    yield Row("time per record, 2 CPUs against 1, for MMAP2 on stock", "guest ns",
+              ring(stock, 2, "mmap2"), ring(stock, 1, "mmap2"), "1 CPU")
+    yield Row("cost per record, 1 CPU", "insns", ring(guest("patched"), 1, "mmap3"),
+              ring(guest("stock"), 1, "mmap2"), MMAP2, 1.0)
     yield Row("cost per record, 8 CPUs against 1", "insns", ring(guest("patched", 8), 8, "mmap3"),
               ring(guest("patched"), 1, "mmap3"), "1 CPU", 1.1)
 
@@ -136,9 +140,9 @@ def ioctls() -> Iterator[Row]:
 
     for mappings, files in [(6000, 1), (60000, 1), (6000, 100), (60000, 1000)]:
         shape = f"1,{mappings},{files}"
-        yield Row(f"snapshot, per mapping of {mappings:,} in {files:,} files", "insns",
-                  describe(shape, "snapshot", mappings), describe(shape, "query", mappings),
-                  "PROCMAP_QUERY")
+        yield Row(f"snapshot, per mapping of {mappings:,} in {files:,} file{'s' * (files > 1)}",
+                  "insns", describe(shape, "snapshot", mappings),
+                  describe(shape, "query", mappings), "PROCMAP_QUERY")
     yield Row("snapshot, per mapping, against reading /proc/PID/maps (no IDs)", "insns",
               describe("1,60000,1000", "snapshot", 60000), describe("1,60000,1000", "maps", 60000),
               "read()")
@@ -176,13 +180,15 @@ def report() -> Iterator[Row]:
         samples, data = int(seconds * 40000), f"{seconds}.data"
         setup = shlex.join([perf, "record", "-q", "-N", "-e", "cpu-clock", "-c", "25000", "-g",
                             "-m", "4096", "-o", data, "--", PROBE, "burn", str(seconds)])
-        for metric, what, unit, limit in [("wall", "time", "host ns", 1 / 3),
-                                          ("rss", "memory", "bytes", 1.0)]:
-            yield Row(f"report, about {samples:,} samples, {what}", unit,
-                      whole(HOST, "none", metric, MMAP3, "report", data, setup=setup),
-                      whole(HOST, "none", metric, perf, "report", "--stdio", "--no-children",
-                            "-g", "none", "-i", data, setup=setup),
-                      "perf report", limit if target else None)
+        for chains, options, limits in [("with", [], (1 / 3, 1.0)),
+                                        ("ignoring", ["--no-children"], (None, None))]:
+            for metric, what, unit, limit in [("wall", "time", "host ns", limits[0]),
+                                              ("rss", "memory", "bytes", limits[1])]:
+                yield Row(f"report, {samples:,} samples, {chains} call chains, {what}", unit,
+                          whole(HOST, "none", metric, MMAP3, "report", *options, data, setup=setup),
+                          whole(HOST, "none", metric, perf, "report", *options, "--stdio",
+                                "-g", "none", "-i", data, setup=setup),
+                          "perf report", limit if target else None)
 
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {

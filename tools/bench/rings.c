@@ -4,6 +4,9 @@
 
 #include "probe.h"
 
+/* The lower quartile of these is one in which an emulator had the host to itself. */
+#define ROUNDS	32
+
 static void produce(int cpu, const char *kind, int records, pthread_barrier_t *barrier)
 {
 	int library = open_library();
@@ -12,7 +15,7 @@ static void produce(int cpu, const char *kind, int records, pthread_barrier_t *b
 	pin(cpu);
 	listener_open(&l, kind, -1, cpu);
 
-	for (int round = 0; round <= repeats; round++) {
+	for (int round = 0; round < repeats * ROUNDS; round++) {
 		pthread_barrier_wait(barrier);
 		for (int i = 0; i < records; i++) {
 			must(!munmap(map_page(library, PROT_READ | PROT_EXEC), page_size));
@@ -54,13 +57,16 @@ int probe_rings(char **argv)
 	}
 
 	/* The producers wait at the first barrier until the clock has been read. */
-	for (int round = 0; round <= repeats; round++) {
-		double start = now(CLOCK_MONOTONIC);
+	for (int i = 0; i < repeats; i++) {
+		double times[ROUNDS];
 
-		pthread_barrier_wait(barrier);
-		pthread_barrier_wait(barrier);
-		if (round)
-			result((now(CLOCK_MONOTONIC) - start) / records / cpus);
+		for (int round = 0; round < ROUNDS; round++) {
+			times[round] = -now(CLOCK_MONOTONIC);
+			pthread_barrier_wait(barrier);
+			pthread_barrier_wait(barrier);
+			times[round] += now(CLOCK_MONOTONIC);
+		}
+		result(lower_quartile(times, ROUNDS) / records / cpus);
 	}
 
 	while (cpus--)
