@@ -15,6 +15,9 @@ BUILD = Path(os.environ.get("MMAP3_BUILD", ROOT / "build"))
 PROBE = str(BUILD / "bench/probe")
 MMAP3 = str(BUILD / "bin/mmap3")
 
+# A busy host can halve an emulated CPU's speed for longer than a boot lasts.
+TIMED_BOOTS = 8
+
 # In a guest the programs' files come over 9p.  Measure with a copy on ext4.
 GUEST_SETUP = """
 export BENCH_ROOT=$SCRATCH/root
@@ -98,10 +101,13 @@ def run_on(machine: Machine, jobs: list[Job], repeats: int) -> list[list[float]]
 
 
 def run(jobs: Iterable[Job], repeats: int) -> dict[Job, list[float]]:
-    """Every job once, with one boot for each machine."""
+    """One boot for each machine.  Timed guests boot in turns, and keep their best values."""
     unique = list(dict.fromkeys(jobs))
     results: dict[Job, list[float]] = {}
-    for machine in sorted({job.machine for job in unique}):
+    machines = sorted({job.machine for job in unique})
+    timed = [machine for machine in machines if machine.kernel and not machine.icount]
+    for machine in machines + timed * (TIMED_BOOTS - 1):
         here = [job for job in unique if job.machine == machine]
-        results.update(zip(here, run_on(machine, here, repeats)))
+        for job, values in zip(here, run_on(machine, here, repeats)):
+            results[job] = sorted(results.get(job, []) + values)[:repeats]
     return results

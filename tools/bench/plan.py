@@ -76,7 +76,7 @@ def no_listener() -> Iterator[Row]:
 
 def rings() -> Iterator[Row]:
     def ring(machine: Machine, cpus: int, listener: str) -> Value:
-        records = 500 if machine.icount else 4000
+        records = 500 if machine.icount else 1000
         return Value(Job(machine, ("rings", str(cpus), listener, str(records))))
 
     patched, stock = Machine("patched", 2), Machine("stock", 2)
@@ -161,7 +161,7 @@ def ioctls() -> Iterator[Row]:
 def recorder() -> Iterator[Row]:
     mmap3, perf = recorders()
     for rate, target in [(4000, None), (40000, 0.9)]:
-        fast = ["-F", str(rate), "-g", "-p", "PID", "--", "sleep", "7.5"]
+        fast = ["-F", str(rate), "-g", "-p", "PID", "--", "sleep", "8.5"]
         ours = whole(HOST, "burn", "per-kib", *mmap3, *fast)
         yield Row(f"recorder CPU per KiB at {rate:,} Hz", "host ns", ours,
                   whole(HOST, "burn", "per-kib", *perf, *fast), "perf record -BN", target)

@@ -26,10 +26,20 @@ static const char *output_of(char **argv)
 }
 
 /*
- * Watch a recorder that is past its start. In a virtual machine, a new page of
- * the page cache may first have to be faulted in by the host, which costs many
- * times the write. The lower quartile leaves out the windows that met such pages.
+ * A hypervisor may have taken back the free pages, and faulting them in costs
+ * several times the write. Leave used ones at the head of the free lists.
  */
+static void warm_free_pages(void)
+{
+	static char block[1 << 20];
+	int fd = open(".", O_TMPFILE | O_WRONLY, 0600);
+
+	for (int i = 0; i < 32; i++)
+		must(write(fd, block, sizeof(block)) > 0);
+	close(fd);
+}
+
+/* Watch a recorder that is past its start. */
 static double cpu_per_kib(pid_t pid, const char *output)
 {
 	double costs[WINDOWS], cpu = 0, size = 0;
@@ -41,6 +51,7 @@ static double cpu_per_kib(pid_t pid, const char *output)
 	for (int i = -1; i < WINDOWS; i++) {
 		double last_cpu = cpu, last_size = size;
 
+		warm_free_pages();
 		usleep(WINDOW_US);
 		cpu = now(clock);
 		must(!stat(output, &st));
