@@ -54,9 +54,9 @@ def chart(results: list[Result]) -> str:
     """An SVG with a bar for each ratio that has a target."""
     bars = [(r["name"], r["ratio"], r["at_most"], missed(r)) for r in results
             if r["ratio"] is not None and r["at_most"] is not None]
-    left, unit, top, step = 350, 360, 44, 22
+    left, unit, top, step = 390, 360, 44, 22
     height = top + step * len(bars) + 10
-    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="860" height="{height}" '
+    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="900" height="{height}" '
              'font-family="sans-serif" font-size="12">',
              '<rect width="100%" height="100%" fill="white"/>',
              '<text x="10" y="20" font-size="14">Cost as a ratio to the peer. Shorter is better; '
@@ -69,5 +69,5 @@ def chart(results: list[Result]) -> str:
                   f'<rect x="{left}" y="{y}" width="{max(0, min(ratio, 1.25)) * unit:.0f}" '
                   f'height="16" fill="{"#e08214" if miss else "#4393c3"}"/>',
                   f'<path d="M{left + limit * unit:.0f} {y - 2}v20" stroke="black"/>',
-                  f'<text x="850" y="{y + 12}" text-anchor="end">{ratio:.3f}</text>']
+                  f'<text x="890" y="{y + 12}" text-anchor="end">{ratio:.3f}</text>']
     return "\n".join([*parts, "</svg>\n"])
