@@ -180,15 +180,15 @@ def report() -> Iterator[Row]:
         samples, data = int(seconds * 40000), f"{seconds}.data"
         setup = shlex.join([perf, "record", "-q", "-N", "-e", "cpu-clock", "-c", "25000", "-g",
                             "-m", "4096", "-o", data, "--", PROBE, "burn", str(seconds)])
-        for chains, options, limits in [("with", [], (1 / 3, 1.0)),
-                                        ("ignoring", ["--no-children"], (None, None))]:
-            for metric, what, unit, limit in [("wall", "time", "host ns", limits[0]),
-                                              ("rss", "memory", "bytes", limits[1])]:
+        for chains in ["with", "ignoring"]:
+            options = [] if chains == "with" else ["--no-children"]
+            for metric, what, unit, limit in [("wall", "time", "host ns", 1 / 3),
+                                              ("rss", "memory", "bytes", 1.0)]:
                 yield Row(f"report, {samples:,} samples, {chains} call chains, {what}", unit,
                           whole(HOST, "none", metric, MMAP3, "report", *options, data, setup=setup),
                           whole(HOST, "none", metric, perf, "report", *options, "--stdio",
                                 "-g", "none", "-i", data, setup=setup),
-                          "perf report", limit if target else None)
+                          "perf report", limit if target and not options else None)
 
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
