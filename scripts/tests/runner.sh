@@ -25,6 +25,7 @@ judged "or last, unterminated"		'ok 1\n  not ok 1\n1..1'	true	0 1 0 0
 judged "not ok fails"			'1..2\nok 1\nnot ok 2\n'	true	1 1 1 0
 judged "a truncated plan fails"		'1..3\nok 1\nok 2\n'		true	1 2 1 0
 like "and says so" "$out" 'planned 3 tests and ran 2'
+like "again at the end" "$out" 'What failed:.FAIL +workbench/t.sh .*planned 3 tests and ran 2'
 judged "a missing plan fails"		'ok 1\n'			true	1 1 1 0
 judged "no tests fail"			'1..0\n'			true	1 0 1 0
 judged "a repeated number fails"	'1..2\nok 1\nok 1\n'		true	1 2 1 0
@@ -41,6 +42,7 @@ run project_make run_tests TESTS=workbench
 is "a failure does not stop the rest, and Ctrl-C is not ignored" "${out##*$'\n'}" "1 passed, 1 failed, 0 skipped"
 run project_make run_tests TESTS='workbench/u*'
 is "a pattern picks tests" "$status ${out##*$'\n'}" "0 1 passed, 0 failed, 0 skipped"
+unlike "and an earlier run's failures are forgotten" "$out" 'What failed'
 run project_make run_tests TESTS='workbench/u workbench/x'
 like "one that picks none is an error" "$status $err" "^2 .*no test matches 'workbench/x'"
 
