@@ -55,6 +55,12 @@ chmod +x warns
 MMAP3_BUILD=$TMP/build run "$ROOT/scripts/run-suite" test stock "$here/warns"
 like "a warning fails a suite that passed, and is pinned on its test" "$status $out" \
      '^1 ok .*FAIL .*running warns.*BUG: a test'
+like "the summary keeps the cause" "$(cat "$TMP/build/test-logs/test/failures")" 'status 121.*BUG: a test'
+
+# With jump labels this meets QEMU's race.  The output rules out a silent second boot.
+"${CC:-cc}" -Wall -Wextra -Werror -o flip-keys "$ROOT/scripts/tests/flip-keys.c" || bail_out "no flip-keys"
+run vm -- sh -c 'echo begun; ./flip-keys'
+is "a guest survives the flipping of static keys" "$status $out" "0 begun"
 
 # As QEMU's race does, in the first boot only: the guest reads the host's files.
 cat >stale <<-END
