@@ -45,21 +45,28 @@ static double cpu_per_kib(pid_t pid, const char *output)
 	double costs[WINDOWS], cpu = 0, size = 0;
 	clockid_t clock;
 	struct stat st;
+	int nr = 0;
 
 	must(output && !clock_getcpuclockid(pid, &clock));
 	usleep(WINDOW_US);
 	for (int i = -1; i < WINDOWS; i++) {
-		double last_cpu = cpu, last_size = size;
+		double used;
 
 		warm_free_pages();
 		usleep(WINDOW_US);
-		cpu = now(clock);
+		used = now(clock);
 		must(!stat(output, &st));
-		size = st.st_size;
+		/* A window without a write is part of the next. */
+		if (i >= 0 && st.st_size == size)
+			continue;
 		if (i >= 0)
-			costs[i] = size > last_size ? (cpu - last_cpu) / (size - last_size) : 0;
+			costs[nr++] = (used - cpu) / (st.st_size - size);
+		cpu = used;
+		size = st.st_size;
 	}
-	return lower_quartile(costs, WINDOWS) * 1024;
+	if (!nr)
+		errx(1, "nothing was written to %s", output);
+	return lower_quartile(costs, nr) * 1024;
 }
 
 /* The command's messages are shown only if it fails. */
