@@ -5,7 +5,7 @@
 
 #define TEST(name)			static void name(void *_metadata)
 #define TEST_F(fixture, name)		static void fixture##_##name(struct fixture *self)
-#define TEST_F_TIMEOUT(fixture, name, seconds) TEST_F(fixture, name)
+#define TEST_F_TIMEOUT(fixture, name, ...) TEST_F(fixture, name)
 #define FIXTURE(name)			struct name
 #define FIXTURE_SETUP(name)		TEST_F(name, setup)
 #define FIXTURE_TEARDOWN(name)		TEST_F(name, teardown)
