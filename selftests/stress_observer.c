@@ -54,6 +54,11 @@ static void count(int what)
 	__atomic_fetch_add(&counts[what], 1, __ATOMIC_RELAXED);
 }
 
+static bool happened(int what)
+{
+	return __atomic_load_n(&counts[what], __ATOMIC_RELAXED);
+}
+
 static void check_result(const char *call, int ret, const int *allowed)
 {
 	for (; ret < 0 && *allowed; allowed++) {
@@ -144,9 +149,11 @@ static void pick_attr(__u64 *seed, struct perf_event_attr *attr, unsigned int wh
 
 static void reopen(struct slot *slot, __u64 *seed)
 {
-	bool valid = pick(seed, 8);
-	unsigned int what = pick_bits(seed, valid);
-	int scope = pick(seed, 10);
+	/* The first events are such that catch_up() can attach them. */
+	bool to_attach = !happened(ATTACHED);
+	bool valid = to_attach || pick(seed, 8);
+	unsigned int what = pick_bits(seed, valid) | (to_attach ? EV_INHERIT : 0);
+	int scope = to_attach ? 2 + pick(seed, 8) : pick(seed, 10);
 	bool cgroup = scope == 1 && cgroup_fd >= 0;
 
 	ring_unmap(&slot->ring);
@@ -324,13 +331,22 @@ static void use(struct slot *slot, struct snapshot *s, __u64 *seed)
 	drain(slot);
 }
 
+/* A slow machine opens only a few events, too few to leave the first of each to chance. */
+static void catch_up(struct slot *slot, struct snapshot *s, __u64 *seed)
+{
+	if (!happened(ATTACHED))
+		try_attach(slot, seed);
+	if (!happened(SNAPSHOT_CALLS) || !happened(BUILD_IDS))
+		try_snapshot(slot, s, seed);
+}
+
 /* On a slow machine, go on for a while until everything has happened once. */
 static bool should_stop(void)
 {
 	bool complete = true;
 
 	for (int i = 0; i < NR_COUNTS; i++)
-		complete &= !!__atomic_load_n(&counts[i], __ATOMIC_RELAXED);
+		complete &= happened(i);
 	return now_ns() > deadline + (complete ? 0 : 60000000000ULL);
 }
 
@@ -356,6 +372,8 @@ static void *observe(void *arg)
 		if (!open || !pick(&seed, 5)) {
 			pthread_rwlock_wrlock(&slot->lock);
 			reopen(slot, &seed);
+			if (slot->fd >= 0)
+				catch_up(slot, &s, &seed);
 			pthread_rwlock_unlock(&slot->lock);
 		}
 	}
