@@ -272,37 +272,61 @@ FIXTURE_TEARDOWN(no_memory)
 	set_knob(FAIL_PAGE_ALLOC "ignore-gfp-wait", self->ignore_wait, NULL);
 }
 
-/* Without a page table for the destination, a move that has begun is undone. */
-TEST_F(no_memory, rolled_back)
+/*
+ * Move two pages to where there is no page table yet, with the @nth allocation
+ * failing, and check the records. Returns whether the move failed.
+ */
+static bool move_with_fault(struct __test_metadata *_metadata, struct listener *l,
+			    size_t new_nr, int flags, int nth)
 {
 	const size_t table_pages = pages(1) / sizeof(__u32);
-	int fail_nth = open("/proc/thread-self/fail-nth", O_WRONLY), undone = 0;
-	struct listener l;
+	int fail_nth = open("/proc/thread-self/fail-nth", O_WRONLY);
+	char *from = map_pages(NULL, 2, PROT_RWX, -1, 0), *to, *result;
+	struct space model = {};
 
 	ASSERT_LE(0, fail_nth);
+	*from = 1;
+	to = find_hole(2 * table_pages + new_nr) + pages(table_pages);
+	dprintf(fail_nth, "%d", nth);
+	result = mremap(from, pages(2), pages(new_nr), MREMAP_MAYMOVE | MREMAP_FIXED | flags, to);
+	dprintf(fail_nth, "0");
+	close(fail_nth);
+
+	ASSERT_LT(0, listener_read(l));
+	for (int n = 0; n < l->nr; n++)
+		space_apply(&model, &l->records[n]);
+	EXPECT_EQ(is_mapped(from), !!space_find(&model, addr_of(from)));
+	EXPECT_EQ(is_mapped(to), !!space_find(&model, addr_of(to)));
+	space_free(&model);
+	return result == MAP_FAILED;
+}
+
+/*
+ * Without a page table for the destination, a move that has begun is undone.
+ * Slab takes pages at no fixed point and can do without one, so a sweep over
+ * the allocations may miss the page table, and is then repeated.
+ */
+TEST_F(no_memory, rolled_back)
+{
+	static const struct {
+		size_t new_nr;
+		int flags;
+	} moves[] = { { 2, 0 }, { 2, MREMAP_DONTUNMAP }, { 4, 0 } };
+	struct listener l;
+
 	ASSERT_EQ(0, listener_start(&l, EV_TEXT | EV_MUNMAP, 0));
 
-	for (int i = 0; i < 18; i++) {
-		int flags = MREMAP_MAYMOVE | MREMAP_FIXED | (i % 3 == 1 ? MREMAP_DONTUNMAP : 0);
-		char *from = map_pages(NULL, 2, PROT_RWX, -1, 0), *to, *result;
-		size_t new_nr = i % 3 == 2 ? 4 : 2;
-		struct space model = {};
+	for (int i = 0; i < ARRAY_SIZE(moves); i++) {
+		bool undone = false;
 
-		*from = 1;
-		to = find_hole(2 * table_pages + new_nr) + pages(table_pages);
-		dprintf(fail_nth, "%d", 1 + i / 3);
-		result = mremap(from, pages(2), pages(new_nr), flags, to);
-		dprintf(fail_nth, "0");
-		undone += result == MAP_FAILED;
-
-		ASSERT_LT(0, listener_read(&l));
-		for (int n = 0; n < l.nr; n++)
-			space_apply(&model, &l.records[n]);
-		EXPECT_EQ(is_mapped(from), !!space_find(&model, addr_of(from)));
-		EXPECT_EQ(is_mapped(to), !!space_find(&model, addr_of(to)));
-		space_free(&model);
+		for (int sweep = 0; sweep < 20 && !undone; sweep++) {
+			for (int nth = 1; nth <= 6; nth++)
+				undone |= move_with_fault(_metadata, &l, moves[i].new_nr,
+							  moves[i].flags, nth);
+		}
+		EXPECT_TRUE(undone)
+			TH_LOG("move %d never failed", i);
 	}
-	EXPECT_LE(3, undone);
 }
 
 TEST_HARNESS_MAIN
