@@ -74,6 +74,33 @@ chmod +x stale
 MMAP3_ACCEL=tcg MMAP3_BUILD=$TMP/build "$ROOT/scripts/run-suite" test stock "$here/stale" >said
 like "after a crash of QEMU's making a suite goes on, saying so" "$? $(cat said)" '^0 note .*ok +test/stale'
 
+# run_crashing FIRST ARG...: runs vm with a QEMU that runs FIRST and dies in its first boot.
+run_crashing() {
+	local qemu
+
+	qemu=qemu-system-$(uname -m)
+	rm -rf "$TMP/crash"
+	mkdir "$TMP/crash"
+	cat >"$TMP/crash/$qemu" <<-END
+		#!/bin/sh
+		real() { PATH=\${PATH#*:} $qemu "\$@"; }
+		mkdir "$TMP/crash/once" 2>/dev/null || { real "\$@"; exit; }
+		$1
+		kill -SEGV \$\$
+	END
+	chmod +x "$TMP/crash/$qemu"
+	PATH=$TMP/crash:$PATH run vm --accel tcg "${@:2}"
+}
+
+run_crashing 'echo booting >console' -- echo ran
+like "after QEMU has died in the boot there is another" "$status $out $err" '^0 ran vm: QEMU died of SIGSEGV.*again$'
+run_crashing 'echo booting >console' --rw "$TMP/out,put" -- true
+like "but not unasked, if the host may have changed" "$status $err" '^120 .*QEMU died of SIGSEGV'
+run_crashing 'echo "BUG: a test" >console' --retry -- true
+like "QEMU's death does not hide a warning" "$status $err" '^121 .*BUG: a test'
+run_crashing 'real "$@"' --retry -- sh -c 'exit 7'
+is "nor a status" "$status $err" "7 "
+
 # shellcheck source=scripts/lib/console.sh
 . "$ROOT/scripts/lib/console.sh"
 for line in 'BUG: KASAN: slab-use-after-free in f+0x1/0x2' \
