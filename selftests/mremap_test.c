@@ -303,8 +303,8 @@ static bool move_with_fault(struct __test_metadata *_metadata, struct listener *
 
 /*
  * Without a page table for the destination, a move that has begun is undone.
- * Slab takes pages at no fixed point and can do without one, so a sweep over
- * the allocations may miss the page table, and is then repeated.
+ * Other allocations come at no fixed point and may take the fault instead, so a
+ * sweep that misses the page table is repeated.
  */
 TEST_F(no_memory, rolled_back)
 {
