@@ -2,14 +2,21 @@
 # shellcheck shell=bash
 # Fetching from the machine's Debian mirror, leaving apt's own setup alone.
 
+# debian_mirror [-security]
 debian_mirror() {
 	if [ -n "${MMAP3_DEBIAN_MIRROR-}" ]; then
-		echo "${MMAP3_DEBIAN_MIRROR%/}"
+		echo "${MMAP3_DEBIAN_MIRROR%/}${1-}"
 	elif command -v apt-get >/dev/null; then
 		# shellcheck disable=SC2016
 		apt-get indextargets --no-release-info --format '$(REPO_URI)' |
-			sed -n 's|\(/debian\(\.list\)\{0,1\}\)/$|\1|p' | sed -n 1p
+			sed -n "s|\(/debian${1-}\(\.list\)\{0,1\}\)/\$|\1|p" | sed -n 1p
 	fi
+}
+
+# A stable kernel is in the security archive until the next point release.
+debian_pools() {
+	debian_mirror | sed 's|$|/pool/main|'
+	debian_mirror -security | sed 's|$|/pool/updates/main|'
 }
 
 # private_apt STATE ARGUMENT...: apt-get with the sources and lists in STATE.

@@ -22,6 +22,11 @@ run "$source"
 ok "an interrupted download and unpacking are taken up again" diff -r "$TMP/linux-9.1.2" "$out"
 
 rm -r "$MMAP3_CACHE" "$tarball"
+install -D "$TMP/good" "$MIRROR-security/pool/updates/main/l/linux/${tarball##*/}"
+run "$source"
+ok "a release that is only in the security archive is found" diff -r "$TMP/linux-9.1.2" "$out"
+
+rm -r "$MMAP3_CACHE" "$MIRROR-security"
 mkdir "$MIRROR/v9.x"
 tar -C "$TMP" -cJf "$MIRROR/v9.x/linux-9.1.2.tar.xz" --mtime=2020-01-01 linux-9.1.2
 (cd "$MIRROR/v9.x" && sha256sum linux-9.1.2.tar.xz >sha256sums.asc)
