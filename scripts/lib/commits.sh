@@ -65,7 +65,7 @@ commit_patch() {
 	info=$(repo mailinfo "$TMP/message" "$TMP/diff" <"$1")
 	if ! errors=$(repo apply --cached --whitespace=nowarn "$TMP/diff" 2>&1) &&
 	   ! repo apply --cached --whitespace=nowarn --3way "$TMP/diff" 2>/dev/null; then
-		die "${1##*/} does not apply, so nothing was changed:"$'\n'"$errors"
+		die "${1##*/} for Linux $VERSION does not apply, so nothing was changed:"$'\n'"$errors"
 	fi
 	{ sed -n 's/^Subject: //p' <<<"$info"; echo; cat "$TMP/message"; } | repo stripspace |
 		commit_index "$(sed -n 's/^Author: //p' <<<"$info")" "$(sed -n 's/^Email: //p' <<<"$info")" \

@@ -10,22 +10,30 @@ base_value() {
 	sed -n "s/^$2=//p" "$1/base"
 }
 
-# series_for VERSION: the folder of the series for that release line, if any.
-series_for() {
-	local base
-
-	for base in "$PATCH_ROOT"/base "$PATCH_ROOT"/*/base; do
-		if [ "$(base_value "${base%/base}" version | cut -d. -f1,2)" = \
-		     "$(cut -d. -f1,2 <<<"$1")" ]; then
-			echo "${base%/base}"
-			return
-		fi
-	done
+# series_near VERSION: the folders of the series for that release line, one per
+# line, nearest base first.  The line alone, as in 6.12, counts as 6.12.0.
+series_near() {
+	awk -F= -v want="$1" '
+		BEGIN { split(want, w, ".") }
+		$1 == "version" && split($2, v, ".") && v[1] == w[1] && v[2] == w[2] {
+			print (v[3] - w[3]) ^ 2 "\t" substr(FILENAME, 1, length(FILENAME) - length("/base"))
+		}' "$PATCH_ROOT"/base "$PATCH_ROOT"/*/base | sort -n | cut -f2-
 }
 
+series_for() {
+	series_near "$1" | sed -n 1p
+}
+
+# What BASE may be: the main series' line, and the names of the backports' folders.
 known_bases() {
-	sed -n 's/^version=\([0-9]*\.[0-9]*\).*/\1/p' \
-	    "$PATCH_ROOT"/base "$PATCH_ROOT"/*/base | xargs
+	local base
+
+	{
+		base_value "$PATCH_ROOT" version | cut -d. -f1,2
+		for base in "$PATCH_ROOT"/*/base; do
+			basename "${base%/base}"
+		done | sort -V
+	} | xargs
 }
 
 # tree_version DIR: what a kernel tree's Makefile says, as 7.3.8.

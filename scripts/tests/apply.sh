@@ -55,9 +55,36 @@ is "is undone" "$(contents "$kernel")" "$before"
 user_tree plain 8.4.9
 project_make apply KERNEL="$kernel" 2>/dev/null
 is "the tree's version picks the backport" "$(grep -h 'second\|third' "$kernel"/kernel/*.c)" "core 10 second"
+
+# A second backport, for a stable update that changed a line beside the first one's.
+update='s/^core 11$/& updated/'
+fake_base "$PROJECT/kernel-patches/8.4.20" 8.4.20 "$update"
+fake_series BASE=8.4.20
+is "BASE names a backport by its folder" \
+   "$(for base in 8.4 8.4.20; do tail -n 1 "$(project_make tree BASE=$base 2>/dev/null)/Makefile"; done | xargs)" \
+   "SUBLEVEL = 1 SUBLEVEL = 20"
+for kind in plain git; do
+	for version in 8.4.2 8.4.21; do
+		user_tree $kind $version
+		run project_make apply KERNEL="$kernel"
+		like "$kind: $version without the update gets the first backport" "$status $err" '^0 .*Linux 8.4.1 to'
+		user_tree $kind $version "$update"
+		run project_make apply KERNEL="$kernel" BASE=8.4
+		like "$kind: $version with it gets the second" "$status $err" '^0 .*Linux 8.4.20 to'
+		run project_make apply KERNEL="$kernel"
+		like "$kind: and is known to have it" "$status $err" '^0 .*already has the series'
+	done
+done
+user_tree plain 8.4.19 's/^core 10$/other/'
+run project_make apply KERNEL="$kernel"
+like "if neither fits, the nearest is named" "$status $err" '^2 .*0001-.* for Linux 8.4.20 does not apply'
+user_tree plain 8.4.1
+run project_make apply KERNEL="$kernel" BASE=8.4.20
+like "a release in BASE leaves no choice" "$status $err" '^2 .*for Linux 8.4.20 does not apply'
+
 user_tree plain 9.2.0
 run project_make apply KERNEL="$kernel"
-like "a version without a series is refused" "$status $err" '^2 .*no series for Linux 9.2.0.*9.1 8.4'
+like "a version without a series is refused" "$status $err" '^2 .*no series for Linux 9.2.0.*9.1 8.4 8.4.20'
 ok "unless BASE names one" project_make apply KERNEL="$kernel" BASE=9.1
 run project_make apply KERNEL="$TMP"
 like "another directory is refused" "$status $err" '^2 .*not a Linux source tree'
