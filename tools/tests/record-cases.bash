@@ -226,7 +226,10 @@ test_unprivileged() {
 	refuses 'so does a kernel event' 1 'perf_event_paranoid=1' -e cpu-clock:k true
 	refuses "another user's process" 1 "process $$: it is another user's" -p $$
 	run "${NOBODY[@]}" "$MMAP3" check
-	like 'check says what forbids -a' "$out" 'system_wide +no.*paranoid is 2'
+	like 'check says what forbids -a' "$out" 'system_wide +no.*paranoid is 2.*CAP_PERFMON'
+	echo 3 >$paranoid
+	refuses "Debian's level 3 takes more" 1 'paranoid is 3; .* CAP_SYS_ADMIN' -a true
+	echo 2 >$paranoid
 
 	local fast=("$MMAP3" record -N -v -o /dev/null -e page-faults -g -F 40000 true)
 

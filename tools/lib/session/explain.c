@@ -45,9 +45,10 @@ static const char *explain_denial(const struct perf_event_attr *attr, pid_t pid,
 	if (mmap3_read_number(&level, "/proc/sys/kernel/perf_event_paranoid"))
 		return say(why, "permission denied; it takes CAP_PERFMON or %s=%d",
 			   PARANOID, needed);
+	/* Level 3 is Debian's, and CAP_PERFMON does not get past it. */
 	if (level > needed)
-		return say(why, "%s is %lld; run as root or with CAP_PERFMON, or: sysctl %s=%d",
-			   PARANOID, level, PARANOID, needed);
+		return say(why, "%s is %lld; run as root or with %s, or: sysctl %s=%d", PARANOID,
+			   level, level > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON", PARANOID, needed);
 	return say(why, "denied although %s is %lld; %s", PARANOID, level,
 		   "allow perf_event_open() in the seccomp filter or security policy");
 }
