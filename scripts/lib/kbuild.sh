@@ -17,10 +17,12 @@ kmake() {
 		KBUILD_BUILD_TIMESTAMP=2026-01-01 KBUILD_BUILD_USER=build KBUILD_BUILD_HOST=vm "$@"
 }
 
-# The settings of the VM's kernel, then those of scripts/config/NAME.config.
+# The settings of the VM's kernel, any that its release needs, then those of
+# scripts/config/NAME.config.
 vm_settings() {
 	local name
 
+	[ ! -e "$ROOT/scripts/config/$VERSION.config" ] || set -- "$VERSION" "$@"
 	settings "$ROOT/Kconfig.fragment"
 	for name in vm "$ARCH" "$@"; do
 		settings "$ROOT/scripts/config/$name.config"
