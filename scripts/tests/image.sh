@@ -5,6 +5,7 @@
 . "$(dirname "$0")/../../tools/tests/tap.sh"
 . "$ROOT/scripts/lib/console.sh"
 . "$ROOT/scripts/lib/image.sh"
+. "$ROOT/scripts/lib/qemu.sh"
 
 image=$("$ROOT/scripts/kernel" distro) || bail_out "no unpatched kernel"
 unset MMAP3_BASE
@@ -29,6 +30,18 @@ is "a kernel that cannot unpack the initramfs is told why" \
 	"lacks CONFIG_BLK_DEV_INITRD"
 is "the same words later are no such thing" \
 	"$(unmet_requirements <(printf 'vm: init has started\nUnable to mount root fs\n'))" ""
+
+# acpi_use SETTING: whether a kernel with that configuration is left its ACPI.
+acpi_use() (
+	ARCH=x86_64 MACHINE=x86_64 accel=tcg cpus=2 config=$TMP/config memory=1G
+	append='' icount='' terminal='' writable=()
+	echo "$1" >"$config"
+	qemu_command
+	[[ ${qemu[*]} = *pci=noacpi* ]] && echo off || echo on
+)
+
+is "a kernel that can find its CPUs only through ACPI may use it" \
+	"$(acpi_use '# CONFIG_X86_MPPARSE is not set') $(acpi_use CONFIG_X86_MPPARSE=y)" "on off"
 
 # found NAME IMAGE CONFIG MODULES: a layout in which kernels are installed or built.
 found() {

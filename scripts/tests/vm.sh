@@ -47,6 +47,8 @@ vm -- yes | head -n 1 >/dev/null
 is "a closed pipe ends the guest" "${PIPESTATUS[0]}" 141
 run vm --cpus many -- true
 like "a bad option is named" "$status $err" "^125 .*--cpus cannot be 'many'"
+run vm --cpus 3 --append nr_cpus=2 -- echo ran
+like "a kernel that misses a CPU runs nothing" "$status $out|$err" '^125 \|.*found only 2 of 3 CPUs'
 run vm --image "$here/file" -- true
 like "QEMU's own failure is shown" "$status $err" '^125 .*QEMU failed: .'
 
