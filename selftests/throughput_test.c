@@ -7,7 +7,7 @@
 #include "common/test.h"
 
 /* Per producer, and among all of them: a listener must be able to hold every record. */
-#define MAPPINGS	5000
+#define MAPPINGS	env_number("MMAP3_MAPPINGS", 5000)
 #define ALL_MAPPINGS	50000
 #define MAX_CPUS	CPU_SETSIZE
 
