@@ -124,7 +124,7 @@ cached() {
 }
 is '-N and pipes keep no binaries' "$(cached)" 0
 run "$MMAP3" record "${FAULTS[@]}" "$TARGET" <<<"load $A"$'\nfault 30'
-is 'by default the sampled binaries are kept' "$(cached)" 1
+like 'by default the sampled binaries are kept' "$status $(cached) $err" '^0 1 '
 
 run "$MMAP3" check --json
 is 'check --json' "$status $(jq .features.events.available <<<"$out")" '0 true'
