@@ -17,10 +17,16 @@
 /* The numbers below are provisional. A recording names their revision. */
 #define PERF_MMAP3_ABI_REVISION		1
 
-/* attr.mmap3, attr.munmap and attr.mmap_on_fork, for perf_attr_set_bit() */
+/* The bit-fields of struct perf_event_attr, for perf_attr_set_bit() */
 #define PERF_ATTR_BIT_MMAP3		40
 #define PERF_ATTR_BIT_MUNMAP		41
 #define PERF_ATTR_BIT_MMAP_ON_FORK	42
+#define PERF_ATTR_BIT_MMAP3_FILE_ID	44
+#define PERF_ATTR_BIT_EXACT_FORK	45
+
+#ifndef PERF_RECORD_MISC_FORK_SHARED_VM
+#define PERF_RECORD_MISC_FORK_SHARED_VM	(1 << 14)
+#endif
 
 #define PERF_RECORD_MMAP3		23
 #define PERF_RECORD_MUNMAP		24
@@ -46,7 +52,10 @@
 #define PERF_MUNMAP_MOVED		2
 #define PERF_MUNMAP_NOEXEC		3
 
-/* Followed by the file name, NUL padded to 8 bytes, and struct sample_id. */
+/*
+ * Followed by the file name, NUL padded to 8 bytes, file_id_words words of
+ * struct perf_file_id, and struct sample_id.
+ */
 struct perf_mmap3_record {
 	struct perf_event_header header;
 	__u32	pid, tid;
@@ -57,9 +66,30 @@ struct perf_mmap3_record {
 	__u8	build_id_size;
 	__u8	build_id_state;
 	__u8	origin;
-	__u8	reserved;
+	__extension__ union {
+		__u8	reserved;
+		__u8	file_id_words;
+	};
 	__u8	build_id[20];
 };
+
+#ifndef PERF_FILE_ID_UNSTABLE
+/* Followed by the file handle, zero padded to 8 bytes, and maybe by more words. */
+struct perf_file_id {
+	__u64	size;
+	__s64	ctime_sec;
+	__u32	ctime_nsec;
+	__u32	flags;
+	__u64	real_ino;
+	__u64	source;
+	__u32	handle_bytes;
+	__s32	handle_type;
+};
+
+#define PERF_FILE_ID_UNSTABLE		(1U << 0)
+#define PERF_FILE_ID_UNTIMED_STORES	(1U << 1)
+#define PERF_FILE_ID_AMBIGUOUS		(1U << 2)
+#endif
 
 /* Followed by struct sample_id. */
 struct perf_munmap_record {
