@@ -16,7 +16,7 @@ TEST(invalid)
 static bool is_valid(unsigned int what)
 {
 	if (!(what & EV_MMAP3))
-		return !(what & (EV_MUNMAP | EV_ON_FORK));
+		return !(what & (EV_MUNMAP | EV_ON_FORK | EV_FILE_ID | EV_EXACT_FORK));
 	return (what & (EV_MMAP | EV_DATA)) && !(what & (EV_MMAP2 | EV_BUILD_ID));
 }
 
@@ -27,6 +27,34 @@ TEST(every_combination)
 	for (unsigned int what = 0; what < 2 * EV_INHERIT; what++) {
 		EXPECT_EQ(is_valid(what) ? 0 : -EINVAL, event_probe(what))
 			TH_LOG("bits %#x", what);
+	}
+}
+
+/* Either bit needs mmap3, and neither needs nor forbids anything else. */
+TEST(file_id_and_exact_fork)
+{
+	REQUIRE_EVENT(EV_FILE_ID | EV_EXACT_FORK);
+
+	for (unsigned int what = EV_FILE_ID; what < 2 * EV_EXACT_FORK; what++) {
+		EXPECT_EQ(is_valid(what) ? 0 : -EINVAL, event_probe(what))
+			TH_LOG("bits %#x", what);
+	}
+}
+
+/* The bit between the assigned ones is refused, with or without its neighbours. */
+TEST(reserved_bit)
+{
+	static const unsigned int others[] = {
+		0, EV_TEXT, EV_TEXT | EV_ON_FORK | EV_FILE_ID | EV_EXACT_FORK,
+	};
+	struct perf_event_attr attr;
+
+	REQUIRE_EVENT(EV_TEXT);
+
+	for (int i = 0; i < ARRAY_SIZE(others); i++) {
+		event_attr(&attr, others[i]);
+		attr_set_bit(&attr, ATTR_BIT_RESERVED);
+		EXPECT_EQ(-EINVAL, event_open(&attr, 0, -1, -1, 0));
 	}
 }
 

@@ -155,7 +155,7 @@ TEST_F(exec, enable_on_exec)
 	EXPECT_EQ(PERF_RECORD_COMM, self->l.records[0].type);
 }
 
-/* A debugger's access grows the stack of its target, and not its own. */
+/* A debugger's access grows its target's stack. That is the one change without a record. */
 TEST_F(exec, stack_grown_from_outside)
 {
 	const struct mapping *stack;
@@ -173,8 +173,9 @@ TEST_F(exec, stack_grown_from_outside)
 	ASSERT_LT(0, listener_read(&self->l));
 
 	ASSERT_EQ(0, ptrace(PTRACE_POKEDATA, self->pid, (unsigned long)below, 1));
-	ASSERT_LE(0, listener_read(&self->l));
-	EXPECT_EQ(0, listener_count(&self->l, RECORD_MMAP3, getpid()));
+	EXPECT_EQ(0, listener_read(&self->l));
+	ASSERT_EQ(0, space_read(&proc, self->pid));
+	EXPECT_NE(NULL, space_find(&proc, below));
 	space_free(&proc);
 }
 

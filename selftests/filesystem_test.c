@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Build IDs and inodes where a filesystem has ways of its own to hold or change a file. */
 #include <glob.h>
-#include <linux/btrfs.h>
 #include <linux/fiemap.h>
 #include <linux/fs.h>
+#include <sys/fanotify.h>
 #include <sys/mount.h>
 
 #include "common/test.h"
@@ -110,16 +110,6 @@ FIXTURE_SETUP(btrfs)
 FIXTURE_TEARDOWN(btrfs)
 {
 	scratch_leave(&self->scene.scratch);
-}
-
-/* Make subvolume @name, as a snapshot of @source unless that is NULL. */
-static int make_subvolume(const char *name, const char *source)
-{
-	struct btrfs_ioctl_vol_args args = { .fd = source ? open(source, O_RDONLY) : 0 };
-
-	strcpy(args.name, name);
-	return ioctl(open(".", O_RDONLY), source ? BTRFS_IOC_SNAP_CREATE : BTRFS_IOC_SUBVOL_CREATE,
-		     &args);
 }
 
 /* Each subvolume numbers its inodes from the start. One number must not mean one ID. */
@@ -252,6 +242,157 @@ TEST_F(fuse, changed_under_a_descriptor)
 			      memmem(addr, pages(1), old->bytes, old->size) ? old : new));
 }
 
+/* Whether anything has read the file since the last call, be it from the page cache. */
+static bool was_read(int group)
+{
+	struct fanotify_event_metadata events[8];
+
+	return read(group, events, sizeof(events)) > 0;
+}
+
+/* ld.so and exec read a file's header before they map it. Its pages are then fresh enough. */
+TEST_F(fuse, read_before_mmap)
+{
+	int group = fanotify_init(FAN_CLASS_NOTIF | FAN_NONBLOCK | FAN_REPORT_FID, 0);
+	struct scene *scene = &self->scene;
+	unsigned int reads;
+	char byte, *addr;
+	int fd;
+
+	ASSERT_EQ(0, elf_write(self->backing, &scene->first));
+	fd = open("fuse/file", O_RDONLY);
+	SKIP_IF(fanotify_mark(group, FAN_MARK_ADD, FAN_ACCESS, fd, NULL) ?
+		"cannot watch a file with fanotify" : NULL);
+	ASSERT_EQ(1, read(fd, &byte, 1));
+	ASSERT_TRUE(was_read(group));
+	reads = self->fs->reads;
+
+	/* With direct_io that read cached nothing. */
+	addr = map_pages(NULL, 1, PROT_RX, fd, 0);
+	EXPECT_EQ(variant->direct_io, was_read(group));
+	EXPECT_EQ(variant->direct_io, self->fs->reads != reads);
+
+	ASSERT_LT(0, listener_read(&scene->l));
+	EXPECT_TRUE(describes(listener_find(&scene->l, RECORD_MMAP3, addr), fd, &scene->first.id));
+}
+
+/* A descriptor that has read the header still has to read a note that is not cached. */
+TEST_F(fuse, header_read_before_mmap)
+{
+	struct scene *scene = &self->scene;
+	char byte;
+	int fd;
+
+	scene->first.note_offset = 32 << 20;
+	ASSERT_EQ(0, elf_write(self->backing, &scene->first));
+	fd = open("fuse/file", O_RDONLY);
+	ASSERT_EQ(1, read(fd, &byte, 1));
+	EXPECT_TRUE(maps_as(scene, fd, &scene->first.id));
+}
+
+/* The live record alone, since a snapshot might fill the cache. */
+static bool shows_and_reports(struct scene *scene, int fd, const struct build_id *id)
+{
+	char *addr = map_pages(NULL, 1, PROT_RX, fd, 0);
+	bool ok;
+
+	ok = addr != MAP_FAILED && listener_read(&scene->l) > 0 &&
+	     describes(listener_find(&scene->l, RECORD_MMAP3, addr), fd, id) &&
+	     memmem(addr, pages(1), id->bytes, id->size);
+	munmap(addr, pages(1));
+	return ok;
+}
+
+/* Having been read does not make a descriptor trust pages that are dropped, or about to be. */
+TEST_F(fuse, changed_after_a_read)
+{
+	struct scene *scene = &self->scene;
+	const struct build_id *old = &scene->first.id, *new = &scene->second.id;
+	char byte;
+	int fd;
+
+	ASSERT_EQ(0, elf_write(self->backing, &scene->first));
+	fd = open("fuse/file", O_RDONLY);
+	ASSERT_EQ(1, read(fd, &byte, 1));
+	EXPECT_TRUE(shows_and_reports(scene, fd, old));
+
+	/* The check's page fault has filled the cache. With direct_io, mmap() drops it. */
+	ASSERT_EQ(0, elf_write(self->backing, &scene->second));
+	EXPECT_TRUE(shows_and_reports(scene, fd, variant->direct_io ? new : old));
+
+	/* Another open drops it in any case. */
+	close(open("fuse/file", O_RDONLY));
+	EXPECT_TRUE(shows_and_reports(scene, fd, new));
+}
+
+static const char *poison_missing(void)
+{
+	if (!may_disturb())
+		return "disturbs the machine, and MMAP3_DISTURB is not 1";
+	return madvise(NULL, 0, MADV_HWPOISON) ? "the kernel has no CONFIG_MEMORY_FAILURE" : NULL;
+}
+
+/*
+ * Poison the page at @offset of @fd, whose pages have @size bytes. It stays in
+ * the cache, as the only copy, and reading a real one would halt the machine.
+ * The machine loses the page for good.
+ */
+static void expect_poison_avoided(struct __test_metadata *_metadata, struct scene *scene, int fd,
+				  size_t size, off_t offset)
+{
+	char *page = mmap(NULL, size, PROT_RW, MAP_SHARED, fd, offset), *addr;
+	const struct record *rec;
+
+	ASSERT_TRUE(maps_range_as(scene, fd, size, &scene->first.id));
+	ASSERT_NE(MAP_FAILED, page);
+	ASSERT_EQ(0, madvise(page, pages(1), MADV_HWPOISON));
+	ASSERT_EQ(0, munmap(page, size));
+
+	addr = mmap(NULL, size, PROT_RX, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+	ASSERT_LT(0, listener_read(&scene->l));
+	rec = listener_find(&scene->l, RECORD_MMAP3, addr);
+	ASSERT_NE(NULL, rec);
+	EXPECT_EQ(ID_UNAVAILABLE, rec->id_state);
+
+	for (__u32 flags = 0; flags <= SNAPSHOT_READ_FILES; flags++) {
+		ASSERT_EQ(0, snapshot_take(&scene->s, getpid(), flags));
+		rec = snapshot_mapping(&scene->s, getpid(), addr_of(addr));
+		ASSERT_NE(NULL, rec);
+		EXPECT_EQ(ID_UNAVAILABLE, rec->id_state);
+	}
+}
+
+FIXTURE(tmpfs) {
+	struct scene scene;
+	int fd;
+};
+
+FIXTURE_SETUP(tmpfs)
+{
+	REQUIRE_ROOT();
+	SKIP_IF(poison_missing());
+	SKIP_IF(scene_enter(&self->scene, FS_TMPFS));
+
+	self->scene.first.note_offset = pages(1);
+	self->fd = open("file", O_RDWR | O_CREAT, 0755);
+	ASSERT_EQ(0, elf_write(self->fd, &self->scene.first));
+}
+
+FIXTURE_TEARDOWN(tmpfs)
+{
+	scratch_leave(&self->scene.scratch);
+}
+
+TEST_F(tmpfs, poisoned_header)
+{
+	expect_poison_avoided(_metadata, &self->scene, self->fd, pages(1), 0);
+}
+
+TEST_F(tmpfs, poisoned_note)
+{
+	expect_poison_avoided(_metadata, &self->scene, self->fd, pages(1), pages(1));
+}
+
 #define HUGE_POOLS	"/sys/kernel/mm/hugepages/hugepages-"
 #define HUGE_PAGES	2
 
@@ -369,6 +510,18 @@ TEST_F(hugetlbfs, hole)
 	EXPECT_TRUE(maps_range_as(&self->scene, self->fd, self->size, &none));
 	ASSERT_EQ(0, fstat(self->fd, &st));
 	EXPECT_EQ(0, st.st_blocks);
+}
+
+/* The poison is in another small page than the note, but takes the whole huge page. */
+TEST_F(hugetlbfs, poisoned)
+{
+	struct scene *scene = &self->scene;
+
+	SKIP_IF(poison_missing());
+	SKIP_IF(fallocate(self->fd, 0, 0, HUGE_PAGES * self->size) ? "no huge page is free" : NULL);
+	scene->first.note_offset = self->size + pages(1);
+	ASSERT_TRUE(fill_huge(self->fd, HUGE_PAGES * self->size, scene->first));
+	expect_poison_avoided(_metadata, scene, self->fd, self->size, self->size);
 }
 
 TEST_HARNESS_MAIN

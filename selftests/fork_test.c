@@ -4,10 +4,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <spawn.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 
 #include "common/test.h"
+#include "common/cgroup.h"
 
 #define FOLLOW		(EV_MUNMAP | EV_ON_FORK | EV_TASK | EV_INHERIT)
 #define STACK_SIZE	(256 << 10)
@@ -19,7 +19,7 @@ FIXTURE(child) {
 	char *text;
 	int fd;
 	pid_t pid;
-	char cgroup[PATH_MAX + NAME_MAX];
+	struct cgroups cgroups;
 	struct scratch scratch;
 };
 
@@ -43,10 +43,7 @@ FIXTURE_TEARDOWN(child)
 {
 	kill_and_wait(self->pid);
 	listener_close(&self->l);
-	if (self->cgroup[0]) {
-		rmdir(self->cgroup);
-		umount2("cgroup", MNT_DETACH);
-	}
+	cgroups_remove(&self->cgroups);
 	scratch_leave(&self->scratch);
 }
 
@@ -338,43 +335,17 @@ TEST_F(child, new_pid_namespace)
 	EXPECT_TRUE(followed(self, self->pid, self->pid));
 }
 
-/*
- * Children of the root cgroup lack the implicit perf_event controller until the
- * root's subtree_control has changed once. If it is empty, change it and back.
- */
-static void wake_perf_controller(void)
-{
-	FILE *controllers = fopen("cgroup/cgroup.controllers", "r");
-	int fd = open("cgroup/cgroup.subtree_control", O_RDWR);
-	char name[32];
-
-	if (controllers && !read(fd, name, 1) && fscanf(controllers, "%31s", name) == 1 &&
-	    dprintf(fd, "+%s", name) > 0)
-		dprintf(fd, "-%s", name);
-	if (controllers)
-		fclose(controllers);
-	close(fd);
-}
-
 TEST_F(child, cloned_into_a_watched_cgroup)
 {
 	pid_t outside;
-	int fd, err;
+	int fd;
 
-	REQUIRE_ROOT();
-	REQUIRE_CONSENT();
 	SKIP_IF(scratch_enter(&self->scratch, FS_TMPFS));
-	ASSERT_EQ(0, mkdir("cgroup", 0755));
-	SKIP_IF(mount("none", "cgroup", "cgroup2", 0, NULL) ? "cannot mount cgroup2" : NULL);
-	wake_perf_controller();
-	snprintf(self->cgroup, sizeof(self->cgroup), "cgroup/perf_mmap3.%d", getpid());
-	ASSERT_EQ(0, mkdir(self->cgroup, 0755));
-	fd = open(self->cgroup, O_RDONLY);
+	SKIP_IF(cgroups_create(&self->cgroups, &self->scratch));
+	fd = self->cgroups.outer;
 
 	self->attr.inherit = 0;
-	err = listener_open(&self->l, &self->attr, fd, PERF_FLAG_PID_CGROUP, 0);
-	SKIP_IF(err == -ENOENT ? "cgroup2 has no perf_event controller" : NULL);
-	ASSERT_EQ(0, err);
+	ASSERT_EQ(0, listener_open(&self->l, &self->attr, fd, PERF_FLAG_PID_CGROUP, 0));
 	ASSERT_EQ(0, listener_ioctl(&self->l, PERF_EVENT_IOC_ENABLE));
 
 	outside = fork();

@@ -7,6 +7,8 @@
 #include <sys/socket.h>
 
 #include "common/test.h"
+#include "common/actor.h"
+#include "common/cgroup.h"
 
 #ifndef FAN_PRE_ACCESS
 #define FAN_PRE_ACCESS	0x00100000
@@ -137,6 +139,31 @@ TEST_F(cold, not_read_without_an_audience)
 	EXPECT_EQ(0, listener_read(&elsewhere));
 	EXPECT_EQ(0, listener_read(&disabled));
 	kill_and_wait(other);
+}
+
+/* What mmap() can refuse at a glance is not worth a read. */
+TEST_F(cold, invalid_calls)
+{
+	const struct {
+		char *addr;
+		size_t len;
+		int flags;
+	} calls[] = {
+		{ NULL, 0, MAP_PRIVATE },
+		{ NULL, pages(1), 0 },
+		{ find_hole(2) + 1, pages(1), MAP_PRIVATE | MAP_FIXED },
+	};
+
+	ASSERT_EQ(0, listener_start(&self->l, EV_TEXT, 0));
+	for (int i = 0; i < ARRAY_SIZE(calls); i++) {
+		ASSERT_EQ(MAP_FAILED,
+			  mmap(calls[i].addr, calls[i].len, PROT_RX, calls[i].flags, self->fd, 0));
+		EXPECT_EQ(EINVAL, errno);
+		EXPECT_EQ(0, file_cached_pages(self->fd))
+			TH_LOG("call %d", i);
+		ASSERT_EQ(0, file_evict(self->fd));
+	}
+	EXPECT_EQ(0, listener_read(&self->l));
 }
 
 /* 0, or the errno of mapping @fd as text. */
@@ -293,6 +320,167 @@ TEST_F(cold, empty_memfd)
 	EXPECT_EQ(ID_ABSENT, self->l.records[0].id_state);
 	ASSERT_EQ(0, fstat(fd, &st));
 	EXPECT_EQ(0, st.st_blocks);
+}
+
+/*
+ * A task on the first of two CPUs maps a cold file, and one event is bound to
+ * either. This too takes it that nobody else listens for MMAP3 on all tasks.
+ */
+enum scope { SCOPE_TASK, SCOPE_CPU, SCOPE_CGROUP, SCOPE_PARENT_CGROUP };
+
+FIXTURE(bound) {
+	struct scratch scratch;
+	struct cgroups cgroups;
+	struct actor *task;
+	int cpus[2];
+	int fd;
+};
+
+FIXTURE_VARIANT(bound) {
+	enum scope scope;
+};
+
+FIXTURE_VARIANT_ADD(bound, task) { SCOPE_TASK };
+FIXTURE_VARIANT_ADD(bound, cpu) { SCOPE_CPU };
+FIXTURE_VARIANT_ADD(bound, cgroup) { SCOPE_CGROUP };
+FIXTURE_VARIANT_ADD(bound, parent_cgroup) { SCOPE_PARENT_CGROUP };
+
+FIXTURE_SETUP(bound)
+{
+	struct elf_spec spec = { .id = build_id_make(20, 1) };
+	const char *why = NULL;
+
+	REQUIRE_EVENT(EV_TEXT);
+	REQUIRE_ROOT();
+	REQUIRE_CONSENT();
+	SKIP_IF(allowed_cpus(self->cpus, 2) == 2 ? NULL : "needs two CPUs");
+	SKIP_IF(scratch_enter(&self->scratch, FS_EXT4));
+	if (variant->scope >= SCOPE_CGROUP)
+		why = cgroups_create(&self->cgroups, &self->scratch);
+	if (why) {
+		cgroups_remove(&self->cgroups);
+		scratch_leave(&self->scratch);
+		SKIP(return, "%s", why);
+	}
+
+	self->fd = elf_create("file", &spec);
+	self->task = actor_fork(NULL);
+	if (variant->scope >= SCOPE_CGROUP)
+		ASSERT_EQ(0, cgroup_move(self->cgroups.inner, self->task->pid));
+}
+
+FIXTURE_TEARDOWN(bound)
+{
+	actors_kill_all();
+	cgroups_remove(&self->cgroups);
+	scratch_leave(&self->scratch);
+}
+
+/* Open an enabled event that covers the task on @cpu. */
+static int watch(FIXTURE_DATA(bound) * const self, enum scope scope, unsigned int what, int cpu)
+{
+	const int targets[] = {
+		[SCOPE_TASK] = self->task->pid,
+		[SCOPE_CPU] = -1,
+		[SCOPE_CGROUP] = self->cgroups.inner,
+		[SCOPE_PARENT_CGROUP] = self->cgroups.outer,
+	};
+	struct perf_event_attr attr;
+
+	event_attr(&attr, what);
+	attr.disabled = 0;
+	return event_open(&attr, targets[scope], cpu, -1,
+			  scope >= SCOPE_CGROUP ? PERF_FLAG_PID_CGROUP : 0);
+}
+
+static long act_map_pinned(long arg)
+{
+	FIXTURE_DATA(bound) * const self = (void *)arg;
+
+	if (pin_to_cpu(self->cpus[0]))
+		return -1;
+	return map_error(self->fd);
+}
+
+/* Widening the affinity does not move the task. */
+static long act_map_unpinned(long arg)
+{
+	FIXTURE_DATA(bound) * const self = (void *)arg;
+	cpu_set_t both;
+
+	CPU_ZERO(&both);
+	CPU_SET(self->cpus[0], &both);
+	CPU_SET(self->cpus[1], &both);
+	if (pin_to_cpu(self->cpus[0]) || sched_setaffinity(0, sizeof(both), &both))
+		return -1;
+	return map_error(self->fd);
+}
+
+static bool is_read_by(FIXTURE_DATA(bound) * const self, actor_fn map)
+{
+	if (file_evict(self->fd) || actor_call(self->task, map, (long)self))
+		abort();
+	return file_cached_pages(self->fd);
+}
+
+TEST_F(bound, only_while_enabled)
+{
+	int event = watch(self, variant->scope, EV_TEXT, self->cpus[0]);
+
+	ASSERT_LE(0, event);
+	EXPECT_TRUE(is_read_by(self, act_map_pinned));
+
+	/* A request that changes nothing must not be counted either. */
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(0, ioctl(event, PERF_EVENT_IOC_DISABLE, 0));
+		EXPECT_FALSE(is_read_by(self, act_map_unpinned));
+	}
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(0, ioctl(event, PERF_EVENT_IOC_ENABLE, 0));
+		EXPECT_TRUE(is_read_by(self, act_map_pinned));
+	}
+
+	close(event);
+	EXPECT_FALSE(is_read_by(self, act_map_unpinned));
+}
+
+TEST_F(bound, on_a_forbidden_cpu)
+{
+	ASSERT_LE(0, watch(self, variant->scope, EV_TEXT, self->cpus[1]));
+	EXPECT_FALSE(is_read_by(self, act_map_pinned));
+}
+
+/* The task may be on the event's CPU by the time of the record. */
+TEST_F(bound, on_another_allowed_cpu)
+{
+	ASSERT_LE(0, watch(self, variant->scope, EV_TEXT, self->cpus[1]));
+	for (int i = 0; i < 3; i++)
+		EXPECT_TRUE(is_read_by(self, act_map_unpinned));
+}
+
+/* These events are everywhere, but would not write an MMAP3 for text. */
+TEST_F(bound, for_other_records)
+{
+	for (int i = 0; i < 2; i++) {
+		ASSERT_LE(0, watch(self, variant->scope, EV_DATA | EV_MMAP3, self->cpus[i]));
+		ASSERT_LE(0, watch(self, variant->scope, EV_MMAP | EV_MMAP2 | EV_BUILD_ID,
+				   self->cpus[i]));
+	}
+	EXPECT_FALSE(is_read_by(self, act_map_unpinned));
+}
+
+/* Only a cgroup event loses sight of a task that moves to another cgroup. */
+TEST_F(bound, in_another_cgroup)
+{
+	if (variant->scope < SCOPE_CGROUP)
+		SKIP_IF(cgroups_create(&self->cgroups, &self->scratch));
+	for (int i = 0; i < 2; i++)
+		ASSERT_LE(0, watch(self, variant->scope, EV_TEXT, self->cpus[i]));
+
+	ASSERT_EQ(0, cgroup_move(self->cgroups.other, self->task->pid));
+	EXPECT_EQ(variant->scope < SCOPE_CGROUP, is_read_by(self, act_map_unpinned));
+	ASSERT_EQ(0, cgroup_move(self->cgroups.inner, self->task->pid));
+	EXPECT_TRUE(is_read_by(self, act_map_unpinned));
 }
 
 TEST_HARNESS_MAIN

@@ -2,9 +2,10 @@
 /*
  * What model_test and model_worker agree on. The worker is started as
  *
- *	model_worker SEED OPERATIONS THREADS
+ *	model_worker SEED OPERATIONS THREADS SHARERS
  *
- * with the descriptors below.
+ * with the descriptors below. If SHARERS is 1, it also starts processes that
+ * share its address space.
  */
 #ifndef PERF_MMAP3_MODEL_H
 #define PERF_MMAP3_MODEL_H

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * An address space rebuilt from the records alone equals /proc/PID/maps,
- * whatever model_worker does to it.
+ * whatever model_worker does to it. As in a consumer, a child starts with a copy
+ * of its parent's mappings.
  *
  * MMAP3_SEED chooses the operations. MMAP3_OPS is their number, which the
  * variants share equally.
@@ -10,22 +11,26 @@
 #include <sys/socket.h>
 
 #include "common/test.h"
+#include "common/replay.h"
 #include "model.h"
 
 #define DEFAULT_OPS	12000
-#define VARIANTS	4
+#define VARIANTS	6
 
 /* Below this many operations, not every kind of record need come up. */
 #define COVERAGE_OPS	2000
 
 FIXTURE(model) {
 	struct listener l;
-	struct space worker, child, proc;
-	pid_t pid, child_pid;
+	struct replay replay;
+	struct space proc;
+	pid_t pid;
 	int socket;
 	/* A bit for each origin and reason that was seen. */
 	unsigned int origins, reasons;
 	__u64 seed, ops, records, checkpoints;
+	/* Children with a copy, those of them that reported their mappings, and sharers. */
+	__u64 forks, reports, sharers;
 };
 
 FIXTURE_VARIANT(model) {
@@ -33,17 +38,19 @@ FIXTURE_VARIANT(model) {
 	const char *threads;
 };
 
-FIXTURE_VARIANT_ADD(model, text) { EV_TEXT, "1" };
-FIXTURE_VARIANT_ADD(model, all) { EV_ALL, "1" };
-FIXTURE_VARIANT_ADD(model, text_threads) { EV_TEXT, "4" };
-FIXTURE_VARIANT_ADD(model, all_threads) { EV_ALL, "4" };
+FIXTURE_VARIANT_ADD(model, text) { EV_TEXT | EV_ON_FORK, "1" };
+FIXTURE_VARIANT_ADD(model, all) { EV_ALL | EV_ON_FORK, "1" };
+FIXTURE_VARIANT_ADD(model, text_threads) { EV_TEXT | EV_ON_FORK, "4" };
+FIXTURE_VARIANT_ADD(model, all_threads) { EV_ALL | EV_ON_FORK, "4" };
+FIXTURE_VARIANT_ADD(model, exact_all) { EV_ALL | EV_EXACT_FORK | EV_FILE_ID, "1" };
+FIXTURE_VARIANT_ADD(model, exact_text_threads) { EV_TEXT | EV_EXACT_FORK | EV_FILE_ID, "4" };
 
 static __u64 ops_per_variant(void)
 {
 	return (env_number("MMAP3_OPS", DEFAULT_OPS) + VARIANTS - 1) / VARIANTS;
 }
 
-static void exec_worker(__u64 seed, __u64 ops, const char *threads)
+static void exec_worker(__u64 seed, __u64 ops, const char *threads, bool sharers)
 {
 	const char *path = own_program_path("model_worker");
 	char seed_text[24], ops_text[24];
@@ -51,13 +58,13 @@ static void exec_worker(__u64 seed, __u64 ops, const char *threads)
 	snprintf(seed_text, sizeof(seed_text), "%llu", seed);
 	snprintf(ops_text, sizeof(ops_text), "%llu", ops);
 	raise(SIGSTOP);
-	execl(path, path, seed_text, ops_text, threads, NULL);
+	execl(path, path, seed_text, ops_text, threads, sharers ? "1" : "0", NULL);
 	_exit(127);
 }
 
 FIXTURE_SETUP(model)
 {
-	const unsigned int what = variant->what | EV_MUNMAP | EV_ON_FORK | EV_TASK | EV_INHERIT;
+	const unsigned int what = variant->what | EV_MUNMAP | EV_TASK | EV_INHERIT;
 	int sockets[2];
 
 	REQUIRE_EVENT(what);
@@ -73,14 +80,18 @@ FIXTURE_SETUP(model)
 	self->pid = fork();
 	if (!self->pid) {
 		dup2(sockets[1], MODEL_CHECKPOINT_FD);
-		/* Each variant gets a sequence of its own. */
+		/*
+		 * Each variant gets a sequence of its own. Only exact_fork tells
+		 * which processes share an address space.
+		 */
 		exec_worker(self->seed ^ (__u64)(what + *variant->threads) << 48, self->ops,
-			    variant->threads);
+			    variant->threads, what & EV_EXACT_FORK);
 	}
 	close(sockets[1]);
 	self->socket = sockets[0];
 
 	ASSERT_TRUE(wait_stop(self->pid));
+	ASSERT_EQ(0, replay_add(&self->replay, self->pid, what & EV_DATA));
 	ASSERT_EQ(0, listener_start(&self->l, what, self->pid));
 	ASSERT_EQ(0, kill(self->pid, SIGCONT));
 }
@@ -88,12 +99,12 @@ FIXTURE_SETUP(model)
 FIXTURE_TEARDOWN(model)
 {
 	/* A child that is left stopped would outlive the test. */
-	if (self->pid && self->child_pid)
-		kill(self->child_pid, SIGKILL);
+	for (int i = 0; self->pid && i < REPLAY_PROCESSES; i++)
+		if (self->replay.processes[i].pid)
+			kill(self->replay.processes[i].pid, SIGKILL);
 	kill_and_wait(self->pid);
 	listener_close(&self->l);
-	space_free(&self->worker);
-	space_free(&self->child);
+	replay_free(&self->replay);
 	space_free(&self->proc);
 }
 
@@ -117,28 +128,29 @@ static bool id_is_right(const struct record *rec)
 	return true;
 }
 
-/* The worker has one child at a time, which starts from nothing. */
 static bool apply(FIXTURE_DATA(model) * const self, const struct record *rec)
 {
-	if (rec->type == PERF_RECORD_FORK && rec->pid != self->pid) {
-		self->child_pid = rec->pid;
-		self->child.nr = 0;
+	const struct replay_process *p = replay_find(&self->replay, rec->pid);
+
+	if (rec->type == PERF_RECORD_FORK && rec->pid == rec->tid) {
+		if (rec->misc & MISC_FORK_SHARED_VM)
+			self->sharers++;
+		else
+			self->forks++;
 	}
-	if (rec->pid != self->pid && rec->pid != self->child_pid)
-		return false;
-	if (rec->type == PERF_RECORD_EXIT && rec->pid == self->child_pid)
-		self->child_pid = 0;
+	if (rec->origin == ORIGIN_FORK && p && p->copied)
+		self->reports++;
 
 	if (rec->type == RECORD_MMAP3)
 		self->origins |= 1 << rec->origin;
 	if (rec->type == RECORD_MUNMAP)
 		self->reasons |= 1 << rec->reason;
-	space_apply(rec->pid == self->pid ? &self->worker : &self->child, rec);
-	return id_is_right(rec);
+	return replay_apply(&self->replay, rec) && id_is_right(rec);
 }
 
 static bool check(FIXTURE_DATA(model) * const self, pid_t pid)
 {
+	const struct replay_process *p;
 	struct listener *l = &self->l;
 	__u64 where;
 
@@ -153,10 +165,10 @@ static bool check(FIXTURE_DATA(model) * const self, pid_t pid)
 	self->records += l->nr;
 	self->checkpoints++;
 
-	if (space_read(&self->proc, pid))
+	p = replay_find(&self->replay, pid);
+	if (!p || space_read(&self->proc, pid))
 		return false;
-	if (space_equal(pid == self->pid ? &self->worker : &self->child, &self->proc,
-			l->attr.mmap_data, &where))
+	if (space_equal(p->space, &self->proc, l->attr.mmap_data, &where))
 		return true;
 
 	fprintf(stderr, "# Its records since the last checkpoint:\n");
@@ -182,11 +194,16 @@ TEST_F_TIMEOUT(model, equals_proc, MIN(SLOW_TIMEOUT + ops_per_variant() / 20, IN
 	ASSERT_EQ(0, wait_exit(pid));
 	TH_LOG("%llu operations, %llu records, %llu checkpoints",
 	       self->ops, self->records, self->checkpoints);
+	TH_LOG("%llu of %llu children reported their mappings, %llu more shared them",
+	       self->reports, self->forks, self->sharers);
+	if (variant->what & EV_ON_FORK)
+		EXPECT_EQ(self->forks, self->reports);
 
 	if (self->ops < COVERAGE_OPS)
 		return;
 	EXPECT_EQ((1 << ORIGIN_SNAPSHOT) - 1, self->origins);
 	EXPECT_EQ(reasons | (variant->what & EV_DATA ? 0 : 1 << REASON_NOEXEC), self->reasons);
+	EXPECT_EQ(!!(variant->what & EV_EXACT_FORK), !!self->sharers);
 }
 
 TEST_HARNESS_MAIN

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +31,8 @@
 #define MAX_THREADS	16
 #define MAX_BATCH	64
 #define STRAYS		4
+#define STACK_SIZE	(256 << 10)
+#define STACK_REACH	(1 << 20)
 
 /* A mapping outside the arena. Only the thread that made it touches it. */
 struct stray {
@@ -45,12 +48,13 @@ struct actor {
 	struct stray strays[STRAYS];
 };
 
-static struct actor actors[MAX_THREADS];
+/* The threads, and after them the process that may share their address space. */
+static struct actor actors[MAX_THREADS + 1];
 static int unmappable_fd, read_only_fd, not_elf_fd, shm_id;
 static pthread_barrier_t start;
 static const char *subject;
-static bool threaded;
-static char *heap;
+static bool threaded, sharers;
+static char *heap, *stack;
 
 static void die(const char *what)
 {
@@ -227,11 +231,10 @@ static void op_failing_exec(struct actor *a)
 	fexecve(not_elf_fd, (char *[]){ argument, NULL }, environ);
 }
 
+/* Any task in the address space can grow the main thread's stack. */
 static void op_grow_stack(struct actor *a)
 {
-	char frame[a == actors ? 1 + below(a, 1 << 20) : 1];
-
-	explicit_bzero(frame, 1);
+	(void)*(volatile char *)(stack - below(a, STACK_REACH));
 }
 
 static const struct op {
@@ -275,6 +278,38 @@ static void *run_thread(void *arg)
 	return NULL;
 }
 
+/* raise() would take the tid of the thread whose storage a sharer borrows. */
+static void stop(void)
+{
+	kill(getpid(), SIGSTOP);
+}
+
+static void __attribute__((noreturn)) exit_or_exec(struct actor *a)
+{
+	if (one_in(a, 4))
+		_exit(execl(subject, subject, "stop", NULL));
+	_exit(0);
+}
+
+/* A sharer works like one more thread, but under a pid of its own. */
+static int run_sharer(void *arg)
+{
+	run_thread(arg);
+	stop();
+	exit_or_exec(arg);
+}
+
+static pid_t start_sharer(struct actor *a)
+{
+	static char sharer_stack[STACK_SIZE] __attribute__((aligned(16)));
+	pid_t pid = clone(run_sharer, sharer_stack + STACK_SIZE, CLONE_VM | SIGCHLD, a);
+
+	if (pid < 0)
+		die("clone");
+	threaded = true;
+	return pid;
+}
+
 static void checkpoint(pid_t pid)
 {
 	char byte;
@@ -289,12 +324,10 @@ static void run_child(struct actor *a)
 {
 	memset(a->strays, 0, sizeof(a->strays));
 	threaded = false;
-	raise(SIGSTOP);
+	stop();
 	run_ops(a, below(a, MAX_BATCH));
-	raise(SIGSTOP);
-	if (one_in(a, 4))
-		_exit(execl(subject, subject, "stop", NULL));
-	_exit(0);
+	stop();
+	exit_or_exec(a);
 }
 
 static void follow_child(pid_t pid)
@@ -309,31 +342,37 @@ static void follow_child(pid_t pid)
 		die("a child failed");
 }
 
-/* Share @count operations among the threads. The first may fork amid them. */
+/* Share @count operations among the tasks. The first may fork as the others begin. */
 static void run_batch(int nr_threads, unsigned int count)
 {
 	struct actor *a = actors;
-	pid_t child = 0;
+	int nr_tasks = nr_threads + (sharers && one_in(a, 4));
+	pid_t child = 0, sharer = 0;
 
-	for (int i = 0; i < nr_threads; i++) {
-		actors[i].ops = (count + i) / nr_threads;
-		if (i && pthread_create(&actors[i].thread, NULL, run_thread, &actors[i]))
+	pthread_barrier_init(&start, NULL, nr_tasks);
+	for (int i = 0; i < nr_tasks; i++) {
+		actors[i].ops = (count + i) / nr_tasks;
+		if (i == nr_threads)
+			sharer = start_sharer(&actors[i]);
+		else if (i && pthread_create(&actors[i].thread, NULL, run_thread, &actors[i]))
 			die("pthread_create");
 	}
 	pthread_barrier_wait(&start);
 
-	run_ops(a, a->ops / 2);
-	if (one_in(a, 6)) {
+	if (one_in(a, 4)) {
 		child = fork();
 		if (child < 0)
 			die("fork");
 		if (!child)
 			run_child(a);
 	}
-	run_ops(a, a->ops - a->ops / 2);
+	run_ops(a, a->ops);
 
 	for (int i = 1; i < nr_threads; i++)
 		pthread_join(actors[i].thread, NULL);
+	if (sharer)
+		follow_child(sharer);
+	pthread_barrier_destroy(&start);
 	if (child)
 		follow_child(child);
 	checkpoint(getpid());
@@ -345,7 +384,7 @@ static void exec_self(__u64 seed, __u64 left, char **argv)
 
 	snprintf(seed_text, sizeof(seed_text), "%llu", seed);
 	snprintf(left_text, sizeof(left_text), "%llu", left);
-	execl(argv[0], argv[0], seed_text, left_text, argv[3], NULL);
+	execl(argv[0], argv[0], seed_text, left_text, argv[3], argv[4], NULL);
 	die("exec");
 }
 
@@ -356,6 +395,7 @@ static void set_up(__u64 seed, int nr_threads)
 
 	subject = subject_path();
 	threaded = nr_threads > 1;
+	stack = __builtin_frame_address(0);
 
 	/* The break is ours. */
 	mallopt(M_MMAP_THRESHOLD, 0);
@@ -379,8 +419,7 @@ static void set_up(__u64 seed, int nr_threads)
 	if (shmat(shm_id, NULL, 0) == MAP_FAILED || shmctl(shm_id, IPC_RMID, NULL))
 		die("shmat");
 
-	pthread_barrier_init(&start, NULL, nr_threads);
-	for (int i = 0; i < nr_threads; i++) {
+	for (int i = 0; i <= nr_threads; i++) {
 		actors[i].random = random_next(&seed);
 		actors[i].cpu = cpus[i % nr_cpus];
 	}
@@ -388,7 +427,7 @@ static void set_up(__u64 seed, int nr_threads)
 
 int main(int argc, char **argv)
 {
-	int nr_threads = argc == 4 ? atoi(argv[3]) : 0;
+	int nr_threads = argc == 5 ? atoi(argv[3]) : 0;
 	struct actor *a = actors;
 	__u64 left;
 
@@ -397,6 +436,7 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	left = strtoull(argv[2], NULL, 0);
+	sharers = atoi(argv[4]);
 	set_up(strtoull(argv[1], NULL, 0), nr_threads);
 	checkpoint(getpid());
 

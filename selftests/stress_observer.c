@@ -105,6 +105,9 @@ static pid_t pick_victim(__u64 *seed, bool thread)
 	return (thread ? tasks->of[owner][n].tid : tasks->of[owner][n].pid) ?: INT32_MAX;
 }
 
+/* Those of EV_FILE_ID and EV_EXACT_FORK that the kernel has. */
+static unsigned int optional_bits;
+
 static unsigned int pick_bits(__u64 *seed, bool valid)
 {
 	unsigned int what = random_next(seed) & (EV_DATA | EV_TASK | EV_INHERIT);
@@ -113,7 +116,7 @@ static unsigned int pick_bits(__u64 *seed, bool valid)
 		return what | EV_MMAP | EV_MMAP2 | EV_BUILD_ID;
 
 	what |= EV_MMAP3 | (pick(seed, 4) ? EV_MMAP : EV_DATA) | (pick(seed, 2) ? EV_INHERIT : 0) |
-		(random_next(seed) & (EV_MUNMAP | EV_ON_FORK));
+		(random_next(seed) & (EV_MUNMAP | EV_ON_FORK | optional_bits));
 	if (valid)
 		return what;
 
@@ -399,6 +402,8 @@ int main(int argc, char **argv)
 	why = event_missing(EV_MUNMAP | EV_ON_FORK) ?: attach_missing() ?: snapshot_missing();
 	if (why)
 		errx(1, "%s", why);
+	if (!event_missing(EV_FILE_ID | EV_EXACT_FORK))
+		optional_bits = EV_FILE_ID | EV_EXACT_FORK;
 
 	tasks = map_tasks();
 	deadline = now_ns() + env_number("MMAP3_SECONDS", 10) * 1000000000;

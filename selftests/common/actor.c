@@ -3,6 +3,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sched.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -124,6 +125,8 @@ static void *serve(void *arg)
 	introduce(actor);
 	for (;;) {
 		await(&actor->request);
+		/* A CLONE_VM relative may have changed it. */
+		current_actor = actor;
 		actor->result = ((actor_fn)((intptr_t)serve + actor->fn_offset))(actor->arg);
 		sem_post(&actor->reply);
 	}
@@ -200,6 +203,73 @@ struct actor *actor_fork(struct actor *parent)
 struct actor *actor_thread(struct actor *creator)
 {
 	return spawn(creator, act_thread);
+}
+
+struct clone_request {
+	struct clone_args args;
+	long index;
+};
+
+static int serve_clone(void *arg)
+{
+	struct actor *actor = arg;
+
+	/* After CLONE_VFORK, the parent is in no position to store this. */
+	actor->forked_as = getpid();
+	serve(actor);
+	return 0;
+}
+
+static long act_clone(long arg)
+{
+	struct clone_request *request = (void *)arg;
+	struct actor *child = &stage->actors[request->index];
+	struct clone_args *args = &request->args;
+	pid_t pid;
+
+	if (args->flags & CLONE_VM) {
+		char *stack = map_pages(NULL, STACK_SIZE / pages(1), PROT_RW, -1, 0);
+
+		pid = clone(serve_clone, stack + STACK_SIZE, args->flags | SIGCHLD, child,
+			    (uintptr_t)args->pidfd);
+	} else {
+		pid = syscall(__NR_clone3, args, sizeof(*args));
+		if (!pid)
+			serve_clone(child);
+	}
+	if (pid > 0)
+		return 0;
+
+	/* The test waits for the child first, and learns of the failure from there. */
+	child->result = -errno;
+	sem_post(&child->reply);
+	return child->result;
+}
+
+struct actor *actor_clone_start(struct actor *parent, __u64 flags, int *pidfd, int cgroup)
+{
+	struct clone_request *request = shared_alloc(sizeof(*request));
+	struct actor *child = new_actor();
+
+	request->args.flags = flags;
+	request->args.pidfd = (uintptr_t)pidfd;
+	request->args.cgroup = cgroup;
+	request->args.exit_signal = SIGCHLD;
+	request->index = child - stage->actors;
+	actor_start(parent, act_clone, (long)request);
+	return child;
+}
+
+struct actor *actor_clone(struct actor *parent, __u64 flags)
+{
+	struct actor *child = actor_clone_start(parent, flags, NULL, 0);
+	long ret = actor_finish(child);
+
+	if (ret)
+		errx(1, "cannot clone an actor: %s", strerror(-ret));
+	if (!(flags & CLONE_VFORK))
+		actor_finish(parent);
+	return child;
 }
 
 static long act_exit(long unused)

@@ -42,6 +42,18 @@ struct actor *actor_fork(struct actor *parent);
 /* A new thread cloned by @creator, or by the caller if that is NULL. */
 struct actor *actor_thread(struct actor *creator);
 
+/*
+ * Have @parent start a process with these CLONE_* @flags, and do not wait.
+ * actor_finish() on the result waits for the child, and on @parent for the call
+ * to return. Both give 0 or a negative errno. @pidfd is for CLONE_PIDFD, and
+ * @cgroup for CLONE_INTO_CGROUP.
+ *
+ * A CLONE_VM child shares the thread-local storage of @parent.
+ */
+struct actor *actor_clone_start(struct actor *parent, __u64 flags, int *pidfd, int cgroup);
+/* The same, but wait for the child and, without CLONE_VFORK, for @parent. */
+struct actor *actor_clone(struct actor *parent, __u64 flags);
+
 void actor_start(struct actor *actor, actor_fn fn, long arg);
 long actor_finish(struct actor *actor);
 long actor_call(struct actor *actor, actor_fn fn, long arg);

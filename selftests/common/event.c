@@ -10,11 +10,24 @@
 #include "util.h"
 
 /* The bit field follows read_format, and is filled from its first byte on. */
-static void set_attr_bit(struct perf_event_attr *attr, unsigned int bit)
+static size_t byte_of(unsigned int bit)
 {
-	__u8 *field = (__u8 *)attr + offsetof(struct perf_event_attr, read_format) + 8;
+	return offsetof(struct perf_event_attr, read_format) + 8 + bit / 8;
+}
 
-	field[bit / 8] |= is_little_endian() ? 1 << bit % 8 : 0x80 >> bit % 8;
+static __u8 mask_of(unsigned int bit)
+{
+	return is_little_endian() ? 1 << bit % 8 : 0x80 >> bit % 8;
+}
+
+void attr_set_bit(struct perf_event_attr *attr, unsigned int bit)
+{
+	((__u8 *)attr)[byte_of(bit)] |= mask_of(bit);
+}
+
+bool attr_has_bit(const struct perf_event_attr *attr, unsigned int bit)
+{
+	return ((const __u8 *)attr)[byte_of(bit)] & mask_of(bit);
 }
 
 void event_attr(struct perf_event_attr *attr, unsigned int what)
@@ -42,11 +55,15 @@ void event_attr(struct perf_event_attr *attr, unsigned int what)
 		attr->comm_exec = 1;
 	}
 	if (what & EV_MMAP3)
-		set_attr_bit(attr, ATTR_BIT_MMAP3);
+		attr_set_bit(attr, ATTR_BIT_MMAP3);
 	if (what & EV_MUNMAP)
-		set_attr_bit(attr, ATTR_BIT_MUNMAP);
+		attr_set_bit(attr, ATTR_BIT_MUNMAP);
 	if (what & EV_ON_FORK)
-		set_attr_bit(attr, ATTR_BIT_MMAP_ON_FORK);
+		attr_set_bit(attr, ATTR_BIT_MMAP_ON_FORK);
+	if (what & EV_FILE_ID)
+		attr_set_bit(attr, ATTR_BIT_FILE_ID);
+	if (what & EV_EXACT_FORK)
+		attr_set_bit(attr, ATTR_BIT_EXACT_FORK);
 }
 
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu,
@@ -86,5 +103,9 @@ const char *event_missing(unsigned int what)
 		return "the kernel has no attr.munmap";
 	if ((what & EV_ON_FORK) && event_probe(EV_TEXT | EV_ON_FORK) == -EINVAL)
 		return "the kernel has no attr.mmap_on_fork";
+	if ((what & EV_FILE_ID) && event_probe(EV_TEXT | EV_FILE_ID) == -EINVAL)
+		return "the kernel has no attr.mmap3_file_id";
+	if ((what & EV_EXACT_FORK) && event_probe(EV_TEXT | EV_EXACT_FORK) == -EINVAL)
+		return "the kernel has no attr.exact_fork";
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef PERF_MMAP3_EVENT_H
 #define PERF_MMAP3_EVENT_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "abi.h"
@@ -17,6 +18,8 @@ enum {
 	EV_ON_FORK	= 0x040,
 	EV_TASK		= 0x080,
 	EV_INHERIT	= 0x100,
+	EV_FILE_ID	= 0x200,
+	EV_EXACT_FORK	= 0x400,
 
 	/* MMAP3 for executable mappings, and for all of them. */
 	EV_TEXT		= EV_MMAP | EV_MMAP3,
@@ -28,6 +31,10 @@ enum {
  * CLOCK_MONOTONIC) and CPU.
  */
 void event_attr(struct perf_event_attr *attr, unsigned int what);
+
+/* Set or test one of the ATTR_BIT_* bits. */
+void attr_set_bit(struct perf_event_attr *attr, unsigned int bit);
+bool attr_has_bit(const struct perf_event_attr *attr, unsigned int bit);
 
 /* Returns a descriptor or a negative errno. */
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu,

@@ -12,6 +12,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include "event.h"
 #include "record.h"
 #include "util.h"
 
@@ -127,7 +128,7 @@ static void take_mmap3_id(struct cursor *c, struct record *rec)
 	TAKE(c, rec->id_size);
 	TAKE(c, rec->id_state);
 	TAKE(c, rec->origin);
-	take_zeros(c, 1);
+	TAKE(c, rec->file_id_words);
 	TAKE(c, rec->id);
 
 	used = MIN(rec->id_size, ID_SIZE_MAX);
@@ -141,6 +142,33 @@ static void take_mmap3_id(struct cursor *c, struct record *rec)
 	require(c, rec->misc == (PERF_RECORD_MISC_USER |
 				 (rec->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA)),
 		"misc contradicts prot");
+}
+
+static void take_file_id(struct cursor *c, struct record *rec)
+{
+	const __u32 no_handle = FILE_UNSTABLE | FILE_AMBIGUOUS;
+	const struct abi_file_id *id = (const void *)c->pos;
+	size_t size = 8 * rec->file_id_words;
+	const __u8 *next = c->pos + size;
+
+	require(c, size >= sizeof(*id) && size <= c->end - c->pos, "impossible file_id_words");
+	if (c->error)
+		return;
+
+	require(c, id->handle_bytes <= MIN(size - sizeof(*id), HANDLE_SIZE_MAX),
+		"the handle does not fit");
+	require(c, id->ctime_nsec < 1000000000, "impossible ctime_nsec");
+	require(c, !(id->flags & ~(no_handle | FILE_UNTIMED_STORES)), "unknown file flags");
+	require(c, id->handle_bytes || (id->flags & no_handle) == no_handle,
+		"the flags contradict the lack of a handle");
+	if (c->error)
+		return;
+
+	rec->file_id = id;
+	rec->handle = (const __u8 *)(id + 1);
+	c->pos = rec->handle + id->handle_bytes;
+	take_zeros(c, -id->handle_bytes % 8);
+	c->pos = next;
 }
 
 static void take_mmap(struct cursor *c, struct record *rec)
@@ -161,6 +189,24 @@ static void take_mmap(struct cursor *c, struct record *rec)
 	if (rec->type == RECORD_MMAP3)
 		take_mmap3_id(c, rec);
 	take_name(c, rec);
+	if (rec->file_id_words)
+		take_file_id(c, rec);
+}
+
+/* What an attribute bit adds reaches the events that set it, and no others. */
+static void check_opt_ins(struct cursor *c, const struct record *rec,
+			  const struct perf_event_attr *attr)
+{
+	bool wants_block = attr_has_bit(attr, ATTR_BIT_FILE_ID) && rec->id_state != ID_NONE;
+
+	if (rec->type == RECORD_MMAP3)
+		require(c, !!rec->file_id_words == wants_block,
+			"file_id_words contradicts the event or the device");
+
+	if (rec->type == PERF_RECORD_FORK && (rec->misc & MISC_FORK_SHARED_VM)) {
+		require(c, attr_has_bit(attr, ATTR_BIT_EXACT_FORK), "SHARED_VM without exact_fork");
+		require(c, rec->pid == rec->tid, "SHARED_VM for a thread");
+	}
 }
 
 static void take_body(struct cursor *c, struct record *rec)
@@ -227,6 +273,7 @@ int record_parse(struct record *rec, const void *raw, const struct perf_event_at
 		c.end -= id_size;
 		take_body(&c, rec);
 		require(&c, c.pos == c.end, "too long");
+		check_opt_ins(&c, rec, attr);
 		c.end += id_size;
 		take_id_fields(&c, &rec->sample_id, type);
 		if (type & PERF_SAMPLE_IDENTIFIER)
@@ -257,19 +304,32 @@ static dev_t mount_device(__u64 id)
 	return dev;
 }
 
+dev_t superblock_device(int fd)
+{
+	struct statx st;
+	dev_t dev;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &st))
+		return 0;
+
+	/* The kernel's own mounts, such as that of memfds, are not listed. */
+	dev = mount_device(st.stx_mnt_id);
+	return dev ?: makedev(st.stx_dev_major, st.stx_dev_minor);
+}
+
 bool same_inode(const struct record *rec, int fd)
 {
 	struct statfs fs;
 	struct statx st;
 	dev_t dev;
 
-	if (statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &st) || rec->ino != st.stx_ino)
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_INO, &st) || rec->ino != st.stx_ino)
 		return false;
 
 	/* For stat(), Btrfs makes up a device per subvolume. Records and /proc do not. */
 	dev = makedev(st.stx_dev_major, st.stx_dev_minor);
 	if (!fstatfs(fd, &fs) && (__u32)fs.f_type == BTRFS_SUPER_MAGIC)
-		dev = mount_device(st.stx_mnt_id);
+		dev = superblock_device(fd);
 	return dev == makedev(rec->maj, rec->min);
 }
 

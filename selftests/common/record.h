@@ -32,6 +32,11 @@ struct record {
 	/* The file name or the comm, inside @raw. Never NULL. */
 	const char *name;
 
+	/* The file block of an MMAP3 and its handle, inside @raw, or NULL. */
+	const struct abi_file_id *file_id;
+	const __u8 *handle;
+	__u8 file_id_words;
+
 	/* FORK and EXIT. */
 	__u32 ppid, ptid;
 	__u64 task_time;
@@ -55,6 +60,9 @@ struct record {
  * -EBADMSG. So every test checks those rules on every record that it reads.
  */
 int record_parse(struct record *rec, const void *raw, const struct perf_event_attr *attr);
+
+/* The device of the superblock of @fd, which is not always its st_dev. */
+dev_t superblock_device(int fd);
 
 /* Whether @rec names the device and inode of @fd. */
 bool same_inode(const struct record *rec, int fd);

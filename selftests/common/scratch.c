@@ -3,11 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/btrfs.h>
 #include <linux/magic.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/param.h>
@@ -29,14 +31,30 @@ static const char *ext4_directory(void)
 	return dir && !statfs(dir, &st) && st.f_type == EXT4_SUPER_MAGIC ? dir : NULL;
 }
 
-static bool private_mounts(void)
+static bool private_mounts(struct scratch *s)
 {
-	return !unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL);
+	if (!s->own_namespace && !unshare(CLONE_NEWNS))
+		s->own_namespace = !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL);
+	return s->own_namespace;
 }
 
-static bool enter_mount(struct scratch *s, const char *dir)
+int scratch_mount_point(struct scratch *s, const char *dir)
 {
-	return realpath(dir, s->mounts[s->nr_mounts++]) && !chdir(dir);
+	if (s->nr_mounts == sizeof(s->mounts) / sizeof(*s->mounts))
+		return -ENOSPC;
+	if (!private_mounts(s) || mkdir(dir, 0755) || !realpath(dir, s->mounts[s->nr_mounts]))
+		return -errno;
+	s->nr_mounts++;
+	return 0;
+}
+
+int scratch_mount(struct scratch *s, const char *type, const char *dir, const char *options)
+{
+	int err = scratch_mount_point(s, dir);
+
+	if (err)
+		return err;
+	return mount("none", dir, type, 0, options) ? -errno : 0;
 }
 
 /* The image is sparse. XFS refuses one of less than 300 MiB. */
@@ -47,10 +65,10 @@ static bool enter_loop(struct scratch *s, const char *type, const char *mkfs_opt
 	snprintf(command, sizeof(command),
 		 "truncate -s 320M img && PATH=$PATH:/sbin:/usr/sbin mkfs.%s -q %s img >/dev/null",
 		 type, mkfs_options);
-	if (mkdir("loop", 0755) || system(command))
+	if (scratch_mount_point(s, "loop") || system(command))
 		return false;
 	snprintf(command, sizeof(command), "mount -t %s -o loop img loop", type);
-	return !system(command) && enter_mount(s, "loop");
+	return !system(command) && !chdir("loop");
 }
 
 /* @no_kernel is the reason to give if the kernel lacks @type. */
@@ -70,8 +88,7 @@ static const char *enter_optional(struct scratch *s, const char *type, const cha
 
 static bool enter_new(struct scratch *s, const char *type, const char *options)
 {
-	return !mkdir(type, 0755) && !mount("none", type, type, 0, options) &&
-	       enter_mount(s, type);
+	return !scratch_mount(s, type, type, options) && !chdir(type);
 }
 
 static const char *enter_fs(struct scratch *s, enum scratch_fs fs)
@@ -83,7 +100,7 @@ static const char *enter_fs(struct scratch *s, enum scratch_fs fs)
 		       "the temporary directory is noexec, set TMPDIR";
 	if (fs == FS_EXT4 && ext4_directory())
 		return NULL;
-	if (!private_mounts())
+	if (!private_mounts(s))
 		return "mounting needs root";
 	if (fs == FS_TMPFS)
 		return enter_new(s, "tmpfs", NULL) ? NULL : "cannot mount tmpfs";
@@ -91,6 +108,9 @@ static const char *enter_fs(struct scratch *s, enum scratch_fs fs)
 		return enter_optional(s, "xfs", "the kernel has no CONFIG_XFS_FS");
 	if (fs == FS_BTRFS)
 		return enter_optional(s, "btrfs", "the kernel has no CONFIG_BTRFS_FS");
+	if (fs == FS_EXT4_COARSE)
+		return enter_loop(s, "ext4", "-b 4096 -I 128 -O ^has_journal") ? NULL :
+		       "mkfs.ext4 or a loop mount failed";
 	if (!ext4_directory() && !enter_loop(s, "ext4", "-b 4096"))
 		return "SCRATCH is not on ext4, and a loop mount failed";
 	if (fs == FS_OVERLAY &&
@@ -169,6 +189,20 @@ int scratch_descend(struct scratch *s, size_t len)
 		if (mkdir(name, 0755) || chdir(name))
 			return -errno;
 	return 0;
+}
+
+int make_subvolume(const char *name, const char *source)
+{
+	struct btrfs_ioctl_vol_args args = { .fd = open(source ?: ".", O_RDONLY) };
+	int dir = open(".", O_RDONLY);
+	int err = 0;
+
+	snprintf(args.name, sizeof(args.name), "%s", name);
+	if (ioctl(dir, source ? BTRFS_IOC_SNAP_CREATE : BTRFS_IOC_SUBVOL_CREATE, &args))
+		err = -errno;
+	close(args.fd);
+	close(dir);
+	return err;
 }
 
 long file_cached_pages(int fd)

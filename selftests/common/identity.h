@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The identity that attr.mmap3_file_id gives a file, and the promise that goes with it. */
+#ifndef PERF_MMAP3_IDENTITY_H
+#define PERF_MMAP3_IDENTITY_H
+
+#include <stdbool.h>
+
+#include "record.h"
+
+/* A copy that outlives its record. What the handle leaves unused is zero. */
+struct identity {
+	__u32 maj, min;
+	__u64 ino, ino_generation;
+	struct abi_file_id block;
+	__u8 handle[HANDLE_SIZE_MAX];
+};
+
+/* All zero if @rec is NULL or has no file block. */
+struct identity identity_of(const struct record *rec);
+
+/* The flags are no part of an identity. */
+bool identity_equal(const struct identity *a, const struct identity *b);
+
+/* Compare with an open file, using only what any user may ask of it. */
+bool identity_matches(const struct identity *id, int fd);
+
+/* Log @id as a TAP comment. */
+void identity_print(const struct identity *id);
+
+#endif

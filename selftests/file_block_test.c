@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The layout of the file block, which records have it, and which events get it. */
+#include "common/test.h"
+#include "common/identity.h"
+#include "common/snapshot.h"
+
+#define WITH_BLOCK	(EV_ALL | EV_FILE_ID)
+
+/* A size that does not fit in 32 bits. */
+#define FILE_SIZE	((5ULL << 30) + 1)
+
+FIXTURE(block) {
+	struct scratch scratch;
+	struct listener l;
+	struct snapshot s;
+	struct elf_spec spec;
+	int fd;
+	pid_t child;
+};
+
+FIXTURE_SETUP(block)
+{
+	REQUIRE_EVENT(EV_FILE_ID | EV_ON_FORK);
+	SKIP_IF(snapshot_missing());
+	SKIP_IF(scratch_enter(&self->scratch, FS_EXT4));
+
+	self->spec.id = build_id_make(20, 1);
+	self->spec.size = FILE_SIZE;
+	self->fd = elf_create("file", &self->spec);
+	ASSERT_LE(0, self->fd);
+	ASSERT_EQ(0, snapshot_open(&self->s, WITH_BLOCK));
+	ASSERT_EQ(0, listener_start(&self->l, WITH_BLOCK | EV_ON_FORK | EV_INHERIT, 0));
+}
+
+FIXTURE_TEARDOWN(block)
+{
+	kill_and_wait(self->child);
+	listener_close(&self->l);
+	scratch_leave(&self->scratch);
+}
+
+static const struct record *live_at(struct listener *l, const void *addr)
+{
+	return listener_read(l) < 0 ? NULL : listener_find(l, RECORD_MMAP3, addr);
+}
+
+/* Whether @rec has @origin, and the unflagged identity of @fd. */
+static bool identifies(const struct record *rec, enum origin origin, int fd)
+{
+	struct identity id = identity_of(rec);
+
+	if (rec && rec->origin == origin && !id.block.flags && identity_matches(&id, fd))
+		return true;
+	identity_print(&id);
+	return false;
+}
+
+#define AT(type, raw, offset)	(*(const type *)((const char *)(raw) + (offset)))
+
+/* This test spells out every number, and takes none from abi.h. */
+TEST_F(block, offsets)
+{
+	struct file_handle *handle = calloc(1, sizeof(*handle) + 128);
+	const struct record *rec;
+	size_t name_size, size;
+	const void *block;
+	struct statx st;
+	int mount_id;
+
+	/* With AT_HANDLE_FID. */
+	handle->handle_bytes = 128;
+	ASSERT_EQ(0, name_to_handle_at(self->fd, "", handle, &mount_id, AT_EMPTY_PATH | 0x200));
+	ASSERT_EQ(0, statx(self->fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &st));
+
+	rec = live_at(&self->l, map_pages(NULL, 1, PROT_RX, self->fd, 0));
+	ASSERT_NE(NULL, rec);
+	name_size = (strlen(self->scratch.dir) + strlen("/file") + 8) & ~7;
+	size = 48 + ((handle->handle_bytes + 7) & ~7);
+	block = &AT(char, rec->raw, 96 + name_size);
+
+	ASSERT_EQ(96 + name_size + size + 24, AT(__u16, rec->raw, 6));
+	EXPECT_EQ(size / 8, AT(__u8, rec->raw, 75));
+	EXPECT_EQ(FILE_SIZE, AT(__u64, block, 0));
+	EXPECT_EQ(st.stx_ctime.tv_sec, AT(__s64, block, 8));
+	EXPECT_EQ(st.stx_ctime.tv_nsec, AT(__u32, block, 16));
+	EXPECT_EQ(0, AT(__u32, block, 20));
+	EXPECT_EQ(st.stx_ino, AT(__u64, block, 24));
+	EXPECT_EQ(handle->handle_bytes, AT(__u32, block, 40));
+	EXPECT_EQ(handle->handle_type, AT(__s32, block, 44));
+	EXPECT_EQ(0, memcmp(handle->f_handle, &AT(char, block, 48), size - 48));
+	EXPECT_EQ(getpid(), AT(__u32, block, size));
+	free(handle);
+}
+
+/* However a record comes about, and also for data, the file has one identity. */
+TEST_F(block, every_origin)
+{
+	struct identity first, later;
+	const struct record *rec;
+	char *addr;
+
+	addr = map_pages(NULL, 1, PROT_READ, self->fd, 0);
+	rec = live_at(&self->l, addr);
+	EXPECT_TRUE(identifies(rec, ORIGIN_MMAP, self->fd));
+	first = identity_of(rec);
+
+	for (enum origin origin = ORIGIN_MMAP; origin <= ORIGIN_SNAPSHOT; origin++) {
+		if (origin == ORIGIN_MMAP) {
+			map_pages(addr, 1, PROT_RX, self->fd, 0);
+		} else if (origin == ORIGIN_MPROTECT) {
+			mprotect(addr, pages(1), PROT_RWX);
+		} else if (origin == ORIGIN_MREMAP) {
+			addr = mremap(addr, pages(1), pages(1), MREMAP_MAYMOVE | MREMAP_FIXED,
+				      find_hole(1));
+		} else if (origin == ORIGIN_FORK) {
+			self->child = fork();
+			if (!self->child)
+				_exit(raise(SIGSTOP));
+			ASSERT_TRUE(wait_stop(self->child));
+		} else {
+			ASSERT_EQ(0, snapshot_take(&self->s, getpid(), 0));
+		}
+
+		if (origin == ORIGIN_SNAPSHOT)
+			rec = snapshot_mapping(&self->s, getpid(), addr_of(addr));
+		else
+			rec = live_at(&self->l, addr);
+		later = identity_of(rec);
+		EXPECT_TRUE(identifies(rec, origin, self->fd) && identity_equal(&first, &later))
+			TH_LOG("origin %d", origin);
+	}
+}
+
+/* A record gives the file as it is then, and not as it was when it was mapped. */
+TEST_F(block, changed_since_the_mapping)
+{
+	char *addr = map_pages(NULL, 1, PROT_READ, self->fd, 0);
+	struct identity old = identity_of(live_at(&self->l, addr));
+
+	ASSERT_EQ(0, truncate("file", pages(1)));
+	EXPECT_FALSE(identity_matches(&old, self->fd));
+
+	ASSERT_EQ(0, mprotect(addr, pages(1), PROT_RX));
+	EXPECT_TRUE(identifies(live_at(&self->l, addr), ORIGIN_MPROTECT, self->fd));
+}
+
+/* A child inherits the bit. Exec denies writes to its program, which is no cause for a flag. */
+TEST_F(block, program)
+{
+	int fd = open("program", O_WRONLY | O_CREAT, 0755);
+
+	ASSERT_EQ(0, elf_copy_program(fd, subject_path(), &self->spec.id, 0));
+	close(fd);
+	fd = open("program", O_RDONLY);
+
+	self->child = run_until_stop("./program");
+	ASSERT_LT(0, listener_read(&self->l));
+	EXPECT_TRUE(identifies(listener_find_text(&self->l, self->child, fd), ORIGIN_MMAP, fd));
+}
+
+/* Nothing of an earlier file lingers in a record that is not of a file. */
+TEST_F(block, only_for_files)
+{
+	const struct record *rec;
+
+	rec = live_at(&self->l, map_pages(NULL, 1, PROT_RX, self->fd, 0));
+	EXPECT_TRUE(identifies(rec, ORIGIN_MMAP, self->fd));
+
+	rec = live_at(&self->l, map_pages(NULL, 1, PROT_RX, -1, 0));
+	ASSERT_NE(NULL, rec);
+	EXPECT_EQ(0, rec->file_id_words);
+	EXPECT_EQ(96 + 8 + 24, rec->raw->size);
+}
+
+/* Each amount of padding, on both sides of the limit. The block never shortens the name. */
+TEST_F(block, long_paths)
+{
+	const size_t longest = PATH_MAX - sizeof(__u64) - 1;
+	char path[PATH_MAX + NAME_MAX];
+	size_t dir_len;
+
+	ASSERT_EQ(0, scratch_descend(&self->scratch, longest - 220));
+	ASSERT_NE(NULL, getcwd(path, sizeof(path)));
+	dir_len = strlen(path) + 1;
+	path[dir_len - 1] = '/';
+
+	for (size_t len = longest - 8; len <= longest + 1; len++) {
+		const char *name = len <= longest ? path : "//toolong";
+		const struct record *rec;
+		char *addr;
+		int fd;
+
+		memset(path + dir_len, 'f', len - dir_len);
+		path[len] = '\0';
+		fd = elf_create(path + dir_len, &self->spec);
+		addr = map_pages(NULL, 1, PROT_RX, fd, 0);
+
+		rec = live_at(&self->l, addr);
+		ASSERT_TRUE(identifies(rec, ORIGIN_MMAP, fd));
+		EXPECT_STREQ(name, rec->name);
+
+		/* The smallest buffer that the ABI vouches for still holds the record. */
+		snapshot_begin(&self->s, getpid(), 0);
+		ASSERT_EQ(0, snapshot_finish(&self->s, SNAPSHOT_BUF_MIN));
+		rec = snapshot_mapping(&self->s, getpid(), addr_of(addr));
+		ASSERT_TRUE(identifies(rec, ORIGIN_SNAPSHOT, fd));
+		EXPECT_STREQ(name, rec->name);
+		munmap(addr, pages(1));
+	}
+}
+
+/* Each call gets the least room that makes progress. No block is cut or left out to fit. */
+TEST_F(block, smallest_snapshot_buffers)
+{
+	char *addr = map_pages(NULL, 1, PROT_RX, self->fd, 0);
+
+	self->child = fork();
+	if (!self->child)
+		_exit(raise(SIGSTOP));
+	ASSERT_TRUE(wait_stop(self->child));
+
+	snapshot_begin(&self->s, self->child, 0);
+	while (!snapshot_done(&self->s)) {
+		size_t size = 0;
+		int err;
+
+		do {
+			size += 8;
+			err = snapshot_step(&self->s, size);
+		} while (err == -ENOSPC && size < SNAPSHOT_BUF_MIN);
+		ASSERT_EQ(0, err);
+		if (self->s.request.bytes)
+			ASSERT_EQ(size, self->s.request.bytes);
+	}
+
+	EXPECT_TRUE(snapshot_equals_proc(&self->s, self->child, self->child));
+	EXPECT_TRUE(identifies(snapshot_mapping(&self->s, self->child, addr_of(addr)),
+			       ORIGIN_SNAPSHOT, self->fd));
+}
+
+/* Less its block, a record has the bytes that an event without the bit gets. */
+TEST_F(block, the_rest_is_unchanged)
+{
+	const struct record *with, *without;
+	struct listener released;
+	size_t name_end;
+	char *addr;
+
+	ASSERT_EQ(0, listener_start(&released, EV_ALL, 0));
+	addr = map_pages(NULL, 1, PROT_RX, self->fd, 0);
+	with = live_at(&self->l, addr);
+	without = live_at(&released, addr);
+	ASSERT_TRUE(identifies(with, ORIGIN_MMAP, self->fd));
+	ASSERT_NE(NULL, without);
+
+	name_end = without->raw->size - 24;
+	ASSERT_EQ(without->raw->size + 8 * with->file_id_words, with->raw->size);
+	EXPECT_EQ(0, AT(__u8, without->raw, 75));
+	EXPECT_EQ(0, memcmp(&AT(char, with->raw, 8), &AT(char, without->raw, 8), 75 - 8));
+	EXPECT_EQ(0, memcmp(&AT(char, with->raw, 76), &AT(char, without->raw, 76), name_end - 76));
+}
+
+TEST_HARNESS_MAIN
