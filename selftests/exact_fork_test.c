@@ -560,11 +560,22 @@ TEST_F(exact, parent_shares)
 	EXPECT_REPORTS(actor_fork(self->f.parent));
 	EXPECT_REPORTS(actor_clone(sharer, 0));
 
+	/* The kernel need not notice that the sharing is over. */
 	actor_exit(sharer);
-	EXPECT_SILENT(actor_fork(self->f.parent));
+	EXPECT_TRUE(is_exact(&self->f, actor_fork(self->f.parent)));
 }
 
-/* A process that has used vfork() or posix_spawn() is quiet again afterwards. */
+/* One thread waits in vfork() while its child changes the address space, and another forks. */
+TEST_F(exact, fork_beside_vfork)
+{
+	struct actor *thread = actor_thread(self->f.parent);
+	struct actor *sharer = actor_clone(thread, CLONE_VM | CLONE_VFORK);
+
+	PERFORM(sharer, act_replace);
+	EXPECT_TRUE(is_exact(&self->f, actor_fork(self->f.parent)));
+}
+
+/* A vfork() child shares until its exec. After that, it and its parent are quiet again. */
 TEST_F(exact, parent_is_a_vfork_child)
 {
 	struct actor *sharer = actor_clone(self->f.parent, CLONE_VM | CLONE_VFORK);

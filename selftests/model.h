@@ -2,10 +2,10 @@
 /*
  * What model_test and model_worker agree on. The worker is started as
  *
- *	model_worker SEED OPERATIONS THREADS SHARERS
+ *	model_worker SEED OPERATIONS THREADS SHARED_OPERATIONS
  *
- * with the descriptors below. If SHARERS is 1, it also starts processes that
- * share its address space.
+ * with the descriptors below. During the last SHARED_OPERATIONS, it also starts
+ * processes that share its address space.
  */
 #ifndef PERF_MMAP3_MODEL_H
 #define PERF_MMAP3_MODEL_H

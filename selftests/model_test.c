@@ -50,15 +50,16 @@ static __u64 ops_per_variant(void)
 	return (env_number("MMAP3_OPS", DEFAULT_OPS) + VARIANTS - 1) / VARIANTS;
 }
 
-static void exec_worker(__u64 seed, __u64 ops, const char *threads, bool sharers)
+static void exec_worker(__u64 seed, __u64 ops, const char *threads, __u64 shared_ops)
 {
 	const char *path = own_program_path("model_worker");
-	char seed_text[24], ops_text[24];
+	char seed_text[24], ops_text[24], shared_text[24];
 
 	snprintf(seed_text, sizeof(seed_text), "%llu", seed);
 	snprintf(ops_text, sizeof(ops_text), "%llu", ops);
+	snprintf(shared_text, sizeof(shared_text), "%llu", shared_ops);
 	raise(SIGSTOP);
-	execl(path, path, seed_text, ops_text, threads, sharers ? "1" : "0", NULL);
+	execl(path, path, seed_text, ops_text, threads, shared_text, NULL);
 	_exit(127);
 }
 
@@ -82,10 +83,11 @@ FIXTURE_SETUP(model)
 		dup2(sockets[1], MODEL_CHECKPOINT_FD);
 		/*
 		 * Each variant gets a sequence of its own. Only exact_fork tells
-		 * which processes share an address space.
+		 * which processes share an address space. Once any have, all children
+		 * may report, which would hide a missed race: so they come late.
 		 */
 		exec_worker(self->seed ^ (__u64)(what + *variant->threads) << 48, self->ops,
-			    variant->threads, what & EV_EXACT_FORK);
+			    variant->threads, what & EV_EXACT_FORK ? self->ops / 2 : 0);
 	}
 	close(sockets[1]);
 	self->socket = sockets[0];

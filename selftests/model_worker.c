@@ -53,7 +53,7 @@ static struct actor actors[MAX_THREADS + 1];
 static int unmappable_fd, read_only_fd, not_elf_fd, shm_id;
 static pthread_barrier_t start;
 static const char *subject;
-static bool threaded, sharers;
+static bool threaded;
 static char *heap, *stack;
 
 static void die(const char *what)
@@ -343,10 +343,10 @@ static void follow_child(pid_t pid)
 }
 
 /* Share @count operations among the tasks. The first may fork as the others begin. */
-static void run_batch(int nr_threads, unsigned int count)
+static void run_batch(int nr_threads, unsigned int count, bool sharers)
 {
 	struct actor *a = actors;
-	int nr_tasks = nr_threads + (sharers && one_in(a, 4));
+	int nr_tasks = nr_threads + (sharers && one_in(a, 3));
 	pid_t child = 0, sharer = 0;
 
 	pthread_barrier_init(&start, NULL, nr_tasks);
@@ -429,14 +429,14 @@ int main(int argc, char **argv)
 {
 	int nr_threads = argc == 5 ? atoi(argv[3]) : 0;
 	struct actor *a = actors;
-	__u64 left;
+	__u64 left, shared_ops;
 
 	if (nr_threads < 1 || nr_threads > MAX_THREADS) {
 		fprintf(stderr, "This program is run by model_test.\n");
 		return 2;
 	}
 	left = strtoull(argv[2], NULL, 0);
-	sharers = atoi(argv[4]);
+	shared_ops = strtoull(argv[4], NULL, 0);
 	set_up(strtoull(argv[1], NULL, 0), nr_threads);
 	checkpoint(getpid());
 
@@ -444,7 +444,7 @@ int main(int argc, char **argv)
 		unsigned int count = 1 + below(a, MAX_BATCH);
 
 		count = MIN(count, left);
-		run_batch(nr_threads, count);
+		run_batch(nr_threads, count, left <= shared_ops);
 		left -= count;
 		if (one_in(a, 30))
 			exec_self(random_next(&a->random), left, argv);

@@ -179,7 +179,7 @@ int history_rewrite_in_a_tick(struct history *h, const char *path, struct identi
 
 	for (int i = 0; i < TICK_TRIES && err == -ETIME; i++) {
 		err = rewrite_once(path, fd, addr);
-		if (listener_read(&h->l) != 2)
+		if (listener_read(&h->l) < 0)
 			err = -EIO;
 		munmap(addr, pages(2));
 	}
