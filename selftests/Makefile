@@ -28,7 +28,8 @@ LIBELF := $(or $(if $(call can-link,-lelf -lz -lzstd,libelf.h),-lelf -lz -lzstd)
 # Tests that gain nothing from being run again as 32-bit programs.
 NATIVE_ONLY := attach_race_test filesystem_test inherit_state_test linker_test lsm_test \
 	       pmu_test routing_test throughput_test
-NATIVE_ONLY += audience_test file_id_overlay_test inode_lock_test special_test
+NATIVE_ONLY += audience_test exact_fork_test file_id_overlay_test file_id_test \
+	       inode_lock_test special_test
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 ifeq ($(call can-link,-m32,errno.h),y)

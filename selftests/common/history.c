@@ -157,18 +157,24 @@ static __u64 next_tick(void)
 /* @addr has room for two pages. Returns -ETIME if the clock ticked too early. */
 static int rewrite_once(const char *path, int fd, char *addr)
 {
-	__u64 tick = next_tick();
-	bool same_tick;
+	__u64 first = 0, last = 0;
 
-	if (version_write(path, 'a') || map_pages(addr, 1, PROT_RX, fd, 0) != addr)
-		return -EIO;
-	if (version_write(path, 'b'))
-		return -EIO;
-	same_tick = current_tick() == tick;
+	/* On an emulator with KASAN, a tick has room for little more than this. */
+	for (int i = 0; i < 2; i++) {
+		int out = open(path, O_WRONLY | O_CLOEXEC);
+		char version = 'a' + i;
+		ssize_t written;
 
-	if (map_pages(addr + pages(1), 1, PROT_RX, fd, 0) == MAP_FAILED)
-		return -EIO;
-	return same_tick ? 0 : -ETIME;
+		if (!i)
+			first = next_tick();
+		written = pwrite(out, &version, 1, VERSION_OFFSET);
+		last = current_tick();
+		close(out);
+
+		if (written != 1 || map_pages(addr + pages(i), 1, PROT_RX, fd, 0) == MAP_FAILED)
+			return -EIO;
+	}
+	return first == last ? 0 : -ETIME;
 }
 
 int history_rewrite_in_a_tick(struct history *h, const char *path, struct identity ids[2])
