@@ -79,7 +79,7 @@ static inline void expect_comparable(struct __test_metadata *_metadata, const ch
 		if (drop_privileges())
 			_exit(2);
 		fd = open(path, O_RDONLY);
-		_exit(!identity_matches(&id, fd));
+		_exit(identity_matches(&id, fd) ? 0 : 1);
 	}
 	EXPECT_EQ(0, wait_exit(pid));
 	listener_close(&l);
