@@ -28,6 +28,7 @@ LIBELF := $(or $(if $(call can-link,-lelf -lz -lzstd,libelf.h),-lelf -lz -lzstd)
 # Tests that gain nothing from being run again as 32-bit programs.
 NATIVE_ONLY := attach_race_test filesystem_test inherit_state_test linker_test lsm_test \
 	       pmu_test routing_test throughput_test
+NATIVE_ONLY += attach_cost_test attach_wait_test
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 ifeq ($(call can-link,-m32,errno.h),y)

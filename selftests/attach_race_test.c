@@ -495,6 +495,152 @@ TEST_F_TIMEOUT(race, root_exits, RACE_TIMEOUT)
 	}
 }
 
+/* Races with a thread that is running, or with a change of the attributes. */
+FIXTURE(live) {
+	struct target t;
+};
+
+FIXTURE_SETUP(live)
+{
+	SKIP_IF(attach_missing());
+	target_init(&self->t);
+	SKIP_IF(self->t.nr_cpus < 2 ? "needs two CPUs" : NULL);
+	target_start(&self->t);
+}
+
+FIXTURE_TEARDOWN(live)
+{
+	actors_kill_all();
+}
+
+#define GROUP_SIZE	8
+
+static long act_fault_for_ever(long cpu)
+{
+	char *page = map_pages(NULL, 1, PROT_RW, -1, 0);
+
+	pin_to_cpu(cpu);
+	for (;;) {
+		__atomic_store_n(page, 1, __ATOMIC_RELAXED);
+		madvise(page, pages(1), MADV_DONTNEED);
+	}
+	return 0;
+}
+
+/* Wait for the first sample of @tid, and return how many members it has values for. */
+static int members_in_first_sample(struct ring *ring, pid_t tid)
+{
+	union {
+		struct {
+			struct perf_event_header header;
+			__u32 pid, tid;
+			__u64 nr;
+		};
+		char bytes[RECORD_SIZE_MAX];
+	} rec;
+
+	for (;;) {
+		int size = ring_read(ring, &rec);
+
+		if (size < 0)
+			return size;
+		if (!size)
+			sched_yield();
+		else if (rec.header.type == PERF_RECORD_SAMPLE && rec.tid == tid)
+			return rec.nr;
+	}
+}
+
+/* An enabled group reaches a thread that faults all the time. Its first sample has every member. */
+TEST_F_TIMEOUT(live, whole_group_from_the_first_sample, RACE_TIMEOUT)
+{
+	struct perf_event_attr leader, sibling;
+	struct target *t = &self->t;
+	int partial = 0;
+
+	tally_attr(&leader);
+	leader.disabled = 0;
+	leader.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_READ;
+	leader.read_format = PERF_FORMAT_GROUP;
+	event_attr(&sibling, EV_INHERIT);
+	sibling.disabled = 0;
+
+	ASSERT_EQ(0, pin_to_cpu(t->cpus[0]));
+	actor_start(t->idle[0], act_fault_for_ever, t->cpus[1]);
+
+	for (int round = 0; round < 4 * ROUNDS; round++) {
+		int fds[GROUP_SIZE];
+		struct ring ring;
+
+		for (int i = 0; i < GROUP_SIZE; i++) {
+			fds[i] = event_open(i ? &sibling : &leader, t->leader->tid, t->cpus[1],
+					    i ? fds[0] : -1, 0);
+			ASSERT_LE(0, fds[i]);
+		}
+		ASSERT_EQ(0, ring_map(&ring, fds[0], 64 << 10, false));
+
+		ASSERT_EQ(0, attach_process(fds[0]));
+		partial += members_in_first_sample(&ring, t->idle[0]->tid) != GROUP_SIZE;
+
+		ring_unmap(&ring);
+		for (int i = 0; i < GROUP_SIZE; i++)
+			close(fds[i]);
+	}
+	EXPECT_EQ(0, partial);
+}
+
+struct modification {
+	int fd;
+	struct perf_event_attr attr;
+};
+
+static long act_modify(long arg)
+{
+	struct modification *m = (void *)arg;
+
+	return ioctl(m->fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &m->attr);
+}
+
+static long act_write_byte(long addr)
+{
+	__atomic_store_n((char *)addr, 1, __ATOMIC_RELAXED);
+	return 0;
+}
+
+/* A breakpoint is moved during its attach. Every thread ends up watching the new address. */
+TEST_F_TIMEOUT(live, modify_breakpoint, RACE_TIMEOUT)
+{
+	static __u64 old_word, new_word;
+	struct actor *rival = actor_thread(NULL);
+	struct target *t = &self->t;
+	struct modification m;
+	int stale = 0;
+
+	ASSERT_EQ(0, actor_call(rival, act_pin, t->cpus[1]));
+	ASSERT_EQ(0, pin_to_cpu(t->cpus[0]));
+
+	for (int round = 0; round < 10 * ROUNDS; round++) {
+		struct move move = { act_modify, (long)&m, random_next(&t->seed) };
+		__u64 count;
+
+		breakpoint_attr(&m.attr, &old_word);
+		m.fd = event_open(&m.attr, t->leader->tid, -1, -1, 0);
+		SKIP_IF(!round && m.fd < 0 ? "no hardware breakpoints here" : NULL);
+		m.attr.bp_addr = addr_of(&new_word);
+
+		actor_start(rival, act_after_delay, (long)&move);
+		ASSERT_EQ(0, attach_process(m.fd));
+		ASSERT_EQ(0, actor_finish(rival));
+
+		for (int i = 0; i < IDLE_THREADS; i++)
+			actor_call(t->idle[i], act_write_byte, (long)&new_word);
+		ASSERT_EQ(sizeof(count), read(m.fd, &count, sizeof(count)));
+		stale += count != IDLE_THREADS;
+		close(m.fd);
+	}
+	EXPECT_EQ(0, stale);
+}
+
 /* Races that use up the process. */
 FIXTURE(end) {
 	struct target t;

@@ -541,7 +541,8 @@ static void ignore(int sig)
 {
 }
 
-TEST_F(process, only_fatal_signals_interrupt)
+/* A signal that is handled ends a wait, but not an attach that has nothing to wait for. */
+TEST_F(process, signals_do_not_interrupt_work)
 {
 	struct itimerval often = { { 0, 1000 }, { 0, 1000 } }, never = {};
 	struct sigaction no_restart = { .sa_handler = ignore };

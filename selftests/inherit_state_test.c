@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A thread that is cloned while its parent's event is enabled or disabled
- * must end up in the new state, like the rest of the family.
+ * A thread that is cloned while its parent's event is enabled, disabled or
+ * modified must end up in the new state, like the rest of the family.
  *
  * The threads are cloned by threads that themselves inherited the event: the
  * thread that it was opened on is serialized against the ioctl by ctx->mutex.
@@ -26,8 +26,12 @@ FIXTURE(toggle) {
 	sem_t cloning;
 	unsigned int cloned;
 	unsigned int counted;
+	struct perf_event_attr attr;
 	int fd;
 };
+
+/* A breakpoint moves from the first to the second, which the workers write to. */
+static __u64 unwritten, written;
 
 FIXTURE_VARIANT(toggle) {
 	unsigned long before, racing;
@@ -46,7 +50,22 @@ FIXTURE_VARIANT_ADD(toggle, disable) {
 	.counted = 0,
 };
 
-static __u64 faults(int fd)
+FIXTURE_VARIANT_ADD(toggle, modify) {
+	.before = PERF_EVENT_IOC_MODIFY_ATTRIBUTES,
+	.racing = PERF_EVENT_IOC_MODIFY_ATTRIBUTES,
+	.counted = WORKERS,
+};
+
+static int change(FIXTURE_DATA(toggle) *self, unsigned long request, const __u64 *watched)
+{
+	if (request != PERF_EVENT_IOC_MODIFY_ATTRIBUTES)
+		return ioctl(self->fd, request, 0);
+
+	self->attr.bp_addr = addr_of(watched);
+	return ioctl(self->fd, request, &self->attr);
+}
+
+static __u64 read_count(int fd)
 {
 	__u64 count;
 
@@ -67,10 +86,12 @@ static void *worker(void *arg)
 		abort();
 	madvise(mem, pages(WORK_PAGES), MADV_NOHUGEPAGE);
 
-	before = faults(self->fd);
-	for (int i = 0; i < WORK_PAGES; i++)
+	before = read_count(self->fd);
+	for (int i = 0; i < WORK_PAGES; i++) {
 		__atomic_store_n(mem + pages(i), 1, __ATOMIC_RELAXED);
-	if (faults(self->fd) - before >= WORK_PAGES)
+		__atomic_store_n((char *)&written, 1, __ATOMIC_RELAXED);
+	}
+	if (read_count(self->fd) - before >= WORK_PAGES)
 		self->counted++;
 
 	munmap(mem, pages(WORK_PAGES));
@@ -103,11 +124,15 @@ static void *spawner(void *arg)
 
 FIXTURE_SETUP(toggle)
 {
-	struct perf_event_attr attr;
+	bool breakpoint = variant->racing == PERF_EVENT_IOC_MODIFY_ATTRIBUTES;
 
-	event_attr(&attr, EV_INHERIT);
-	attr.config = PERF_COUNT_SW_PAGE_FAULTS;
-	self->fd = event_open(&attr, 0, -1, -1, 0);
+	event_attr(&self->attr, EV_INHERIT);
+	self->attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	if (breakpoint)
+		breakpoint_attr(&self->attr, &unwritten);
+
+	self->fd = event_open(&self->attr, 0, -1, -1, 0);
+	SKIP_IF(breakpoint && self->fd < 0 ? "no hardware breakpoints here" : NULL);
 	if (self->fd == -ENOSYS || self->fd == -EACCES)
 		SKIP(return, "perf_event_open: %s", strerror(-self->fd));
 	ASSERT_GE(self->fd, 0);
@@ -130,14 +155,14 @@ TEST_F_TIMEOUT(toggle, while_cloning, SLOW_TIMEOUT)
 		ASSERT_EQ(pthread_create(&self->spawners[i], NULL, spawner, self), 0);
 
 	for (int round = 0; round < ROUNDS; round++) {
-		ASSERT_EQ(ioctl(self->fd, variant->before, 0), 0);
+		ASSERT_EQ(change(self, variant->before, &unwritten), 0);
 		self->cloned = 0;
 		self->counted = 0;
 		pthread_mutex_lock(&self->turn);
 
 		pthread_barrier_wait(&self->round);
 		sem_wait(&self->cloning);
-		ASSERT_EQ(ioctl(self->fd, variant->racing, 0), 0);
+		ASSERT_EQ(change(self, variant->racing, &written), 0);
 		pthread_barrier_wait(&self->round);
 
 		pthread_mutex_unlock(&self->turn);

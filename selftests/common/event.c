@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Describing and opening events. */
 #include <errno.h>
+#include <linux/hw_breakpoint.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -47,6 +48,17 @@ void event_attr(struct perf_event_attr *attr, unsigned int what)
 		set_attr_bit(attr, ATTR_BIT_MUNMAP);
 	if (what & EV_ON_FORK)
 		set_attr_bit(attr, ATTR_BIT_MMAP_ON_FORK);
+}
+
+void breakpoint_attr(struct perf_event_attr *attr, const void *addr)
+{
+	event_attr(attr, EV_INHERIT);
+	attr->type = PERF_TYPE_BREAKPOINT;
+	attr->config = 0;
+	attr->disabled = 0;
+	attr->bp_type = HW_BREAKPOINT_W;
+	attr->bp_addr = (unsigned long)addr;
+	attr->bp_len = HW_BREAKPOINT_LEN_1;
 }
 
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu,

@@ -29,6 +29,9 @@ enum {
  */
 void event_attr(struct perf_event_attr *attr, unsigned int what);
 
+/* An enabled, inheriting breakpoint that counts the writes to the byte at @addr. */
+void breakpoint_attr(struct perf_event_attr *attr, const void *addr);
+
 /* Returns a descriptor or a negative errno. */
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu,
 	       int group_fd, unsigned long flags);

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What PERF_EVENT_IOC_ATTACH_PROCESS costs: who pays for its memory, and how
+ * many instructions it takes.
+ *
+ * MMAP3_ICOUNT=1 says that the clock advances by instructions, as with QEMU's
+ * -icount. A thread's CPU time then stands in for a PMU.
+ */
+#include <pthread.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "common/test.h"
+#include "common/blocker.h"
+#include "common/tally.h"
+
+static void *sleep_for_ever(void *unused)
+{
+	for (;;)
+		pause();
+	return NULL;
+}
+
+static long act_add_threads(long nr)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+	int err = 0;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, 256 << 10);
+	pthread_attr_setguardsize(&attr, 0);
+	while (nr-- && !err)
+		err = pthread_create(&thread, &attr, sleep_for_ever, NULL);
+	pthread_attr_destroy(&attr);
+	return -err;
+}
+
+#define CHARGED_THREADS	600
+/* Less than struct perf_event has on any architecture. */
+#define EVENT_SIZE_MIN	512
+#define CHARGE_MIN	(CHARGED_THREADS * TALLY_MEMBERS_MAX * EVENT_SIZE_MIN)
+
+/* The profiler is alone in a memory cgroup. */
+FIXTURE(memory) {
+	struct scratch scratch;
+	char cgroup[32];
+	struct actor *profiler, *last_thread;
+	struct tally tally;
+};
+
+static int write_file(const char *dir, const char *name, const char *text)
+{
+	char path[PATH_MAX];
+	int fd, err = 0;
+
+	snprintf(path, sizeof(path), "%s/%s", dir, name);
+	fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	if (write(fd, text, strlen(text)) < 0)
+		err = -errno;
+	close(fd);
+	return err;
+}
+
+static int write_number(const char *dir, const char *name, long number)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%ld", number);
+	return write_file(dir, name, text);
+}
+
+/* The bytes that are charged to @cgroup, or -1. */
+static long charged(const char *cgroup)
+{
+	char path[PATH_MAX];
+	FILE *file;
+	long bytes;
+
+	snprintf(path, sizeof(path), "%s/memory.current", cgroup);
+	file = fopen(path, "re");
+	if (!file)
+		return -1;
+	if (fscanf(file, "%ld", &bytes) != 1)
+		bytes = -1;
+	fclose(file);
+	return bytes;
+}
+
+FIXTURE_SETUP(memory)
+{
+	struct actor *leader;
+	int cpu;
+
+	REQUIRE_ROOT();
+	REQUIRE_CONSENT();
+	SKIP_IF(attach_missing());
+	SKIP_IF(scratch_enter(&self->scratch, FS_TMPFS));
+	ASSERT_EQ(0, mkdir("cgroup", 0755));
+	if (mount("none", "cgroup", "cgroup2", 0, NULL) ||
+	    write_file("cgroup", "cgroup.subtree_control", "+memory")) {
+		umount2("cgroup", MNT_DETACH);
+		scratch_leave(&self->scratch);
+		SKIP(return, "the kernel has no CONFIG_MEMCG, or not for cgroup2");
+	}
+	snprintf(self->cgroup, sizeof(self->cgroup), "cgroup/attach-%d", getpid());
+	ASSERT_EQ(0, mkdir(self->cgroup, 0755));
+
+	leader = actor_fork(NULL);
+	ASSERT_EQ(0, actor_call(leader, act_add_threads, CHARGED_THREADS));
+	self->last_thread = actor_thread(leader);
+	ASSERT_EQ(1, allowed_cpus(&cpu, 1));
+	ASSERT_EQ(0, tally_open(&self->tally, leader->tid, cpu, TALLY_MEMBERS_MAX));
+
+	/* It takes its page faults before it joins, so that it needs no memory of its own. */
+	self->profiler = actor_fork(NULL);
+	ASSERT_EQ(-EBADF, actor_call(self->profiler, act_attach, -1));
+	ASSERT_EQ(0, write_number(self->cgroup, "cgroup.procs", self->profiler->pid));
+}
+
+FIXTURE_TEARDOWN(memory)
+{
+	actors_kill_all();
+	tally_close(&self->tally);
+	rmdir(self->cgroup);
+	umount2("cgroup", MNT_DETACH);
+	scratch_leave(&self->scratch);
+}
+
+/* The copies are charged to the caller, not to the process that gets them. */
+TEST_F(memory, charged_to_the_caller)
+{
+	long before = charged(self->cgroup);
+
+	ASSERT_LE(0, before);
+	ASSERT_EQ(0, actor_call(self->profiler, act_attach, self->tally.fds[0]));
+	EXPECT_LE(before + CHARGE_MIN, charged(self->cgroup));
+}
+
+/* At the limit the call fails and nobody is killed. With more room, a retry completes it. */
+TEST_F(memory, enomem_at_the_limit)
+{
+	ASSERT_EQ(0, write_number(self->cgroup, "memory.max", CHARGE_MIN / 2));
+	ASSERT_EQ(-ENOMEM, actor_call(self->profiler, act_attach, self->tally.fds[0]));
+
+	ASSERT_EQ(0, write_file(self->cgroup, "memory.max", "max"));
+	ASSERT_EQ(0, actor_call(self->profiler, act_attach, self->tally.fds[0]));
+	ASSERT_EQ(0, tally_ioctl(&self->tally, PERF_EVENT_IOC_ENABLE));
+	EXPECT_EQ(1, tally_copies(&self->tally, self->last_thread));
+}
+
+#define COUNTED_THREADS	4000
+
+FIXTURE(instructions) {
+	struct blocker blocker;
+};
+
+/* Count the caller's instructions in the kernel too. */
+static int open_counter(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.pinned = 1,
+	};
+
+	if (env_number("MMAP3_ICOUNT", 0)) {
+		attr.type = PERF_TYPE_SOFTWARE;
+		attr.config = PERF_COUNT_SW_TASK_CLOCK;
+	}
+	return event_open(&attr, 0, -1, -1, 0);
+}
+
+/* Returns the instructions that the attach took, or a negative errno. */
+static long act_count_attach(long fd)
+{
+	int counter = open_counter();
+	int err = attach_process(fd);
+	__u64 count;
+
+	if (read(counter, &count, sizeof(count)) != sizeof(count))
+		err = -EIO;
+	close(counter);
+	return err ?: (long)count;
+}
+
+FIXTURE_SETUP(instructions)
+{
+	int counter;
+
+	REQUIRE_ROOT();
+	SKIP_IF(attach_missing());
+	counter = open_counter();
+	SKIP_IF(counter < 0 ? "no PMU here counts instructions" : NULL);
+	close(counter);
+	SKIP_IF(blocker_open(&self->blocker, ""));
+}
+
+FIXTURE_TEARDOWN(instructions)
+{
+	blocker_close(&self->blocker);
+	actors_kill_all();
+}
+
+/* If the thread that the event was opened on exits meanwhile, the rest costs what it would have. */
+TEST_F_TIMEOUT(instructions, first_thread_exits, SLOW_TIMEOUT)
+{
+	struct actor *first = actor_fork(NULL), *third, *profiler;
+	struct perf_event_attr attr;
+	long staying, exiting;
+	int fds[2], cpu;
+
+	actor_thread(first);
+	third = actor_thread(first);
+	ASSERT_EQ(0, actor_call(first, act_add_threads, COUNTED_THREADS));
+
+	event_attr(&attr, EV_INHERIT);
+	for (int i = 0; i < ARRAY_SIZE(fds); i++) {
+		fds[i] = event_open(&attr, first->tid, -1, -1, 0);
+		ASSERT_LE(0, fds[i]);
+	}
+
+	/* On a hybrid machine the counter works on the first kind of core only. */
+	profiler = actor_fork(NULL);
+	ASSERT_EQ(1, allowed_cpus(&cpu, 1));
+	ASSERT_EQ(0, actor_call(profiler, act_pin, cpu));
+	staying = actor_call(profiler, act_count_attach, fds[0]);
+	ASSERT_LT(0, staying);
+
+	/* The second attach stops at the third thread until the first is gone. */
+	ASSERT_EQ(0, blocker_hold_context(&self->blocker, third->tid));
+	actor_start(profiler, act_count_attach, fds[1]);
+	actor_await_sleep_in(profiler, __NR_ioctl);
+	actor_exit(first);
+	blocker_release(&self->blocker);
+	exiting = actor_finish(profiler);
+	ASSERT_LT(0, exiting);
+
+	TH_LOG("%ld instructions if the first thread stays, %ld if it exits", staying, exiting);
+	EXPECT_GT(2 * staying, exiting);
+}
+
+TEST_HARNESS_MAIN
