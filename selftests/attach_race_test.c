@@ -495,7 +495,7 @@ TEST_F_TIMEOUT(race, root_exits, RACE_TIMEOUT)
 	}
 }
 
-/* Races with a thread that is running, or with a change of the attributes. */
+/* Races with a thread that is running. */
 FIXTURE(live) {
 	struct target t;
 };
@@ -587,58 +587,6 @@ TEST_F_TIMEOUT(live, whole_group_from_the_first_sample, RACE_TIMEOUT)
 			close(fds[i]);
 	}
 	EXPECT_EQ(0, partial);
-}
-
-struct modification {
-	int fd;
-	struct perf_event_attr attr;
-};
-
-static long act_modify(long arg)
-{
-	struct modification *m = (void *)arg;
-
-	return ioctl(m->fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &m->attr);
-}
-
-static long act_write_byte(long addr)
-{
-	__atomic_store_n((char *)addr, 1, __ATOMIC_RELAXED);
-	return 0;
-}
-
-/* A breakpoint is moved during its attach. Every thread ends up watching the new address. */
-TEST_F_TIMEOUT(live, modify_breakpoint, RACE_TIMEOUT)
-{
-	static __u64 old_word, new_word;
-	struct actor *rival = actor_thread(NULL);
-	struct target *t = &self->t;
-	struct modification m;
-	int stale = 0;
-
-	ASSERT_EQ(0, actor_call(rival, act_pin, t->cpus[1]));
-	ASSERT_EQ(0, pin_to_cpu(t->cpus[0]));
-
-	for (int round = 0; round < 10 * ROUNDS; round++) {
-		struct move move = { act_modify, (long)&m, random_next(&t->seed) };
-		__u64 count;
-
-		breakpoint_attr(&m.attr, &old_word);
-		m.fd = event_open(&m.attr, t->leader->tid, -1, -1, 0);
-		SKIP_IF(!round && m.fd < 0 ? "no hardware breakpoints here" : NULL);
-		m.attr.bp_addr = addr_of(&new_word);
-
-		actor_start(rival, act_after_delay, (long)&move);
-		ASSERT_EQ(0, attach_process(m.fd));
-		ASSERT_EQ(0, actor_finish(rival));
-
-		for (int i = 0; i < IDLE_THREADS; i++)
-			actor_call(t->idle[i], act_write_byte, (long)&new_word);
-		ASSERT_EQ(sizeof(count), read(m.fd, &count, sizeof(count)));
-		stale += count != IDLE_THREADS;
-		close(m.fd);
-	}
-	EXPECT_EQ(0, stale);
 }
 
 /* Races that use up the process. */

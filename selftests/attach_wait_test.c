@@ -4,7 +4,9 @@
  * signal ends a wait. A wait that should not happen runs into the timeout.
  */
 #include <link.h>
+#include <linux/hw_breakpoint.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "common/test.h"
@@ -56,21 +58,23 @@ static void expect_one_copy_each(struct __test_metadata *_metadata, struct targe
 	}
 }
 
-/* The arguments of a clone(), and where its thread takes one page fault. */
+/* A new thread writes to this byte, on a page that nothing has touched. */
+static char fresh[3 << 16];
+#define FRESH_BYTE	(&fresh[sizeof(fresh) / 2])
+
 struct clone_call {
 	int flags;
 	void *pidfd;
-	char *fault;
-	int faulted;
+	int written;
 };
 
 /* The C library does not know of this thread, so it calls nothing. */
-static int fault_and_exit(void *arg)
+static int write_and_exit(void *arg)
 {
 	struct clone_call *call = arg;
 
-	__atomic_store_n(call->fault, 1, __ATOMIC_RELAXED);
-	__atomic_store_n(&call->faulted, 1, __ATOMIC_RELEASE);
+	__atomic_store_n(FRESH_BYTE, 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&call->written, 1, __ATOMIC_RELEASE);
 	return 0;
 }
 
@@ -80,24 +84,22 @@ static long act_clone(long arg)
 	struct clone_call *call = (void *)arg;
 	pid_t tid;
 
-	call->fault = stack;
-	tid = clone(fault_and_exit, stack + pages(STACK_PAGES), call->flags, call, call->pidfd);
+	tid = clone(write_and_exit, stack + pages(STACK_PAGES), call->flags, call, call->pidfd);
 	if (tid < 0)
 		return -errno;
 
-	while (!__atomic_load_n(&call->faulted, __ATOMIC_ACQUIRE))
+	while (!__atomic_load_n(&call->written, __ATOMIC_ACQUIRE))
 		sched_yield();
 	return tid;
 }
 
-static struct clone_call *start_clone(struct actor *creator, int flags, void *pidfd)
+static void start_clone(struct actor *creator, int flags, void *pidfd)
 {
 	struct clone_call *call = shared_alloc(sizeof(*call));
 
 	call->flags = THREAD_FLAGS | flags;
 	call->pidfd = pidfd;
 	actor_start(creator, act_clone, (long)call);
-	return call;
 }
 
 FIXTURE(stalled_clone) {
@@ -121,11 +123,10 @@ FIXTURE_TEARDOWN(stalled_clone)
 TEST_F(stalled_clone, storing_its_pidfd)
 {
 	struct target *t = &self->t;
-	struct clone_call *call;
 	pid_t tid;
 
 	ASSERT_EQ(0, blocker_arm(&t->blocker));
-	call = start_clone(t->threads[1], CLONE_FILES | CLONE_PIDFD, t->blocker.page);
+	start_clone(t->threads[1], CLONE_FILES | CLONE_PIDFD, t->blocker.page);
 	await(&t->blocker.fs->stalled);
 
 	ASSERT_EQ(0, tally_start(&t->tally));
@@ -133,7 +134,7 @@ TEST_F(stalled_clone, storing_its_pidfd)
 	blocker_release(&t->blocker);
 	tid = actor_finish(t->threads[1]);
 	ASSERT_LT(0, tid);
-	EXPECT_EQ(1, tally_count(&t->tally, tid, (long)call->fault));
+	EXPECT_EQ(1, tally_count(&t->tally, tid, (long)FRESH_BYTE));
 	expect_one_copy_each(_metadata, t);
 }
 
@@ -303,6 +304,126 @@ TEST_F(stalled_exec, snapshot_eintr)
 	blocker_release(&t->blocker);
 	ASSERT_EQ(0, actor_finish(t->threads[0]));
 	EXPECT_EQ(0, snapshot_take(&self->s, t->threads[0]->pid, 0));
+}
+
+/*
+ * A copy of a breakpoint takes the attributes before it joins the family, so it
+ * can miss PERF_EVENT_IOC_MODIFY_ATTRIBUTES. Reserving a breakpoint takes the
+ * perf_event_mutex of its thread, which gives a way to stop either side.
+ */
+FIXTURE(modified) {
+	struct target t;
+	/* What the breakpoint becomes: it moves to FRESH_BYTE. */
+	struct perf_event_attr attr;
+	int fd;
+};
+
+FIXTURE_SETUP(modified)
+{
+	struct target *t = &self->t;
+	int probe;
+
+	breakpoint_attr(&self->attr, fresh);
+	probe = event_open(&self->attr, 0, -1, -1, 0);
+	SKIP_IF(probe < 0 ? "no hardware breakpoints here" : NULL);
+	close(probe);
+	SKIP_IF(target_start(t, ""));
+
+	self->fd = event_open(&self->attr, t->threads[0]->tid, -1, -1, 0);
+	ASSERT_LE(0, self->fd);
+	self->attr.bp_addr = addr_of(FRESH_BYTE);
+	self->attr.bp_type = HW_BREAKPOINT_RW;
+}
+
+FIXTURE_TEARDOWN(modified)
+{
+	target_stop(&self->t);
+}
+
+static long act_open_dummy(long tid)
+{
+	struct perf_event_attr attr;
+
+	event_attr(&attr, 0);
+	return event_open(&attr, tid, -1, -1, 0);
+}
+
+static long act_enable_own_events(long unused)
+{
+	return prctl(PR_TASK_PERF_EVENTS_ENABLE);
+}
+
+/* prctl() holds that mutex while it waits for the context of an event that @thread opened. */
+static void hold_event_mutex(struct __test_metadata *_metadata, struct target *t,
+			     struct actor *thread)
+{
+	struct actor *outsider = actor_fork(NULL);
+
+	ASSERT_LE(0, actor_call(thread, act_open_dummy, outsider->tid));
+	ASSERT_EQ(0, blocker_hold_context(&t->blocker, outsider->tid));
+	actor_start(thread, act_enable_own_events, 0);
+	actor_await_sleep_in(thread, __NR_prctl);
+}
+
+static long act_modify(long arg)
+{
+	FIXTURE_DATA(modified) * const self = (void *)arg;
+
+	return ioctl(self->fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &self->attr);
+}
+
+static long act_write_byte(long unused)
+{
+	__atomic_store_n(FRESH_BYTE, 1, __ATOMIC_RELAXED);
+	return 0;
+}
+
+/* The attach stops with thread 1's copy half made. That copy must watch the new address. */
+TEST_F(modified, during_attach)
+{
+	struct actor *profiler = actor_fork(NULL);
+	struct target *t = &self->t;
+	__u64 count;
+
+	/* Making a context takes the same mutex, so give the thread one now. */
+	ASSERT_LE(0, act_open_dummy(t->threads[1]->tid));
+	hold_event_mutex(_metadata, t, t->threads[1]);
+	actor_start(profiler, act_attach, self->fd);
+	actor_await_sleep_in(profiler, __NR_ioctl);
+
+	ASSERT_EQ(0, act_modify((long)self));
+	blocker_release(&t->blocker);
+	ASSERT_EQ(0, actor_finish(t->threads[1]));
+	ASSERT_EQ(0, actor_finish(profiler));
+
+	for (int i = 0; i < THREADS; i++)
+		actor_call(t->threads[i], act_write_byte, 0);
+	ASSERT_EQ(sizeof(count), read(self->fd, &count, sizeof(count)));
+	EXPECT_EQ(THREADS, count);
+}
+
+/* The modification stops before its first change, and a clone() copies the old attributes. */
+TEST_F(modified, during_clone)
+{
+	struct actor *profiler = actor_fork(NULL);
+	struct target *t = &self->t;
+	__u64 count;
+
+	/* An event that is not inherited keeps the new thread from swapping contexts. */
+	ASSERT_LE(0, act_open_dummy(t->threads[1]->tid));
+	ASSERT_EQ(0, attach_process(self->fd));
+	hold_event_mutex(_metadata, t, t->threads[0]);
+	actor_start(profiler, act_modify, (long)self);
+	actor_await_sleep_in(profiler, __NR_ioctl);
+	start_clone(t->threads[1], CLONE_FILES, NULL);
+	actor_await_sleep_in(t->threads[1], __NR_clone);
+
+	blocker_release(&t->blocker);
+	ASSERT_EQ(0, actor_finish(profiler));
+	ASSERT_LT(0, actor_finish(t->threads[1]));
+
+	ASSERT_EQ(sizeof(count), read(self->fd, &count, sizeof(count)));
+	EXPECT_EQ(1, count);
 }
 
 /* The uprobe PMU reads a path from the caller and looks it up, for every copy of an event. */

@@ -11,7 +11,7 @@
 
 #include "common/test.h"
 
-#define ROUNDS		25
+#define ROUNDS		50
 #define SPAWNERS	3
 #define BROOD		3
 #define WORKERS		(SPAWNERS * BROOD)
