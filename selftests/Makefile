@@ -30,6 +30,7 @@ NATIVE_ONLY := attach_race_test filesystem_test inherit_state_test linker_test l
 	       pmu_test routing_test throughput_test
 NATIVE_ONLY += audience_test exact_fork_test file_id_overlay_test file_id_test \
 	       inode_lock_test special_test
+NATIVE_ONLY += attach_cost_test attach_wait_test
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 ifeq ($(call can-link,-m32,errno.h),y)

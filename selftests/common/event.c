@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Describing and opening events. */
 #include <errno.h>
+#include <linux/hw_breakpoint.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -64,6 +65,17 @@ void event_attr(struct perf_event_attr *attr, unsigned int what)
 		attr_set_bit(attr, ATTR_BIT_FILE_ID);
 	if (what & EV_EXACT_FORK)
 		attr_set_bit(attr, ATTR_BIT_EXACT_FORK);
+}
+
+void breakpoint_attr(struct perf_event_attr *attr, const void *addr)
+{
+	event_attr(attr, EV_INHERIT);
+	attr->type = PERF_TYPE_BREAKPOINT;
+	attr->config = 0;
+	attr->disabled = 0;
+	attr->bp_type = HW_BREAKPOINT_W;
+	attr->bp_addr = (unsigned long)addr;
+	attr->bp_len = HW_BREAKPOINT_LEN_1;
 }
 
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu,
