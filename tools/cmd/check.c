@@ -33,6 +33,8 @@ static const struct {
 	[MMAP3_FEATURE_RINGS] = { "rings", "locked memory for rings of the default size" },
 	[MMAP3_FEATURE_IO_URING] = { "io_uring", "writing through io_uring" },
 	[MMAP3_FEATURE_PROC] = { "proc", "finding child processes, and the fallback" },
+	[MMAP3_FEATURE_FILE_ID] = { "mmap3_file_id", "telling all versions of all files apart" },
+	[MMAP3_FEATURE_EXACT_FORK] = { "exact_fork", "cheap exact forks, and shared address spaces" },
 };
 
 #define NR_FEATURES	ARRAY_SIZE(features)

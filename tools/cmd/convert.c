@@ -90,7 +90,7 @@ static int convert(struct mmap3_reader *reader, const char *path, struct output 
 	if (c.dropped)
 		cmd_warn("left out %llu records of hardware traces or unknown types", c.dropped);
 	if (stats->doubtful)
-		cmd_warn("%llu samples are doubtful after lost records; perf will not mark them",
+		cmd_warn("%llu samples are doubtful; perf will not mark them",
 			 stats->doubtful);
 	if (out->temp[0])
 		cmd_warn("wrote %llu samples to %s", stats->samples, out->path);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* mmap3 dump: the records, as text or JSON, or their counts. */
 #include "cmd.h"
+#include "file_id.h"
 #include "format.h"
 
 static const char usage[] =
@@ -75,6 +76,33 @@ static void dump_sample(const struct mmap3_record *rec)
 		text("comm", rec->comm);
 }
 
+static void signed_number(const char *name, __s64 value)
+{
+	key(name);
+	printf("%lld", value);
+}
+
+/* An object in JSON, since the record has a size and flags of its own. */
+static void dump_file_id(const struct perf_file_id *id)
+{
+	const __u8 *handle = (const __u8 *)(id + 1);
+	char hex[2 * MAX_HANDLE_BYTES + 1] = "";
+
+	key("file_id");
+	printf(json ? "{\"size\":%llu" : "{size=%llu", id->size);
+	signed_number("ctime_sec", id->ctime_sec);
+	number("ctime_nsec", id->ctime_nsec);
+	address("flags", id->flags);
+	number("real_ino", id->real_ino);
+	address("source", id->source);
+	number("handle_bytes", id->handle_bytes);
+	signed_number("handle_type", id->handle_type);
+	for (size_t i = 0; i < id->handle_bytes; i++)
+		sprintf(hex + 2 * i, "%02x", handle[i]);
+	text("handle", hex);
+	putchar('}');
+}
+
 static void dump_mmap(const struct mmap3_record *rec)
 {
 	bool v3 = rec->type == PERF_RECORD_MMAP3, v2 = rec->type == PERF_RECORD_MMAP2;
@@ -102,6 +130,11 @@ static void dump_mmap(const struct mmap3_record *rec)
 	if (v3) {
 		text("build_id_state", build_id_state_name(file->build_id_state));
 		text("origin", origin_name(rec->mmap.origin));
+	}
+	if (file->file_id) {
+		number("file_id_words",
+		       ((const struct perf_mmap3_record *)rec->header)->file_id_words);
+		dump_file_id(file->file_id);
 	}
 	text("filename", file->path);
 }
@@ -157,6 +190,8 @@ static void dump_body(const struct mmap3_record *rec)
 	case PERF_RECORD_EXIT:
 		task_id("ppid", rec->task.ppid);
 		task_id("ptid", rec->task.ptid);
+		if (rec->type == PERF_RECORD_FORK)
+			flag("shared_vm", rec->misc & PERF_RECORD_MISC_FORK_SHARED_VM);
 		break;
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:

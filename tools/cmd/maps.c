@@ -81,7 +81,7 @@ static int print_process(const struct mmap3_process *process, void *arg)
 		printf("%s# pid %d ", l->found ? "\n" : "", (int)process->pid);
 		put_text(stdout, process->comm ?: "?");
 		printf("%s%s\n", process->exited ? " (exited)" : "",
-		       process->doubtful ? " (doubtful: records were lost)" : "");
+		       process->doubtful ? " (doubtful)" : "");
 	}
 	l->found = true;
 	l->process = process;

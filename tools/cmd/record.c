@@ -36,7 +36,7 @@ static const char usage[] =
 "\n"
 "Mappings:\n"
 "      --no-munmap          do not record unmapping\n"
-"      --mmap-on-fork       record the mappings that a child inherits\n"
+"      --mmap-on-fork       record the mappings of every child, not only where needed\n"
 "      --read-files         let a snapshot read files for build IDs (default with -p)\n"
 "      --no-read-files      take them from the page cache only (default with -a, -G)\n"
 "      --fallback           use MMAP2 and /proc, as on an unpatched kernel\n"
@@ -388,6 +388,7 @@ int cmd_record(int argc, char **argv)
 			.cmdline = argv - 1,
 			.log = show_message,
 			.log_ctx = &r,
+			.interrupted = &stopped_early,
 		},
 		.verbosity = MMAP3_LOG_WARNING,
 		.ready_fd = -1,

@@ -11,12 +11,33 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size);
 
 static volatile __u64 sink;
 
+static inline void exercise_file(const struct mmap3_file *file)
+{
+	const struct perf_file_id *id = file->file_id;
+
+	sink = strlen(file->path);
+	if (id)
+		sink = ((const __u8 *)id)[sizeof(*id) + id->handle_bytes - 1];
+}
+
+static inline void exercise_mmap(const struct mmap3_record *rec)
+{
+	const struct perf_file_id *id = rec->mmap.file.file_id;
+	const char *end = (const char *)rec->header + rec->header->size;
+
+	exercise_file(&rec->mmap.file);
+	if (id && (const char *)(id + 1) + id->handle_bytes > end)
+		abort();
+}
+
 static inline void exercise_record(struct mmap3_reader *r, const struct mmap3_record *rec)
 {
 	struct mmap3_location at = { .sz = sizeof(at) };
 	const struct mmap3_sample *sample = &rec->sample;
 
 	sink = ((const char *)rec->header)[rec->header->size - 1] + strlen(rec->comm ?: "");
+	if (rec->type == PERF_RECORD_MMAP3)
+		exercise_mmap(rec);
 	if (rec->type != PERF_RECORD_SAMPLE)
 		return;
 	if ((const char *)(sample->nr_callchain ? sample->callchain + sample->nr_callchain : NULL) >
@@ -33,7 +54,7 @@ static inline int check_map(const struct mmap3_map *map, void *end)
 	if (map->start < *(__u64 *)end || map->start >= map->end)
 		abort();
 	*(__u64 *)end = map->end;
-	sink = strlen(map->file->path);
+	exercise_file(map->file);
 	return 0;
 }
 

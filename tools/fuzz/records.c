@@ -14,6 +14,11 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 	attr.sample_type = data[0] | data[1] << 8 | data[2] << 16;
 	attr.read_format = data[3];
 	attr.sample_id_all = data[4] & 1;
+	attr.inherit_thread = !!(data[4] & 2);
+	if (data[4] & 4)
+		perf_attr_set_bit(&attr, PERF_ATTR_BIT_MMAP_ON_FORK);
+	if (data[4] & 8)
+		perf_attr_set_bit(&attr, PERF_ATTR_BIT_EXACT_FORK);
 	opts.flags = data[5] % 8;
 	if (mmap3_reader_new(&opts, &r))
 		abort();

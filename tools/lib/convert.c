@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "convert.h"
+#include "file_id.h"
 #include "read/internal.h"
 #include "writer.h"
 
@@ -22,6 +23,8 @@ static int add_event(struct converter *c, const struct mmap3_event *event)
 	perf_attr_clear_bit(&u.attr, PERF_ATTR_BIT_MMAP3);
 	perf_attr_clear_bit(&u.attr, PERF_ATTR_BIT_MUNMAP);
 	perf_attr_clear_bit(&u.attr, PERF_ATTR_BIT_MMAP_ON_FORK);
+	perf_attr_clear_bit(&u.attr, PERF_ATTR_BIT_MMAP3_FILE_ID);
+	perf_attr_clear_bit(&u.attr, PERF_ATTR_BIT_EXACT_FORK);
 	return mmap3_writer_add_event(c->writer, &u.attr, event->name, event->ids, event->nr_ids);
 }
 
@@ -68,8 +71,11 @@ static int convert_mmap3(struct converter *c, const struct mmap3_record *rec)
 	const struct mmap3_map *map = mmap3_reader_find(c->reader, rec->pid, rec->mmap.addr);
 	const struct perf_mmap3_record *v3 = (const void *)rec->header;
 	const struct mmap3_file *file = &rec->mmap.file;
-	size_t rest = v3->header.size - sizeof(*v3);
+	size_t name_end = file->file_id ? file_id_offset(v3) : v3->header.size;
+	size_t block_end = name_end + v3->file_id_words * 8;
+	size_t name_size = name_end - sizeof(*v3), rest = v3->header.size - block_end;
 	struct mmap2_record v2;
+	int err;
 
 	/* The address space may know an ID that this record could not give. */
 	if (map && rec->mmap.len && file->build_id_state == PERF_BUILD_ID_UNAVAILABLE)
@@ -77,15 +83,19 @@ static int convert_mmap3(struct converter *c, const struct mmap3_record *rec)
 
 	memcpy(&v2, v3, sizeof(v2));
 	v2.mmap.header.type = PERF_RECORD_MMAP2;
-	v2.mmap.header.size = sizeof(v2) + rest;
+	v2.mmap.header.size = sizeof(v2) + name_size + rest;
 	if (file->build_id_size) {
 		v2.mmap.header.misc |= MISC_MMAP_BUILD_ID;
 		v2.build_id_size = min((size_t)file->build_id_size, sizeof(v2.build_id));
 		memset(v2.reserved, 0, sizeof(v2.reserved));
 		memcpy(v2.build_id, file->build_id, sizeof(v2.build_id));
 	}
-	return mmap3_writer_write(c->writer, &v2, sizeof(v2)) ?:
-	       mmap3_writer_write(c->writer, v3 + 1, rest);
+	err = mmap3_writer_write(c->writer, &v2, sizeof(v2));
+	if (!err)
+		err = mmap3_writer_write(c->writer, v3 + 1, name_size);
+	if (!err)
+		err = mmap3_writer_write(c->writer, (const char *)v3 + block_end, rest);
+	return err;
 }
 
 /* perf 7.3 refuses a record whose size is not a multiple of 8; older ones wrote some. */
@@ -98,6 +108,8 @@ static int copy_record(struct converter *c, const struct perf_event_header *head
 		return 0;
 	}
 	padded.size = ALIGN(header->size, 8);
+	if (header->type == PERF_RECORD_FORK)
+		padded.misc &= ~PERF_RECORD_MISC_FORK_SHARED_VM;
 	return mmap3_writer_write(c->writer, &padded, sizeof(padded)) ?:
 	       mmap3_writer_write(c->writer, header + 1, header->size - sizeof(padded)) ?:
 	       mmap3_writer_write(c->writer, NULL, padded.size - header->size);

@@ -83,6 +83,21 @@ static inline void put_mmap(struct script *s, __u64 time, __u32 pid, __u64 addr,
 	script_add(s, &record, sizeof(record));
 }
 
+/* Insert a file block into the record that put_mmap() has just made. */
+static inline void put_file_id(struct script *s, const void *block, size_t size)
+{
+	struct perf_mmap3_record *record;
+	__u64 trailer[2];
+
+	s->size -= sizeof(trailer);
+	memcpy(trailer, s->data + s->size, sizeof(trailer));
+	record = (void *)(s->data + s->size - 8 - sizeof(*record));
+	record->header.size += size;
+	record->file_id_words = size / 8;
+	script_add(s, block, size);
+	script_add(s, trailer, sizeof(trailer));
+}
+
 static inline void put_munmap(struct script *s, __u64 time, __u32 pid, __u64 addr, __u64 len,
 			      __u32 reason)
 {
@@ -116,14 +131,18 @@ static inline void put_note(struct script *s, __u64 time, __u32 kind, __u64 firs
 	script_record(s, RECORD_NOTE, 0, NOTE_MAGIC, pair(kind, 0), time, first, second);
 }
 
-static inline struct mmap3_reader *script_reader(__u32 flags)
+static inline struct mmap3_reader *script_reader_for(struct perf_event_attr attr, __u32 flags)
 {
 	struct mmap3_reader_opts opts = { .sz = sizeof(opts), .flags = flags };
-	struct perf_event_attr attr = script_attr();
 	struct mmap3_reader *r;
 
 	tap_require(!mmap3_reader_new(&opts, &r) && !mmap3_reader_add_event(r, &attr, NULL, NULL, 0));
 	return r;
+}
+
+static inline struct mmap3_reader *script_reader(__u32 flags)
+{
+	return script_reader_for(script_attr(), flags);
 }
 
 /* Hand the script's records over, and empty it. */

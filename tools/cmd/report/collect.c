@@ -16,11 +16,14 @@ struct recent {
 	__u32 space, frame;
 };
 
-/* @epochs, hashed by pid, move on with every record that may change a mapping. */
+/*
+ * @epochs, hashed by pid, move on with every record that may change a mapping.
+ * @shared_epoch counts for all, and does so when other processes change as well.
+ */
 struct collector {
 	struct profile *p;
 	struct recent recent[1 << RECENT_BITS];
-	__u64 epochs[EPOCH_BUCKETS];
+	__u64 epochs[EPOCH_BUCKETS], shared_epoch;
 };
 
 static bool same_region(const struct region *a, const struct region *b)
@@ -54,7 +57,7 @@ static __u32 intern_frame(struct profile *p, __u32 space, __u64 addr, bool calle
 
 static __u32 find_frame(struct collector *c, const struct frame_walk *walk, bool caller)
 {
-	__u64 epoch = c->epochs[walk->space % EPOCH_BUCKETS] * 2 + caller + 2;
+	__u64 epoch = (c->epochs[walk->space % EPOCH_BUCKETS] + c->shared_epoch) * 2 + caller + 2;
 	__u64 hash = hash_add((__u64)walk->space << 32 | caller, walk->addr);
 	struct recent *recent = &c->recent[hash >> (64 - RECENT_BITS)];
 
@@ -163,6 +166,7 @@ static void count_events(struct profile *p)
 static void note_change(struct collector *c, const struct mmap3_record *record)
 {
 	c->epochs[record->pid % EPOCH_BUCKETS]++;
+	c->shared_epoch += record->shared_vm;
 	/* Old recordings give the kernel's mappings under other pids than -1. */
 	if ((record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
 	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)

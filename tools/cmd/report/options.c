@@ -34,6 +34,7 @@ static const char usage[] =
 	"      --cache-dir DIR    the symbol cache to look in\n"
 	"      --no-cache         look neither in our cache nor in perf's\n"
 	"      --no-debuginfod    ignore DEBUGINFOD_URLS\n"
+	"      --trust-files      believe inodes and times where the kernel does not vouch for them\n"
 	"      --no-demangle      leave C++ and Rust names as they are\n"
 	"      --lines            put source lines into pprof\n"
 	"  -h, --help\n";
@@ -41,7 +42,7 @@ static const char usage[] =
 enum {
 	OPT_FORMAT = 256, OPT_CHILDREN, OPT_NO_CHILDREN, OPT_LIMIT, OPT_PERCENT_LIMIT, OPT_WEIGHT,
 	OPT_TITLE, OPT_PID, OPT_TID, OPT_TIME, OPT_SYMFS, OPT_KALLSYMS, OPT_CACHE_DIR,
-	OPT_NO_CACHE, OPT_NO_DEBUGINFOD, OPT_NO_DEMANGLE, OPT_LINES, OPT_STDIO,
+	OPT_NO_CACHE, OPT_NO_DEBUGINFOD, OPT_TRUST_FILES, OPT_NO_DEMANGLE, OPT_LINES, OPT_STDIO,
 };
 
 static const struct option long_options[] = {
@@ -66,6 +67,7 @@ static const struct option long_options[] = {
 	{ "cache-dir", required_argument, NULL, OPT_CACHE_DIR },
 	{ "no-cache", no_argument, NULL, OPT_NO_CACHE },
 	{ "no-debuginfod", no_argument, NULL, OPT_NO_DEBUGINFOD },
+	{ "trust-files", no_argument, NULL, OPT_TRUST_FILES },
 	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
 	{ "lines", no_argument, NULL, OPT_LINES },
 	/* For fingers that know perf. */
@@ -210,6 +212,9 @@ static int parse_symbol_option(int option, struct mmap3_symbolizer_opts *opts)
 		return 0;
 	case OPT_NO_DEBUGINFOD:
 		opts->flags |= MMAP3_SYMBOLS_NO_DEBUGINFOD;
+		return 0;
+	case OPT_TRUST_FILES:
+		opts->flags |= MMAP3_SYMBOLS_TRUST_FILES;
 		return 0;
 	case OPT_NO_DEMANGLE:
 		opts->flags |= MMAP3_SYMBOLS_MANGLED;

@@ -186,7 +186,7 @@ void write_text(const struct profile *p, FILE *out)
 	fprintf(out, "# %s\n", summary);
 	free(summary);
 	if (p->total.doubtful)
-		fputs("# Doubtful: taken after a loss of records, so perhaps misplaced.\n", out);
+		fputs("# Doubtful: their mappings may differ from the records, so perhaps misplaced.\n", out);
 
 	if (p->opts->list_files) {
 		struct sort_order by_file = {};

@@ -15,6 +15,6 @@
 
 #define MMAP3_API __attribute__((visibility("default")))
 
-#define MMAP3_VERSION "0.1.0"
+#define MMAP3_VERSION "0.2.0"
 
 #endif /* MMAP3_COMMON_H */

@@ -38,8 +38,11 @@ struct mmap3_reader;
  * @flags: MMAP3_FILE_*
  * @build_id_size: the ID's true length, which exceeds 20 if it is truncated
  * @build_id_state: PERF_BUILD_ID_*; UNAVAILABLE if an older record has no ID
+ * @file_id: the record's file block, followed by its handle; NULL without one.
+ *	Only libmmap3 0.2 and later have this member.
  *
- * Equal files are one object, which lives as long as the reader.
+ * Equal files are one object, which lives as long as the reader. Files whose
+ * blocks differ are not equal, even if only by a change time.
  */
 struct mmap3_file {
 	const char *path;
@@ -50,6 +53,7 @@ struct mmap3_file {
 	__u8 build_id[20];
 	__u8 build_id_size;
 	__u8 build_id_state;
+	const struct perf_file_id *file_id;
 };
 
 /**
@@ -118,8 +122,10 @@ struct mmap3_task {
  *	are one string, which lives as long as the reader.
  * @time: 0 if the record has none
  * @started: for SAMPLE, the time of its process's fork or last exec; 0 if unseen
- * @doubtful: a sample whose process may have changed its mappings unseen,
- *	since records were lost and no snapshot or exec has made up for them
+ * @doubtful: a sample whose process may have other mappings than the records
+ *	tell: after a loss, around a fork, or by sharing its address space
+ * @shared_vm: a mapping or unmapping that also changed other processes than
+ *	@pid. Only libmmap3 0.2 and later set this member.
  * @lost: for LOST and LOST_SAMPLES
  */
 struct mmap3_record {
@@ -134,6 +140,7 @@ struct mmap3_record {
 	__u32 cpu;
 	__u16 misc;
 	bool doubtful;
+	bool shared_vm;
 	union {
 		struct mmap3_sample sample;
 		struct mmap3_mmap mmap;

@@ -18,6 +18,7 @@
 #ifndef MMAP3_SESSION_H
 #define MMAP3_SESSION_H
 
+#include <signal.h>
 #include <sys/types.h>
 
 #include <mmap3/common.h>
@@ -44,7 +45,10 @@ enum mmap3_session_flags {
 	MMAP3_SESSION_NO_CHILDREN	= 1 << 6,
 	/* Do not ask for MUNMAP records. */
 	MMAP3_SESSION_NO_MUNMAP		= 1 << 7,
-	/* Report the mappings that a child inherits. Implied by a cgroup. */
+	/*
+	 * Report the mappings that a child inherits, even if they are just its
+	 * parent's. Implied by a cgroup, and by a kernel without exact_fork.
+	 */
 	MMAP3_SESSION_MMAP_ON_FORK	= 1 << 8,
 	/*
 	 * Whether the kernel may read files for a snapshot's build IDs. By
@@ -98,6 +102,8 @@ typedef void (*mmap3_log_fn)(void *ctx, enum mmap3_log_level level, const char *
  * @cache_limit: the symbol cache's size limit in bytes
  * @log: receives every message
  * @log_ctx: its first argument
+ * @interrupted: mmap3_session_stop() for a session that is still being opened.
+ *	Once a signal handler has set it, an attach fails with -EINTR.
  *
  * What the pointers refer to must outlive the session.
  */
@@ -119,6 +125,7 @@ struct mmap3_session_opts {
 	__u64 cache_limit;
 	mmap3_log_fn log;
 	void *log_ctx;
+	const volatile sig_atomic_t *interrupted;
 };
 
 /**
@@ -147,7 +154,10 @@ struct mmap3_session_stats {
 	__u8 reserved[5];
 };
 
-/* -EINVAL means that @opts is at fault. */
+/*
+ * -EINVAL means that @opts is at fault, and -ENOMEM also that the events for
+ * all threads of @opts->pids would not fit into memory.
+ */
 MMAP3_API int mmap3_session_open(const struct mmap3_session_opts *opts,
 				 struct mmap3_session **session);
 MMAP3_API int mmap3_session_start(struct mmap3_session *session);
@@ -162,6 +172,8 @@ MMAP3_API int mmap3_session_run(struct mmap3_session *session);
 /*
  * Ends the recording; safe in a signal handler and from any thread. A second
  * call gives up on a stalled output and kills a command that will not exit.
+ * From a handler without SA_RESTART, on the session's thread, it also ends a
+ * snapshot that waits; mmap3_session_start() then fails with -EINTR.
  */
 MMAP3_API void mmap3_session_stop(struct mmap3_session *session);
 MMAP3_API int mmap3_session_stats(const struct mmap3_session *session,
@@ -186,6 +198,8 @@ enum mmap3_feature {
 	MMAP3_FEATURE_RINGS,
 	MMAP3_FEATURE_IO_URING,
 	MMAP3_FEATURE_PROC,
+	MMAP3_FEATURE_FILE_ID,
+	MMAP3_FEATURE_EXACT_FORK,
 };
 
 /*

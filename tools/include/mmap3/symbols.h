@@ -37,6 +37,7 @@ enum mmap3_symbol_status {
 	MMAP3_SYMBOL_REUSED,
 	MMAP3_SYMBOL_OTHER_KERNEL,
 	MMAP3_SYMBOL_HIDDEN,
+	MMAP3_SYMBOL_UNPROVEN,
 };
 
 /* Leave C++ and Rust names mangled. */
@@ -47,6 +48,8 @@ enum mmap3_symbol_status {
 #define MMAP3_SYMBOLS_NO_CACHE		(1U << 2)
 /* Ask no server, even if DEBUGINFOD_URLS names one. */
 #define MMAP3_SYMBOLS_NO_DEBUGINFOD	(1U << 3)
+/* Take a file that has the recorded identity, even if the kernel flagged that as no proof. */
+#define MMAP3_SYMBOLS_TRUST_FILES	(1U << 4)
 
 /**
  * struct mmap3_symbolizer_opts - zero means the default; so does a NULL pointer

@@ -2,6 +2,7 @@
 /* From a record's bytes to struct mmap3_record, trusting only the size in its header. */
 #include <sys/mman.h>
 
+#include "file_id.h"
 #include "internal.h"
 
 union word {
@@ -141,6 +142,8 @@ static bool decode_mmap(struct mmap3_record *rec, size_t size)
 	if (rec->type == PERF_RECORD_MMAP2)
 		return true;
 
+	if (!file_id_find(v3, sample_id_size(rec->event->attr), &file->file_id))
+		return false;
 	mmap->origin = v3->origin;
 	set_build_id(file, v3->build_id, v3->build_id_size, v3->build_id_state);
 	return v3->build_id_state != PERF_BUILD_ID_OK || v3->build_id_size <= sizeof(v3->build_id);

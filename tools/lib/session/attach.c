@@ -64,14 +64,27 @@ void mmap3_roots_prune(struct mmap3_session *s)
 	s->roots.nr = kept;
 }
 
+/* A target can make the kernel wait. Any signal ends that, and a retry goes on from there. */
+static int attach_threads(const struct mmap3_session *s, int fd)
+{
+	while (!session_interrupted(s)) {
+		if (!ioctl(fd, PERF_EVENT_IOC_ATTACH_PROCESS, 0))
+			return 0;
+		if (errno != EINTR)
+			return -errno;
+	}
+	return -EINTR;
+}
+
 static int attach_through(struct mmap3_session *s, int event, pid_t tid, struct ring *ring)
 {
 	int err = mmap3_counter_open(s, event, tid, ring);
 
-	if (err || !ioctl(s->counters[s->nr_counters - 1].fd, PERF_EVENT_IOC_ATTACH_PROCESS, 0))
+	if (err)
 		return err;
-	err = -errno;
-	mmap3_counters_close(s, s->nr_counters - 1, NULL, NULL);
+	err = attach_threads(s, s->counters[s->nr_counters - 1].fd);
+	if (err)
+		mmap3_counters_close(s, s->nr_counters - 1, NULL, NULL);
 	return err;
 }
 
@@ -153,8 +166,10 @@ static int attach_member(struct mmap3_session *s, pid_t pid, struct family *fami
 			 struct pid_set *pending)
 {
 	struct pid_set children __free_pids = {};
-	int err;
+	int err = mmap3_memory_reserve(s, pid);
 
+	if (err)
+		return err;
 	if (s->has_proc && !session_has(s, MMAP3_SESSION_NO_CHILDREN))
 		err = attach_parent(s, pid, family, &children);
 	else

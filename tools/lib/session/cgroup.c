@@ -18,8 +18,8 @@ static bool is_cgroup(const char *path)
 	       (fs.f_type == CGROUP2_SUPER_MAGIC || fs.f_type == CGROUP_SUPER_MAGIC);
 }
 
-/* The perf_event controller is on cgroup2 unless a v1 hierarchy has claimed it. */
-static bool find_hierarchy(char root[PATH_MAX])
+/* A controller is on cgroup2 unless a v1 hierarchy has claimed it. */
+bool mmap3_cgroup_hierarchy(const char *controller, char root[PATH_MAX])
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	char line[2 * PATH_MAX];
@@ -27,7 +27,7 @@ static bool find_hierarchy(char root[PATH_MAX])
 
 	snprintf(root, PATH_MAX, "%s", mounts ? "" : "/sys/fs/cgroup");
 	while (mounts && getmntent_r(mounts, &mount, line, sizeof(line))) {
-		bool v1 = !strcmp(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event");
+		bool v1 = !strcmp(mount.mnt_type, "cgroup") && hasmntopt(&mount, controller);
 
 		if (v1 || (!root[0] && !strcmp(mount.mnt_type, "cgroup2")))
 			snprintf(root, PATH_MAX, "%s", mount.mnt_dir);
@@ -45,7 +45,7 @@ int mmap3_cgroup_find(const char *name, char **path)
 
 	if (name[0] == '/' && is_cgroup(name))
 		*path = strdup(name);
-	else if (!find_hierarchy(root))
+	else if (!mmap3_cgroup_hierarchy("perf_event", root))
 		return -ENODEV;
 	else if (asprintf(path, "%s/%s", root, name + strspn(name, "/")) < 0)
 		*path = NULL;

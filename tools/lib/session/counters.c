@@ -71,6 +71,8 @@ int mmap3_counter_failed(struct mmap3_session *s, int err, pid_t pid)
 {
 	char why[REASON_SIZE];
 
+	if (err == -EINTR && session_interrupted(s))
+		return session_gave_up(s);
 	mmap3_explain_open(err, &s->events[0].attr, pid, why);
 	if (s->target == TARGET_CGROUP && (err == -EBADF || err == -EINVAL))
 		return session_fail(s, -EOPNOTSUPP, "cannot record %s: %s", s->cgroup_path,
@@ -82,6 +84,8 @@ int mmap3_counter_failed(struct mmap3_session *s, int err, pid_t pid)
 		err = -EOPNOTSUPP;
 	if (pid < 0)
 		return session_fail(s, err, "cannot record whole CPUs: %s", why);
+	if (err == -ENOMEM && s->target == TARGET_PROCESSES)
+		return session_fail(s, err, "cannot record process %d: %s\n" FEWER_EVENTS, pid, why);
 	if (err == -EMFILE && s->target == TARGET_PROCESSES)
 		return session_fail(s, err, "cannot record process %d: %s\n%s", pid, why,
 				    s->can.attach ?

@@ -42,6 +42,15 @@ static void set_common(const struct mmap3_session *s, struct perf_event_attr *at
 	attr->clockid = SESSION_CLOCK;
 }
 
+static bool lists_every_child(const struct mmap3_session *s)
+{
+	/* A cgroup's new process may have a parent that we never saw. */
+	if (s->target == TARGET_CGROUP || session_has(s, MMAP3_SESSION_MMAP_ON_FORK))
+		return true;
+	/* This dearer way is then the only one to be exact when other threads race with a fork. */
+	return !s->can.exact_fork;
+}
+
 static void set_side_band(const struct mmap3_session *s, struct perf_event_attr *attr)
 {
 	attr->task = 1;
@@ -57,9 +66,11 @@ static void set_side_band(const struct mmap3_session *s, struct perf_event_attr 
 	perf_attr_set_bit(attr, PERF_ATTR_BIT_MMAP3);
 	if (s->can.munmap && !session_has(s, MMAP3_SESSION_NO_MUNMAP))
 		perf_attr_set_bit(attr, PERF_ATTR_BIT_MUNMAP);
-	/* A cgroup's new process may have a parent that we never saw. */
-	if (s->can.mmap_on_fork &&
-	    (s->target == TARGET_CGROUP || session_has(s, MMAP3_SESSION_MMAP_ON_FORK)))
+	if (s->can.file_id)
+		perf_attr_set_bit(attr, PERF_ATTR_BIT_MMAP3_FILE_ID);
+	if (s->can.exact_fork)
+		perf_attr_set_bit(attr, PERF_ATTR_BIT_EXACT_FORK);
+	if (s->can.mmap_on_fork && lists_every_child(s))
 		perf_attr_set_bit(attr, PERF_ATTR_BIT_MMAP_ON_FORK);
 }
 

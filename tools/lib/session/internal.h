@@ -6,6 +6,7 @@
 #ifndef MMAP3_SESSION_INTERNAL_H
 #define MMAP3_SESSION_INTERNAL_H
 
+#include <limits.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -33,7 +34,7 @@ enum target {
 
 /* What the kernel offers, less what the caller has declined. */
 struct abilities {
-	bool mmap3, munmap, mmap_on_fork, attach, snapshot;
+	bool mmap3, munmap, mmap_on_fork, file_id, exact_fork, attach, snapshot;
 	bool build_id, lost_count;
 };
 
@@ -110,10 +111,17 @@ struct mmap3_session {
 	int cgroup_fd;
 	bool has_proc;
 	struct workload workload;
+	/* Kernel memory for the events of the processes attached to, and what there was for it. */
+	__u64 memory_planned, memory_available;
 
 	char *snapshot_buf;
 	bool in_snapshot, needs_repair, warned_hidden;
+	/* A snapshot was given up, and another one would wait as it did. */
+	bool abandoned;
 	__u64 next_repair;
+	/* The processes that share their address space, and when to describe them again. */
+	struct pid_set sharers;
+	__u64 next_recheck, recheck_delay;
 
 	struct output *output;
 	struct mmap3_writer *writer;
@@ -149,6 +157,12 @@ static inline int session_stops(const struct mmap3_session *s)
 	return __atomic_load_n(&s->stops, __ATOMIC_RELAXED);
 }
 
+/* Whether a call that a signal has interrupted is to be given up, and not repeated. */
+static inline bool session_interrupted(const struct mmap3_session *s)
+{
+	return session_stops(s) || (s->opts.interrupted && *s->opts.interrupted);
+}
+
 static inline void close_fd(int *fd)
 {
 	if (*fd >= 0)
@@ -169,6 +183,9 @@ void mmap3_session_log(const struct mmap3_session *s, enum mmap3_log_level level
 	err_;							\
 })
 #define session_no_memory(s)		session_fail(s, -ENOMEM, "out of memory")
+#define session_gave_up(s)		session_fail(s, -EINTR, "interrupted before sampling had started")
+
+#define FEWER_EVENTS	"Use -a or -G CGROUP, whose events are per CPU and not per thread."
 
 /* Cause and remedy, in @why, of a failed perf_event_open() on @pid, or mmap() of a ring. */
 const char *mmap3_explain_open(int err, const struct perf_event_attr *attr, pid_t pid,
@@ -234,7 +251,12 @@ int mmap3_attach_roots(struct mmap3_session *s);
 /* attach-threads.c: for kernels without the ioctl; no logging of errors */
 int mmap3_attach_threads(struct mmap3_session *s, pid_t pid);
 
+/* memory.c: refuses if the events for every thread of @pid would not fit */
+int mmap3_memory_reserve(struct mmap3_session *s, pid_t pid);
+
 /* cgroup.c */
+/* Where the hierarchy that has @controller is mounted. No logging. */
+bool mmap3_cgroup_hierarchy(const char *controller, char root[PATH_MAX]);
 /* The directory of cgroup @name, for the caller to free. No logging. */
 int mmap3_cgroup_find(const char *name, char **path);
 int mmap3_cgroup_open(struct mmap3_session *s);
@@ -245,8 +267,13 @@ int mmap3_cgroup_list(const char *path, struct pid_set *pids);
 int mmap3_snapshot_all(struct mmap3_session *s);
 /* Describe the processes that have moved into the cgroup. */
 int mmap3_snapshot_newcomers(struct mmap3_session *s);
+/* Describe the processes that shared their address space, if it is time to. */
+int mmap3_snapshot_sharers(struct mmap3_session *s);
 /* Some threads of @pid, from the kernel. No logging. */
 int mmap3_snapshot_threads(struct mmap3_session *s, pid_t pid, struct pid_set *tids);
+
+/* sharers.c: no logging. The records are whole, but may be split between two pieces. */
+int mmap3_sharers_find(struct mmap3_session *s, const struct iovec *pieces, size_t nr);
 
 /* snapshot-proc.c: @files caches identities between calls, and starts as NULL. No logging. */
 int mmap3_snapshot_proc(struct mmap3_session *s, pid_t pid, void **files);

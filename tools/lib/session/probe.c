@@ -104,6 +104,8 @@ int mmap3_find_abilities(struct abilities *can, bool fallback)
 		return 0;
 	can->munmap = knows_bit(PERF_ATTR_BIT_MUNMAP);
 	can->mmap_on_fork = knows_bit(PERF_ATTR_BIT_MMAP_ON_FORK);
+	can->file_id = knows_bit(PERF_ATTR_BIT_MMAP3_FILE_ID);
+	can->exact_fork = knows_bit(PERF_ATTR_BIT_EXACT_FORK);
 	find_ioctls(can);
 	return 0;
 }
@@ -202,6 +204,10 @@ static int probe_events(enum mmap3_feature feature, char *why)
 		return require(can.munmap, NOT_PATCHED, why);
 	case MMAP3_FEATURE_MMAP_ON_FORK:
 		return require(can.mmap_on_fork, NOT_PATCHED, why);
+	case MMAP3_FEATURE_FILE_ID:
+		return require(can.file_id, NOT_PATCHED, why);
+	case MMAP3_FEATURE_EXACT_FORK:
+		return require(can.exact_fork, NOT_PATCHED, why);
 	case MMAP3_FEATURE_ATTACH_PROCESS:
 		return require(can.attach, NOT_PATCHED, why);
 	case MMAP3_FEATURE_SNAPSHOT:

@@ -175,6 +175,12 @@ static int check_for_loss(struct mmap3_session *s)
 	return lost ? mmap3_rings_note_gap(s, s->last_drain, lost) : 0;
 }
 
+/* Only a child that is not followed can share an address space unseen. */
+static bool misses_sharers(const struct mmap3_session *s)
+{
+	return s->tracker.inherit_thread && s->can.exact_fork && s->can.snapshot;
+}
+
 int mmap3_rings_drain(struct mmap3_session *s)
 {
 	__u64 start = session_now();
@@ -187,8 +193,13 @@ int mmap3_rings_drain(struct mmap3_session *s)
 	 */
 	if (s->round_open && !s->in_snapshot)
 		s->iov[nr++] = (struct iovec){ (void *)&finished_round, sizeof(finished_round) };
-	for (size_t i = 0; i < s->nr_rings; i++)
-		nr += take(s, &s->rings[i], &s->iov[nr]);
+	for (size_t i = 0; i < s->nr_rings; i++) {
+		size_t pieces = take(s, &s->rings[i], &s->iov[nr]);
+
+		if (misses_sharers(s) && mmap3_sharers_find(s, &s->iov[nr], pieces))
+			return session_no_memory(s);
+		nr += pieces;
+	}
 
 	if (nr > (s->round_open && !s->in_snapshot)) {
 		err = mmap3_output_append(s, s->iov, nr);

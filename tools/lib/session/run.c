@@ -29,6 +29,8 @@ static int wait_for_news(struct mmap3_session *s, __u64 deadline)
 	deadline = min(deadline, now + (s->keeper ? KEEPER_TICK : TICK));
 	if (s->needs_repair)
 		deadline = min(deadline, s->next_repair);
+	if (s->sharers.nr)
+		deadline = min(deadline, s->next_recheck);
 	if (poll(fds, nr, deadline > now ? (deadline - now - 1) / NSEC_PER_MSEC + 1 : 0) < 0 &&
 	    errno != EINTR)
 		return session_fail(s, -errno, "cannot wait for the rings: %m");
@@ -83,6 +85,8 @@ static int record_until(struct mmap3_session *s, __u64 deadline)
 			err = inspect(s);
 		if (!err && s->needs_repair && session_now() >= s->next_repair)
 			err = mmap3_snapshot_all(s);
+		if (!err)
+			err = mmap3_snapshot_sharers(s);
 		err = err ?: publish(s);
 	}
 	return err;

@@ -219,6 +219,7 @@ void mmap3_session_close(struct mmap3_session *s)
 	close_fd(&s->stop_fd);
 	mmap3_pids_free(&s->roots);
 	mmap3_pids_free(&s->members);
+	mmap3_pids_free(&s->sharers);
 	free(s->pidfds);
 	free(s->events);
 	free(s->counters);

@@ -16,6 +16,7 @@
 #include <sys/sysmacros.h>
 
 #include "internal.h"
+#include "symbols/identity.h"
 
 #define COMM_SIZE	16
 
@@ -35,7 +36,7 @@ struct inode_id {
 	__u64 ino, generation;
 };
 
-struct build_id {
+struct mmap2_id {
 	__u8 size, reserved[3], bytes[20];
 };
 
@@ -45,14 +46,15 @@ struct mmap2_record {
 	__u64 addr, len, pgoff;
 	union {
 		struct inode_id inode;
-		struct build_id build_id;
+		struct mmap2_id build_id;
 	};
 	__u32 prot, flags;
 };
 
+/* @inode has the numbers that stat() gives. */
 struct identity {
 	struct inode_id inode;
-	struct build_id build_id;
+	struct mmap2_id build_id;
 };
 
 struct process {
@@ -131,6 +133,20 @@ static int open_inode(const char *path, const struct inode_id *inode, bool check
 	return fd;
 }
 
+/* At the process's own path, it is enough that the file maps as the same inode. */
+static int open_in_root(const char *path, const struct inode_id *inode)
+{
+	const struct mmap3_file file = {
+		.flags = MMAP3_FILE_INODE, .maj = inode->maj, .min = inode->min, .ino = inode->ino,
+	};
+	int fd = open_inode(path, inode, false);
+	bool checked;
+
+	if (fd >= 0 && !mmap3_is_recorded_inode(fd, &file, &checked))
+		close_fd(&fd);
+	return fd;
+}
+
 /*
  * map_files reaches deleted files, and those whose device stat() reports
  * differently (btrfs, overlayfs), but needs privilege. exe needs none.
@@ -146,7 +162,7 @@ static int open_mapped(const struct process *p, const struct mmap2_record *map, 
 	if (fd >= 0)
 		return fd;
 	snprintf(path, sizeof(path), "/proc/%d/root%s", p->tid, name);
-	fd = open_inode(path, &map->inode, true);
+	fd = open_in_root(path, &map->inode);
 	if (fd < 0)
 		fd = open_inode(name, &map->inode, true);
 	if (fd >= 0)
@@ -184,32 +200,59 @@ static int compare_inodes(const void *a, const void *b)
 	return memcmp(a, b, offsetof(struct inode_id, generation));
 }
 
+static struct identity *known_identity(const struct process *p, const struct inode_id *inode)
+{
+	struct identity **known = tfind(inode, p->files, compare_inodes);
+
+	return known ? *known : NULL;
+}
+
+/*
+ * /proc gives all subvolumes of a Btrfs, and all layers of an overlay, one device,
+ * on which inode numbers repeat. So files are remembered by what stat() says.
+ */
+static int learn_identity(const struct process *p, int fd, struct identity **id)
+{
+	struct inode_id inode;
+	struct stat st;
+
+	if (fstat(fd, &st))
+		return 0;
+	inode = (struct inode_id){ major(st.st_dev), minor(st.st_dev), st.st_ino, 0 };
+	*id = known_identity(p, &inode);
+	if (*id)
+		return 0;
+
+	*id = calloc(1, sizeof(**id));
+	if (!*id)
+		return -ENOMEM;
+	(*id)->inode = inode;
+	read_identity(fd, *id);
+	if (tsearch(*id, p->files, compare_inodes))
+		return 0;
+	free(*id);
+	return -ENOMEM;
+}
+
 /* MMAP2 has room for the build ID or the inode. As in the kernel, the ID wins. */
 static int identify(const struct process *p, struct mmap2_record *map, const char *name)
 {
-	struct identity **known = tfind(&map->inode, p->files, compare_inodes);
-	struct identity *id = known ? *known : calloc(1, sizeof(*id));
+	struct identity *id = known_identity(p, &map->inode);
 
-	if (!id)
-		return -ENOMEM;
-	if (!known) {
+	if (!id) {
 		int fd = open_mapped(p, map, name);
+		int err = fd < 0 ? 0 : learn_identity(p, fd, &id);
 
-		id->inode = map->inode;
-		if (fd >= 0)
-			read_identity(fd, id);
 		close_fd(&fd);
-		if (!tsearch(id, p->files, compare_inodes)) {
-			free(id);
-			return -ENOMEM;
-		}
+		if (err || !id)
+			return err;
 	}
 
 	if (id->build_id.size) {
 		map->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
 		map->build_id = id->build_id;
 	} else {
-		map->inode = id->inode;
+		map->inode.generation = id->inode.generation;
 	}
 	return 0;
 }

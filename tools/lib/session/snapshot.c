@@ -7,6 +7,9 @@
 #define SMALL_BUFFER_SIZE	8192
 /* Repairs take at most a tenth of the time, or they would cause the next loss. */
 #define REPAIR_REST_FACTOR	9
+/* About as long as a child of vfork() takes to exec. */
+#define FIRST_RECHECK		NSEC_PER_MSEC
+#define SLOWEST_RECHECK		NSEC_PER_SEC
 
 /* Fills s->snapshot_buf once. No logging. */
 static int next_batch(struct mmap3_session *s, struct perf_event_snapshot *request)
@@ -17,8 +20,10 @@ static int next_batch(struct mmap3_session *s, struct perf_event_snapshot *reque
 		return -ENOMEM;
 	request->size = sizeof(*request);
 	request->buf = (uintptr_t)s->snapshot_buf;
-	if (TEMP_FAILURE_RETRY(ioctl(s->rings[0].fd, PERF_EVENT_IOC_SNAPSHOT, request)))
-		return -errno;
+	while (ioctl(s->rings[0].fd, PERF_EVENT_IOC_SNAPSHOT, request)) {
+		if (errno != EINTR || session_interrupted(s))
+			return -errno;
+	}
 	return 0;
 }
 
@@ -59,6 +64,15 @@ static int outcome(struct mmap3_session *s, pid_t pid, int err, __u32 *out_flags
 	return session_fail(s, err, "cannot describe process %d: %s", pid, strerror(-err));
 }
 
+/* Once sampling has started, what was recorded is worth finishing the file for. */
+static int abandon(struct mmap3_session *s)
+{
+	if (s->state == SESSION_OPEN)
+		return session_gave_up(s);
+	s->abandoned = true;
+	return 0;
+}
+
 static int from_kernel(struct mmap3_session *s, pid_t pid, __u32 *out_flags)
 {
 	struct perf_event_snapshot request = {
@@ -71,8 +85,12 @@ static int from_kernel(struct mmap3_session *s, pid_t pid, __u32 *out_flags)
 		int err = next_batch(s, &request);
 		struct iovec iov = { s->snapshot_buf, request.bytes };
 
+		if (err == -EINTR)
+			return abandon(s);
 		if (err)
 			return outcome(s, pid, err, out_flags);
+		if (s->can.exact_fork && mmap3_sharers_find(s, &iov, 1))
+			return session_no_memory(s);
 		*out_flags |= request.out_flags;
 		err = mmap3_output_append(s, &iov, 1) ?: mmap3_rings_drain(s);
 		if (err || (request.out_flags & PERF_SNAPSHOT_OUT_DONE))
@@ -104,9 +122,12 @@ static int from_proc(struct mmap3_session *s, pid_t pid, void **files, __u32 *ou
 
 static int describe(struct mmap3_session *s, pid_t pid, void **files)
 {
-	int err = mmap3_writer_snapshot_begin(s->writer, session_now(), pid);
 	__u32 out_flags = 0;
+	int err;
 
+	if (s->abandoned)
+		return 0;
+	err = mmap3_writer_snapshot_begin(s->writer, session_now(), pid);
 	if (err)
 		return mmap3_output_result(s, err);
 	s->in_snapshot = true;
@@ -115,7 +136,8 @@ static int describe(struct mmap3_session *s, pid_t pid, void **files)
 	else
 		err = from_proc(s, pid, files, &out_flags);
 	s->in_snapshot = false;
-	if (err)
+	/* Without its last note, readers go on doubting the process that is half described. */
+	if (err || s->abandoned)
 		return err;
 
 	if ((out_flags & PERF_SNAPSHOT_OUT_SKIPPED) && !s->warned_hidden) {
@@ -151,6 +173,28 @@ int mmap3_snapshot_newcomers(struct mmap3_session *s)
 	if (err)
 		return session_fail(s, err, "cannot list %s: %s", s->cgroup_path, strerror(-err));
 	return describe_each(s, &s->members, &known);
+}
+
+int mmap3_snapshot_sharers(struct mmap3_session *s)
+{
+	struct pid_set pids __free_pids = {};
+	__u64 start = session_now(), end;
+	int err;
+
+	if (!s->sharers.nr || start < s->next_recheck)
+		return 0;
+	pids = s->sharers;
+	s->sharers = (struct pid_set){};
+	err = describe_each(s, &pids, NULL);
+	end = session_now();
+
+	/* Those that still share are back in the set, and may go on sharing for good. */
+	if (s->sharers.nr)
+		s->recheck_delay = min(2 * s->recheck_delay + FIRST_RECHECK, SLOWEST_RECHECK);
+	else
+		s->recheck_delay = 0;
+	s->next_recheck = end + max(s->recheck_delay, REPAIR_REST_FACTOR * (end - start));
+	return err;
 }
 
 /* The processes that were attached to, and those that have inherited from them. */

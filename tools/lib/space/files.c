@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* One object per distinct file, and perf's table of build IDs by path. */
+#include "file_id.h"
 #include "machine.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
-/* Everything after the index, without the struct's tail padding */
+/* Everything between the index and the file block, without padding */
 #define IDENTITY(file)	((const char *)(file) + offsetof(struct mmap3_file, flags))
 #define IDENTITY_SIZE	(offsetof(struct mmap3_file, build_id_state) + 1 - \
 			 offsetof(struct mmap3_file, flags))
@@ -14,10 +15,12 @@ static bool same_path(const void *file, const void *path)
 	return !strcmp(((const struct mmap3_file *)file)->path, path);
 }
 
-static bool same_file(const void *a, const void *b)
+static bool same_file(const void *left, const void *right)
 {
+	const struct mmap3_file *a = left, *b = right;
+
 	return !memcmp(IDENTITY(a), IDENTITY(b), IDENTITY_SIZE) &&
-	       same_path(a, ((const struct mmap3_file *)b)->path);
+	       !file_id_compare(a->file_id, b->file_id) && same_path(a, b->path);
 }
 
 static __u64 hash_path(const struct files *files, const char *path)
@@ -25,15 +28,25 @@ static __u64 hash_path(const struct files *files, const char *path)
 	return mmap3_hash((uintptr_t)files, path, strlen(path));
 }
 
+static __u64 hash_file(const struct files *files, const struct mmap3_file *file)
+{
+	__u64 hash = mmap3_hash(hash_path(files, file->path), IDENTITY(file), IDENTITY_SIZE);
+
+	return file->file_id ? mmap3_hash(hash, file->file_id, file_id_size(file->file_id)) : hash;
+}
+
 static struct mmap3_file *add_copy(struct table *t, __u64 key, const struct mmap3_file *file)
 {
-	size_t size = strlen(file->path) + 1;
-	struct mmap3_file *copy = malloc(sizeof(*copy) + size);
+	size_t id_size = file_id_size(file->file_id), path_size = strlen(file->path) + 1;
+	size_t id_at = ALIGN(sizeof(*file), 8), path_at = id_at + id_size;
+	struct mmap3_file *copy = malloc(path_at + path_size);
 
 	if (!copy)
 		return NULL;
 	*copy = *file;
-	copy->path = memcpy(copy + 1, file->path, size);
+	if (id_size)
+		copy->file_id = memcpy((char *)copy + id_at, file->file_id, id_size);
+	copy->path = memcpy((char *)copy + path_at, file->path, path_size);
 	if (mmap3_table_add(t, key, copy)) {
 		free(copy);
 		return NULL;
@@ -43,7 +56,7 @@ static struct mmap3_file *add_copy(struct table *t, __u64 key, const struct mmap
 
 const struct mmap3_file *mmap3_files_intern(struct files *files, const struct mmap3_file *file)
 {
-	__u64 key = mmap3_hash(hash_path(files, file->path), IDENTITY(file), IDENTITY_SIZE);
+	__u64 key = hash_file(files, file);
 	struct mmap3_file *known = table_match(&files->by_identity, key, same_file, file);
 
 	if (known)

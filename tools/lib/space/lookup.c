@@ -52,12 +52,14 @@ int mmap3_reader_resolve(struct mmap3_reader *r, __u32 pid, __u64 time, __u64 ad
 		const struct version *v = version_at(p, time);
 
 		found.map = v ? tree_find(v->maps, addr) : NULL;
-		found.doubtful = mmap3_machine_doubted(m, v, time);
+		found.doubtful = mmap3_machine_doubted(m, v, time) ||
+				 mmap3_version_raced(v, found.map);
 	} else {
 		if (past && time < (p ? p->now.time : m->last_exit))
 			return -ERANGE;
 		found.map = mmap3_reader_find(r, pid, addr);
-		found.doubtful = machine_doubts(m, pid, p);
+		found.doubtful = machine_doubts(m, pid, p) ||
+				 (p && mmap3_version_raced(&p->now, found.map));
 	}
 
 	if (found.map) {
@@ -93,6 +95,7 @@ int mmap3_reader_for_each_process(struct mmap3_reader *r,
 			.doubtful = p->exited ? p->died_in_doubt : machine_doubts(m, p->pid, p),
 		};
 
+		process.doubtful |= !!p->now.raced_until;
 		if (listed(m, p))
 			ret = fn(&process, arg);
 	}

@@ -12,20 +12,33 @@
 /* The idle task, and every task outside the recording's pid namespace */
 #define PID_OUTSIDE 0
 
-/* @process is NULL once the thread has exited. */
+/**
+ * struct thread
+ * @process: NULL once the thread has exited
+ * @active: the last time at which it is known not to have been inside fork()
+ */
 struct thread {
 	TAILQ_ENTRY(thread) link;
 	struct process *process;
 	const char *comm;
+	__u64 active;
 	__u32 pid, tid;
 };
 
 TAILQ_HEAD(thread_list, thread);
 
-/* @complete: when the picture was last known whole, 0 if it never was. */
+/**
+ * struct version - an address space from @time on
+ * @complete: when it was last known whole, 0 if it never was
+ * @raced_since, @raced_until: it is a copy of a parent that was changed during
+ *	the fork, so a mapping made in this span may not be the child's; or 0
+ * @unseen_sharer: a process whose records we may lack can change it
+ */
 struct version {
 	__u64 time, complete;
+	__u64 raced_since, raced_until;
 	struct tree *maps;
+	bool unseen_sharer;
 };
 
 /**
@@ -34,7 +47,12 @@ struct version {
  * @past: with MMAP3_READ_HISTORY, every version, the present included
  * @guess: the parent's mappings, once the kernel reports the child's own
  * @moved: what mremap() last took away
+ * @sharer: the next in the ring of processes that have this address space
+ * @changed: when a mapping last came or went, as opposed to being described
+ * @fork_began: a time before the kernel copied the parent's mappings
  * @forked: @now is still a copy of the parent's
+ * @shares: the kernel has said that it shares its address space
+ * @listing: the kernel may not have reported all the inherited mappings yet
  */
 struct process {
 	struct version now;
@@ -42,11 +60,12 @@ struct process {
 	size_t nr_past, max_past;
 	struct tree *guess;
 	const struct mmap3_file *moved;
+	struct process *sharer;
 	struct thread_list threads;
 	const char *comm;
-	__u64 started;
+	__u64 started, changed, fork_began;
 	__u32 pid, ppid;
-	bool forked, exited, died_in_doubt;
+	bool forked, shares, listing, exited, died_in_doubt;
 };
 
 struct loss {
@@ -101,25 +120,42 @@ int mmap3_process_changed(struct machine *m, struct process *p);
 int mmap3_process_end(struct machine *m, struct process *p);
 /* All processes in order of pid, in an array for the caller to free. */
 struct process **mmap3_process_list(const struct machine *m);
+/* Note that the thread that wrote @rec is running its own code, or a call other than fork(). */
+void mmap3_machine_activity(struct machine *m, const struct mmap3_record *rec);
 int mmap3_machine_sample(struct machine *m, struct mmap3_record *rec);
 int mmap3_machine_comm(struct machine *m, struct mmap3_record *rec);
 int mmap3_machine_fork(struct machine *m, const struct mmap3_record *rec);
 int mmap3_machine_exit(struct machine *m, const struct mmap3_record *rec);
 
 /* mappings.c */
-int mmap3_machine_mmap(struct machine *m, const struct mmap3_record *rec);
-int mmap3_machine_munmap(struct machine *m, const struct mmap3_record *rec);
+int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec);
+int mmap3_machine_munmap(struct machine *m, struct mmap3_record *rec);
+
+/* sharing.c */
+/* Unless @child is @watched, its changes go unseen, and both fall into doubt. */
+int mmap3_sharing_join(struct machine *m, struct process *child, struct process *parent,
+		       bool watched);
+void mmap3_sharing_leave(struct process *p);
+/* These two apply to @p and to all that share its address space. */
+int mmap3_sharing_doubt(struct machine *m, struct process *p);
+int mmap3_sharing_replace(struct machine *m, struct process *p, const struct mmap3_map *range);
 
 /* doubt.c */
 int mmap3_machine_loss(struct machine *m, __u64 until);
 int mmap3_machine_note(struct machine *m, const struct note *note);
 bool mmap3_machine_doubted(const struct machine *m, const struct version *v, __u64 time);
+/* Whether @map, which @v has at some address and which may be NULL, raced with a fork */
+bool mmap3_version_raced(const struct version *v, const struct mmap3_map *map);
+/* Whether the fork that made @p leaves one of a sample's addresses in doubt */
+bool mmap3_fork_doubts_sample(const struct process *p, const struct mmap3_record *rec);
 
 /* Whether the picture of @pid, whose process may be unknown, cannot be trusted now */
 static inline bool machine_doubts(const struct machine *m, __u32 pid, const struct process *p)
 {
 	__u64 complete = p ? p->now.complete : 0;
 
+	if (unlikely(p && p->now.unseen_sharer))
+		return true;
 	if (likely(!m->lost_until && !m->snapshot_since))
 		return false;
 	if (pid == PID_OUTSIDE || pid == MMAP3_KERNEL)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* MMAP, MMAP2, MMAP3 and MUNMAP, applied to address spaces. */
+#include "file_id.h"
 #include "machine.h"
 
 static __u64 range_end(__u64 addr, __u64 len)
@@ -14,32 +15,89 @@ static const struct mmap3_file *file_at(const struct tree *maps, __u64 addr)
 	return map ? map->file : NULL;
 }
 
+/* The file that the same mapping had before this record, if we know of one */
+static const struct mmap3_file *earlier_file(const struct process *p, const struct mmap3_mmap *mmap)
+{
+	const struct mmap3_map *map;
+
+	switch (mmap->origin) {
+	case PERF_MMAP_ORIGIN_FORK:
+		map = tree_find(p->guess, mmap->addr);
+		if (!map)
+			return NULL;
+		/* One that the parent got during the fork may be the successor of the child's. */
+		if (map->time > p->fork_began &&
+		    !file_id_same_version(map->file->file_id, mmap->file.file_id))
+			return NULL;
+		return map->file;
+	case PERF_MMAP_ORIGIN_MPROTECT:
+		return file_at(p->now.maps, mmap->addr);
+	case PERF_MMAP_ORIGIN_MREMAP:
+		/* A mapping that grows in place reports the part that it gained. */
+		return p->moved ?: file_at(p->now.maps, mmap->addr - 1);
+	default:
+		return NULL;
+	}
+}
+
+static bool same_inode(const struct mmap3_file *a, const struct mmap3_file *b)
+{
+	return a->flags == b->flags && a->maj == b->maj && a->min == b->min && a->ino == b->ino &&
+	       a->ino_generation == b->ino_generation && file_id_same_inode(a->file_id, b->file_id);
+}
+
+static bool same_build_id(const struct mmap3_file *a, const struct mmap3_file *b)
+{
+	return a->build_id_size == b->build_id_size &&
+	       !memcmp(a->build_id, b->build_id, sizeof(a->build_id));
+}
+
 /*
  * fork, mprotect and mremap start no I/O, and may not know a build ID that the
  * mapping's first record gave. Only that same mapping may lend it: an inode
- * mapped elsewhere may have been rewritten in between. A mapping that grows in
- * place reports the part that it gained.
+ * mapped elsewhere may have been rewritten in between.
+ *
+ * It lends its file block too, since a chmod or an unlink in between would make
+ * a stranger of the file that is in the symbol cache. For mprotect and mremap
+ * that takes a build ID: a file may be written first and made executable then.
  */
-static void keep_build_id(const struct process *p, const struct mmap3_mmap *mmap,
+static void keep_identity(const struct process *p, const struct mmap3_mmap *mmap,
 			  struct mmap3_file *file)
 {
-	const struct mmap3_file *was;
+	const struct mmap3_file *was = earlier_file(p, mmap);
+	bool blocks = was && was->file_id && file->file_id;
 
-	if (mmap->origin == PERF_MMAP_ORIGIN_FORK)
-		was = file_at(p->guess, mmap->addr);
-	else if (mmap->origin == PERF_MMAP_ORIGIN_MPROTECT)
-		was = file_at(p->now.maps, mmap->addr);
-	else if (mmap->origin == PERF_MMAP_ORIGIN_MREMAP)
-		was = p->moved ?: file_at(p->now.maps, mmap->addr - 1);
+	if (!was || !same_inode(was, file) || (blocks && was->file_id->size != file->file_id->size))
+		return;
+	if (file->build_id_state == PERF_BUILD_ID_UNAVAILABLE) {
+		memcpy(file->build_id, was->build_id, sizeof(file->build_id));
+		file->build_id_size = was->build_id_size;
+		file->build_id_state = was->build_id_state;
+	}
+	if (blocks && same_build_id(was, file) &&
+	    (file->build_id_size || mmap->origin == PERF_MMAP_ORIGIN_FORK))
+		file->file_id = was->file_id;
+}
+
+/* The kernel's list beats our copy of the parent: MADV_DONTFORK, a racing thread. */
+static void begin_listing(struct machine *m, struct process *p)
+{
+	mmap3_sharing_leave(p);
+	if (machine_doubts(m, p->pid, p))
+		mmap3_tree_put(p->now.maps);
 	else
-		return;
+		p->guess = p->now.maps;
+	p->now = (struct version){ .complete = m->time };
+	p->listing = true;
+}
 
-	if (!was || was->flags != file->flags || was->maj != file->maj || was->min != file->min ||
-	    was->ino != file->ino || was->ino_generation != file->ino_generation)
-		return;
-	memcpy(file->build_id, was->build_id, sizeof(file->build_id));
-	file->build_id_size = was->build_id_size;
-	file->build_id_state = was->build_id_state;
+/* A change, unlike a description, is one for all who share the address space. */
+static int change(struct machine *m, struct process *p, struct mmap3_record *rec,
+		  const struct mmap3_map *range)
+{
+	mmap3_machine_activity(m, rec);
+	rec->shared_vm = p->sharer != p;
+	return mmap3_sharing_replace(m, p, range);
 }
 
 /* MMAP3 says what it knows of a file. The table speaks only for what is no file. */
@@ -55,7 +113,7 @@ static bool wants_id_by_path(const struct mmap3_record *rec)
 	return rec->type != PERF_RECORD_MMAP3 || file->flags & MMAP3_FILE_KERNEL;
 }
 
-int mmap3_machine_mmap(struct machine *m, const struct mmap3_record *rec)
+int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 {
 	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const struct mmap3_mmap *mmap = &rec->mmap;
@@ -89,27 +147,22 @@ int mmap3_machine_mmap(struct machine *m, const struct mmap3_record *rec)
 	if (rec->type == PERF_RECORD_MMAP2 && m->snapshot_since && rec->pid == m->describing &&
 	    rec->time == p->now.complete)
 		map.origin = PERF_MMAP_ORIGIN_SNAPSHOT;
-	/* The kernel's list beats our copy of the parent: MADV_DONTFORK, a racing thread. */
-	if (p->forked && mmap->origin == PERF_MMAP_ORIGIN_FORK) {
-		if (machine_doubts(m, p->pid, p))
-			mmap3_tree_put(p->now.maps);
-		else
-			p->guess = p->now.maps;
-		p->now.maps = NULL;
-		p->now.complete = m->time;
-	}
-	if (file.build_id_state == PERF_BUILD_ID_UNAVAILABLE && !machine_doubts(m, p->pid, p))
-		keep_build_id(p, mmap, &file);
+	if (p->forked && mmap->origin == PERF_MMAP_ORIGIN_FORK)
+		begin_listing(m, p);
+	if (!machine_doubts(m, p->pid, p))
+		keep_identity(p, mmap, &file);
 	p->forked = false;
 	p->moved = NULL;
 
 	map.file = mmap3_files_intern(&m->files, &file);
 	if (!map.file)
 		return -ENOMEM;
+	if (map.origin != PERF_MMAP_ORIGIN_FORK && map.origin != PERF_MMAP_ORIGIN_SNAPSHOT)
+		return change(m, p, rec, &map);
 	return mmap3_tree_replace(&p->now.maps, &map, &m->random) ?: mmap3_process_changed(m, p);
 }
 
-int mmap3_machine_munmap(struct machine *m, const struct mmap3_record *rec)
+int mmap3_machine_munmap(struct machine *m, struct mmap3_record *rec)
 {
 	struct process *p = table_get(&m->processes, rec->pid);
 	struct mmap3_map gap = {
@@ -121,5 +174,5 @@ int mmap3_machine_munmap(struct machine *m, const struct mmap3_record *rec)
 		return 0;
 	if (rec->munmap.reason == PERF_MUNMAP_MOVED)
 		p->moved = file_at(p->now.maps, gap.start);
-	return mmap3_tree_replace(&p->now.maps, &gap, &m->random) ?: mmap3_process_changed(m, p);
+	return change(m, p, rec, &gap);
 }

@@ -108,16 +108,17 @@ int mmap3_process_changed(struct machine *m, struct process *p)
 	return 0;
 }
 
-/* Leave @p with its main thread alone, and with @maps, whose reference it takes. */
-static int restart(struct machine *m, struct process *p, struct tree *maps, __u64 complete)
+/* Leave @p with its main thread alone, and with @space, whose reference it takes. */
+static int restart(struct machine *m, struct process *p, struct version space)
 {
 	mmap3_tree_put(p->now.maps);
 	mmap3_tree_put(p->guess);
-	p->now.maps = maps;
-	p->now.complete = complete;
+	p->now = space;
 	p->guess = NULL;
 	p->moved = NULL;
 	p->forked = false;
+	p->shares = false;
+	p->listing = false;
 	p->exited = false;
 	end_threads(m, p);
 	return adopt_thread(m, p, p->pid) ? mmap3_process_changed(m, p) : -ENOMEM;
@@ -136,17 +137,19 @@ struct process *mmap3_process_get(struct machine *m, __u32 pid)
 			return NULL;
 		}
 		TAILQ_INIT(&p->threads);
+		p->sharer = p;
 	}
 	p->pid = pid;
 	p->ppid = 0;
 	p->comm = NULL;
 	p->started = 0;
-	return restart(m, p, NULL, 0) ? NULL : p;
+	return restart(m, p, (struct version){}) ? NULL : p;
 }
 
 int mmap3_process_end(struct machine *m, struct process *p)
 {
 	end_threads(m, p);
+	mmap3_sharing_leave(p);
 	p->exited = true;
 	p->died_in_doubt = machine_doubts(m, p->pid, p);
 	if (m->flags & (MMAP3_READ_HISTORY | MMAP3_READ_KEEP_EXITED))
@@ -187,9 +190,25 @@ static struct thread *live_thread(struct machine *m, __u32 pid, __u32 tid)
 	return p ? adopt_thread(m, p, tid) : NULL;
 }
 
+static void note_activity(const struct machine *m, struct thread *t)
+{
+	t->active = m->time;
+	/* The list is complete before the child's first instruction. */
+	if (t->process)
+		t->process->listing = false;
+}
+
+void mmap3_machine_activity(struct machine *m, const struct mmap3_record *rec)
+{
+	struct thread *t = table_get(&m->threads, rec->tid);
+
+	if (t && t->pid == rec->pid)
+		note_activity(m, t);
+}
+
 int mmap3_machine_sample(struct machine *m, struct mmap3_record *rec)
 {
-	const struct thread *t = table_get(&m->threads, rec->tid);
+	struct thread *t = table_get(&m->threads, rec->tid);
 	const struct process *p;
 
 	/* A task that has been reaped is sampled as -1. */
@@ -203,14 +222,18 @@ int mmap3_machine_sample(struct machine *m, struct mmap3_record *rec)
 	p = t->process ?: table_get(&m->processes, rec->pid);
 	rec->comm = t->comm;
 	rec->started = p ? p->started : 0;
+	if ((rec->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+		note_activity(m, t);
 	rec->doubtful = machine_doubts(m, rec->pid, p);
+	if (unlikely(p && (p->listing || p->now.raced_until)))
+		rec->doubtful |= mmap3_fork_doubts_sample(p, rec);
 	return 0;
 }
 
-/* Records without a time still make a picture complete. */
-static __u64 complete_now(const struct machine *m)
+/* An address space that is known to be empty, also by records without a time */
+static struct version empty_now(const struct machine *m)
 {
-	return m->time ?: 1;
+	return (struct version){ .complete = m->time ?: 1 };
 }
 
 int mmap3_machine_comm(struct machine *m, struct mmap3_record *rec)
@@ -227,8 +250,9 @@ int mmap3_machine_comm(struct machine *m, struct mmap3_record *rec)
 	if (rec->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		struct process *p = mmap3_process_get(m, rec->pid);
 
-		if (!p || restart(m, p, NULL, complete_now(m)))
+		if (!p || restart(m, p, empty_now(m)))
 			return -ENOMEM;
+		mmap3_sharing_leave(p);
 		p->started = rec->time;
 	}
 	t = live_thread(m, rec->pid, rec->tid);
@@ -240,45 +264,95 @@ int mmap3_machine_comm(struct machine *m, struct mmap3_record *rec)
 	return 0;
 }
 
-static int fork_process(struct machine *m, const struct mmap3_record *rec)
+/* Not a birth: a description of the process follows, and replaces ours. */
+static int describe_process(struct machine *m, struct process *p, bool shared)
 {
+	bool knows_sharers = p->sharer != p && p->now.complete && !machine_doubts(m, p->pid, p);
+	int err;
+
+	m->describing = p->pid;
+	if (machine_doubts(m, p->pid, p))
+		p->started = 0;
+	if (!shared)
+		mmap3_sharing_leave(p);
+	err = restart(m, p, empty_now(m));
+	p->shares = shared;
+	if (err || !shared || knows_sharers)
+		return err;
+	return mmap3_sharing_doubt(m, p);
+}
+
+/*
+ * The kernel copies the parent's mappings some time before it writes FORK. Only
+ * with exact_fork does it make up for what other threads have changed since.
+ */
+static struct version copy_of(const struct machine *m, const struct process *parent,
+			      const struct perf_event_attr *attr, __u64 fork_began)
+{
+	struct version copy = parent->now;
+
+	tree_get(copy.maps);
+	if (machine_doubts(m, parent->pid, parent))
+		copy.complete = 0;
+	if (parent->changed <= fork_began || perf_attr_test_bit(attr, PERF_ATTR_BIT_EXACT_FORK))
+		return copy;
+	if (!copy.raced_until || fork_began < copy.raced_since)
+		copy.raced_since = fork_began;
+	copy.raced_until = m->time;
+	return copy;
+}
+
+/* With mmap_on_fork alone, a child is known to have its own memory once it lists that. */
+static bool shares_until_listed(const struct perf_event_attr *attr)
+{
+	return perf_attr_test_bit(attr, PERF_ATTR_BIT_MMAP_ON_FORK) &&
+	       !perf_attr_test_bit(attr, PERF_ATTR_BIT_EXACT_FORK) && !attr->inherit_thread;
+}
+
+static int fork_process(struct machine *m, const struct mmap3_record *rec, __u64 began)
+{
+	bool shared = rec->misc & PERF_RECORD_MISC_FORK_SHARED_VM;
 	struct process *parent, *p = mmap3_process_get(m, rec->pid);
+	const struct perf_event_attr *attr = rec->event->attr;
 	int err;
 
 	if (!p)
 		return -ENOMEM;
 	p->ppid = rec->task.ppid;
-
-	/* Not a birth: a description of the process follows, and replaces ours. */
-	if (rec->misc & MISC_FORK_EXEC) {
-		m->describing = rec->pid;
-		if (machine_doubts(m, p->pid, p))
-			p->started = 0;
-		return restart(m, p, NULL, complete_now(m));
-	}
+	if (rec->misc & MISC_FORK_EXEC)
+		return describe_process(m, p, shared);
 
 	parent = table_get(&m->processes, rec->task.ppid);
-	if (!parent || parent->exited)
-		err = restart(m, p, NULL, 0);
-	else if (machine_doubts(m, parent->pid, parent))
-		err = restart(m, p, tree_get(parent->now.maps), 0);
-	else
-		err = restart(m, p, tree_get(parent->now.maps), parent->now.complete);
+	if (parent && (parent->exited || parent->pid == PID_OUTSIDE))
+		parent = NULL;
+	mmap3_sharing_leave(p);
+	err = restart(m, p, parent ? copy_of(m, parent, attr, began) : (struct version){});
+	if (err)
+		return err;
 	p->started = rec->time;
-	p->forked = true;
-	return err;
+	p->fork_began = began;
+	p->changed = 0;
+	p->forked = !shared;
+	p->shares = shared;
+
+	if (parent && (shared || shares_until_listed(attr)))
+		return mmap3_sharing_join(m, p, parent, !attr->inherit_thread);
+	return shared ? mmap3_sharing_doubt(m, p) : 0;
 }
 
 int mmap3_machine_fork(struct machine *m, const struct mmap3_record *rec)
 {
-	const struct thread *creator = table_get(&m->threads, rec->task.ptid);
+	struct thread *t, *creator = table_get(&m->threads, rec->task.ptid);
 	const char *comm = creator ? creator->comm : NULL;
-	struct thread *t;
+	__u64 began = creator ? creator->active : 0;
+	bool birth = !(rec->misc & MISC_FORK_EXEC);
 
 	if (rec->pid == PID_OUTSIDE)
 		return 0;
+	if (birth && creator)
+		note_activity(m, creator);
 	if (rec->pid == rec->tid && rec->pid != rec->task.ppid) {
-		int err = fork_process(m, rec);
+		int err = fork_process(m, rec, began);
 
 		if (err)
 			return err;
@@ -286,9 +360,10 @@ int mmap3_machine_fork(struct machine *m, const struct mmap3_record *rec)
 	t = live_thread(m, rec->pid, rec->tid);
 	if (!t)
 		return -ENOMEM;
-	if (rec->misc & MISC_FORK_EXEC)
+	if (!birth)
 		return 0;
 	t->comm = comm;
+	t->active = m->time;
 	if (rec->pid == rec->tid)
 		t->process->comm = comm;
 	return 0;

@@ -9,6 +9,9 @@
 
 #define CACHE_VERSION	"v1"
 
+/* A larger file is not compared again for each new mapping, if it has a build ID. */
+#define MAX_COMPARED	(4 << 20)
+
 static const char *env(const char *name)
 {
 	const char *value = secure_getenv(name);
@@ -43,10 +46,14 @@ void mmap3_cache_key_file(struct cache_key *key, const struct mmap3_file *file)
 		snprintf(key->group, sizeof(key->group), "inode-%llu", file->ino);
 	snprintf(key->tag, sizeof(key->tag), "%u.%u-%llu-%llu", file->maj, file->min, file->ino,
 		 file->ino_generation);
+	key->version = file->file_id ? mmap3_version_digest(file->file_id) : 0;
+	key->unsteady = may_change_unseen(file) && !needs_own_copy(file) &&
+			(!id.size || file->file_id->size <= MAX_COMPARED);
 }
 
 void mmap3_cache_key_perf_map(struct cache_key *key, __u32 pid, const char *boot_id)
 {
+	*key = (struct cache_key){};
 	snprintf(key->group, sizeof(key->group), "perf-map-%u", pid);
 	snprintf(key->tag, sizeof(key->tag), "%s", boot_id);
 }
@@ -63,8 +70,10 @@ static bool parse_name(const char *name, struct cache_entry *entry)
 {
 	const char *at = strchr(name, '@');
 
+	entry->version = 0;
 	if (!at || at - name >= CACHE_NAME_SIZE ||
-	    sscanf(at, "@%llu-%llu", &entry->span.since, &entry->span.until) != 2)
+	    sscanf(at, "@%llu-%llu+%llx", &entry->span.since, &entry->span.until,
+		   &entry->version) < 2)
 		return false;
 	snprintf(entry->tag, sizeof(entry->tag), "%.*s", (int)(at - name), name);
 	return true;
@@ -95,7 +104,7 @@ int mmap3_cache_for_each(const struct cache *cache, const char *group, cache_fn 
 }
 
 struct search {
-	const char *tag;
+	const struct cache_key *key;
 	__u64 time;
 	struct cache_entry *best;
 	bool found;
@@ -105,7 +114,7 @@ static int consider(const struct cache_entry *entry, void *ctx)
 {
 	struct search *search = ctx;
 
-	if (strcmp(entry->tag, search->tag) || !span_covers(entry->span, search->time))
+	if (!is_copy_of(entry, search->key) || !span_covers(entry->span, search->time))
 		return 0;
 	if (!search->found || entry->span.until < search->best->span.until)
 		*search->best = *entry;
@@ -117,10 +126,50 @@ static int consider(const struct cache_entry *entry, void *ctx)
 int mmap3_cache_find(const struct cache *cache, const struct cache_key *key, __u64 time,
 		     struct cache_entry *entry)
 {
-	struct search search = { .tag = key->tag, .time = time, .best = entry };
+	struct search search = { .key = key, .time = time, .best = entry };
 
 	mmap3_cache_for_each(cache, key->group, consider, &search);
 	return search.found ? 0 : -ENOENT;
+}
+
+/* Stops at a second copy, since two that are not links to one have different bytes. */
+static int consider_any_time(const struct cache_entry *entry, void *ctx)
+{
+	struct search *search = ctx;
+	struct stat first, st;
+
+	if (!is_copy_of(entry, search->key))
+		return 0;
+	if (search->found)
+		return !stat(search->best->path, &first) && !stat(entry->path, &st) &&
+		       st.st_ino != first.st_ino;
+	*search->best = *entry;
+	search->found = true;
+	return 0;
+}
+
+/* A file block names the bytes themselves, so its copy serves mappings of any time. */
+int mmap3_cache_find_file(const struct cache *cache, const struct mmap3_file *file, __u64 time,
+			  struct cache_entry *entry)
+{
+	struct cache_key key;
+	struct search search = { .key = &key, .best = entry };
+
+	mmap3_cache_key_file(&key, file);
+	if (mmap3_cache_find(cache, &key, time, entry)) {
+		if (!key.version || needs_own_copy(file))
+			return -ENOENT;
+		if (mmap3_cache_for_each(cache, key.group, consider_any_time, &search) &&
+		    may_change_unseen(file))
+			return -ENOENT;
+		if (!search.found)
+			return -ENOENT;
+		entry->span.since = min(entry->span.since, time);
+		entry->span.until = max(entry->span.until, time);
+	}
+	if (key.version && !may_change_unseen(file))
+		entry->span = ALWAYS;
+	return 0;
 }
 
 /* The modification time says when an entry was last of use. */

@@ -2,10 +2,11 @@
 /*
  * The symbol cache. An entry is a copy of a file, at
  *
- *	DIR/v1/GROUP/TAG@SINCE-UNTIL
+ *	DIR/v1/GROUP/TAG@SINCE-UNTIL[+VERSION]
  *
  * GROUP gathers what one look-up may want, TAG says whose copy it is, and the
- * original had these bytes from SINCE to UNTIL. docs/reporting.md has the names.
+ * original had these bytes from SINCE to UNTIL. VERSION is the digest of its file
+ * block, which the first release passes over. docs/reporting.md has the names.
  * An entry appears by link or rename and never changes, so readers take no lock.
  */
 #ifndef MMAP3_CACHE_H
@@ -27,16 +28,29 @@ struct cache {
 	bool measured;
 };
 
+/**
+ * struct cache_key
+ * @version: 0 without a file block
+ * @unsteady: the bytes may have changed under this key, and have to be compared
+ */
 struct cache_key {
 	char group[CACHE_NAME_SIZE];
 	char tag[CACHE_NAME_SIZE];
+	__u64 version;
+	bool unsteady;
 };
 
 struct cache_entry {
 	char path[PATH_MAX];
 	char tag[CACHE_NAME_SIZE];
 	struct span span;
+	__u64 version;
 };
+
+static inline bool is_copy_of(const struct cache_entry *entry, const struct cache_key *key)
+{
+	return !strcmp(entry->tag, key->tag) && (!key->version || entry->version == key->version);
+}
 
 /* Returns zero to go on. */
 typedef int (*cache_fn)(const struct cache_entry *entry, void *ctx);
@@ -49,6 +63,8 @@ void mmap3_cache_key_kallsyms(struct cache_key *key, const struct mmap3_file *ke
 int mmap3_cache_for_each(const struct cache *cache, const char *group, cache_fn fn, void *ctx);
 int mmap3_cache_find(const struct cache *cache, const struct cache_key *key, __u64 time,
 		     struct cache_entry *entry);
+int mmap3_cache_find_file(const struct cache *cache, const struct mmap3_file *file, __u64 time,
+			  struct cache_entry *entry);
 void mmap3_cache_touch(const char *path);
 
 /* cache_store.c */

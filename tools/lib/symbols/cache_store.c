@@ -89,7 +89,7 @@ static int extend(const struct cache_entry *entry, void *ctx)
 	struct store *store = ctx;
 
 	if (strcmp(entry->tag, store->key->tag) || entry->span.since != store->span.since ||
-	    !same_size(store, entry))
+	    entry->version != store->key->version || !same_size(store, entry))
 		return 0;
 	if (entry->span.until >= store->span.until)
 		return !mmap3_format_path(store->path, "%s", entry->path);
@@ -164,18 +164,49 @@ static int copy(struct store *store)
 	return 0;
 }
 
+struct latest {
+	const struct cache_key *key;
+	struct cache_entry entry;
+};
+
+static int keep_latest(const struct cache_entry *entry, void *ctx)
+{
+	struct latest *latest = ctx;
+
+	if (is_copy_of(entry, latest->key) && entry->span.until > latest->entry.span.until)
+		latest->entry = *entry;
+	return 0;
+}
+
+/* Where no time tells of a change, bytes date from the latest copy, or from after it. */
+static __u64 unsteady_since(const struct store *store)
+{
+	struct latest latest = { .key = store->key };
+	const struct cache_entry *entry = &latest.entry;
+
+	mmap3_cache_for_each(store->cache, store->key->group, keep_latest, &latest);
+	if (!entry->span.until)
+		return store->span.since;
+	return same_bytes(entry->path, store->fd) ? entry->span.since : entry->span.until + 1;
+}
+
 /* -EFBIG if the file alone exceeds the limit, -ESTALE if it changes meanwhile. */
 int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct span span, int fd)
 {
 	struct store store = { .cache = cache, .key = key, .span = span, .fd = fd };
 	int err, attempts = STORE_ATTEMPTS;
+	char version[24] = "";
 
 	if (fstat(fd, &store.st))
 		return -errno;
 	if ((__u64)store.st.st_size > cache->limit)
 		return -EFBIG;
-	err = mmap3_format_path(store.path, "%s/%s/%s@%llu-%llu", cache->dir, key->group, key->tag,
-				span.since, span.until);
+	if (key->version && key->unsteady)
+		store.span.since = unsteady_since(&store);
+	if (key->version)
+		snprintf(version, sizeof(version), "+%016llx", key->version);
+	err = mmap3_format_path(store.path, "%s/%s/%s@%llu-%llu%s", cache->dir, key->group, key->tag,
+				store.span.since, span.until, version);
 	if (err)
 		return err;
 

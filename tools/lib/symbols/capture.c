@@ -30,6 +30,8 @@ bool mmap3_is_here_to_stay(const struct mmap3_file *file)
 	struct image image;
 	bool same = false;
 
+	if (needs_live_mapping(file))
+		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(system_dirs); i++) {
 		if (strncmp(file->path, system_dirs[i], strlen(system_dirs[i])) ||
 		    mmap3_image_open(&image, mmap3_open_regular(AT_FDCWD, file->path, 0)))
@@ -38,6 +40,76 @@ bool mmap3_is_here_to_stay(const struct mmap3_file *file)
 		mmap3_image_close(&image);
 	}
 	return same;
+}
+
+/* The first mapping of a process that ends above @addr */
+struct range_search {
+	__u64 addr, start, end, ino;
+	__u32 maj, min;
+};
+
+static int match_range(char *line, bool whole, void *ctx)
+{
+	struct range_search *range = ctx;
+
+	return sscanf(line, "%llx-%llx %*s %*x %x:%x %llu", &range->start, &range->end,
+		      &range->maj, &range->min, &range->ino) == 5 && range->end > range->addr;
+}
+
+static int find_range(const struct sighting *seen, struct range_search *range)
+{
+	char path[PATH_MAX];
+	int fd, found;
+
+	*range = (struct range_search){ .addr = seen->start };
+	mmap3_format_path(path, "/proc/%u/maps", seen->pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	found = mmap3_for_each_line(fd, match_range, range);
+	close(fd);
+	return found > 0 ? 0 : -ENOENT;
+}
+
+/* While it is, its inode number and device cannot go to another file. */
+static bool is_still_mapped(const struct sighting *seen)
+{
+	const struct mmap3_file *file = seen->file;
+	struct range_search range;
+
+	return !find_range(seen, &range) && range.start <= seen->start && range.ino == file->ino &&
+	       range.maj == file->maj && range.min == file->min;
+}
+
+/*
+ * Whether @fd, which is the recorded inode, still has the bytes that were mapped.
+ * If so, moves *@since, its change time, back to when it is known to have had them.
+ */
+static bool has_mapped_bytes(const struct sighting *seen, int fd, const struct stat *st,
+			     bool still_mapped, __u64 *since)
+{
+	const struct mmap3_file *file = seen->file;
+	/* Unlinking and renaming move the change time too, and are why we are here. */
+	bool relabelling_passes = still_mapped || has_build_id(file);
+	enum version_match match;
+
+	if (!file->file_id) {
+		if (*since > seen->time && relabelling_passes &&
+		    timespec_ns(st->st_mtim) <= seen->time)
+			*since = seen->time;
+		return *since <= seen->time;
+	}
+
+	match = mmap3_compare_version(fd, file->file_id);
+	if (match == VERSION_REWRITTEN || (match == VERSION_RELABELLED && !relabelling_passes))
+		return false;
+	if (needs_live_mapping(file) && !is_still_mapped(seen))
+		return false;
+	if (needs_own_copy(file))
+		*since = seen->time;
+	else
+		*since = min(mmap3_version_ctime(file->file_id), seen->time);
+	return true;
 }
 
 /*
@@ -60,16 +132,15 @@ static int store_if_same(struct cache *cache, struct sighting *seen, int fd, boo
 	if (fstat(fd, &st) || !is_recorded(&image, file))
 		goto out;
 
-	/* Unlinking and renaming move the change time too, and are why we are here. */
+	mmap3_cache_key_file(&key, file);
 	span.since = timespec_ns(st.st_ctim);
-	if (span.since > seen->time && (still_mapped || has_build_id(file)) &&
-	    timespec_ns(st.st_mtim) <= seen->time)
-		span.since = seen->time;
-	/* With an ID, a copy of a changed file is still as good as any other. */
-	if (span.since <= seen->time || has_build_id(file)) {
-		mmap3_cache_key_file(&key, file);
-		err = mmap3_cache_store(cache, &key, span, fd);
+	if (!has_mapped_bytes(seen, fd, &st, still_mapped, &span.since)) {
+		/* With an ID, a copy of a changed file is as good as any other of no known version. */
+		if (!has_build_id(file))
+			goto out;
+		key.version = 0;
 	}
+	err = mmap3_cache_store(cache, &key, span, fd);
 	if (!err)
 		seen->kept = span;
 out:
@@ -83,33 +154,15 @@ static bool is_final(int err)
 	return !err || err == -EFBIG || err == -ENOSPC || err == -EDQUOT || err == -ENOMEM;
 }
 
-struct range_search {
-	__u64 addr, start, end;
-};
-
-static int match_range(char *line, bool whole, void *ctx)
-{
-	struct range_search *range = ctx;
-
-	return sscanf(line, "%llx-%llx", &range->start, &range->end) == 2 &&
-	       range->end > range->addr;
-}
-
 /* The name is the VMA's range, which need not be the record's. Takes privilege. */
 static int open_mapped_file(const struct sighting *seen)
 {
-	struct range_search range = { .addr = seen->start };
+	struct range_search range;
 	char path[PATH_MAX];
-	int fd, found;
+	int err = find_range(seen, &range);
 
-	mmap3_format_path(path, "/proc/%u/maps", seen->pid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	found = mmap3_for_each_line(fd, match_range, &range);
-	close(fd);
-	if (found <= 0)
-		return -ENOENT;
+	if (err)
+		return err;
 	mmap3_format_path(path, "/proc/%u/map_files/%llx-%llx", seen->pid, range.start, range.end);
 	return mmap3_open_regular(AT_FDCWD, path, 0);
 }
@@ -138,21 +191,11 @@ static int store_from_descriptors(struct cache *cache, struct sighting *seen)
 	return err;
 }
 
-/* Makes sure that the cache has the file as it was mapped. */
-int mmap3_capture_file(struct cache *cache, struct sighting *seen)
+static int store_from_anywhere(struct cache *cache, struct sighting *seen)
 {
 	const struct mmap3_file *file = seen->file;
-	struct cache_entry entry;
-	struct cache_key key;
 	char path[PATH_MAX];
 	int err;
-
-	mmap3_cache_key_file(&key, file);
-	if (!mmap3_cache_find(cache, &key, seen->time, &entry)) {
-		mmap3_cache_touch(entry.path);
-		seen->kept = entry.span;
-		return 0;
-	}
 
 	err = store_if_same(cache, seen, mmap3_open_regular(AT_FDCWD, file->path, 0), false);
 	if (is_final(err))
@@ -167,6 +210,27 @@ int mmap3_capture_file(struct cache *cache, struct sighting *seen)
 		return err;
 	err = store_if_same(cache, seen, open_mapped_file(seen), true);
 	return is_final(err) ? err : store_from_descriptors(cache, seen);
+}
+
+/*
+ * Makes sure that the cache has the file as it was mapped. A copy of its version
+ * from another time is the last resort: the first release knows only the times.
+ */
+int mmap3_capture_file(struct cache *cache, struct sighting *seen)
+{
+	struct cache_entry entry;
+	struct cache_key key;
+
+	mmap3_cache_key_file(&key, seen->file);
+	if (mmap3_cache_find(cache, &key, seen->time, &entry)) {
+		int err = store_from_anywhere(cache, seen);
+
+		if (!err || mmap3_cache_find_file(cache, seen->file, seen->time, &entry))
+			return err;
+	}
+	mmap3_cache_touch(entry.path);
+	seen->kept = entry.span;
+	return 0;
 }
 
 int mmap3_capture_vdso(struct cache *cache, const struct mmap3_file *file)

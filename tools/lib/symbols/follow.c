@@ -34,13 +34,14 @@
  * struct known_file - a file that some process has mapped
  * @kept: the mappings that the cache has it for
  * @waits_for: the process for which it was last put on the waiting list
+ * @data: its file block, then its path
  */
 struct known_file {
 	struct mmap3_file file;
 	struct span kept;
 	bool stays;
 	__u32 waits_for;
-	char path[];
+	__u64 data[];
 };
 
 struct follower {
@@ -60,20 +61,23 @@ static int compare_files(const void *left, const void *right)
 	size_t end = offsetof(struct mmap3_file, build_id_state);
 
 	return memcmp((char *)a + start, (char *)b + start, end - start) ?:
-	       strcmp(a->path, b->path);
+	       file_id_compare(a->file_id, b->file_id) ?: strcmp(a->path, b->path);
 }
 
 static struct known_file *intern_file(struct follower *f, const struct mmap3_file *file)
 {
 	struct known_file *known, **found = tfind(file, &f->files, compare_files);
+	size_t id_size = file_id_size(file->file_id);
 
 	if (found)
 		return *found;
-	known = calloc(1, sizeof(*known) + strlen(file->path) + 1);
+	known = calloc(1, sizeof(*known) + id_size + strlen(file->path) + 1);
 	if (!known)
 		return NULL;
 	known->file = *file;
-	known->file.path = strcpy(known->path, file->path);
+	if (id_size)
+		known->file.file_id = memcpy(known->data, file->file_id, id_size);
+	known->file.path = strcpy((char *)known->data + id_size, file->path);
 	known->stays = mmap3_is_here_to_stay(file);
 	if (tsearch(known, &f->files, compare_files))
 		return known;
@@ -102,11 +106,11 @@ static bool decode_file(const struct perf_mmap3_record *record, struct mmap3_fil
 	file->min = record->min;
 	file->ino = record->ino;
 	file->ino_generation = record->ino_generation;
-	if (header->type == PERF_RECORD_MMAP3) {
-		file->build_id_size = record->build_id_size;
-		memcpy(file->build_id, record->build_id, sizeof(file->build_id));
-	}
-	return true;
+	if (header->type == PERF_RECORD_MMAP2)
+		return true;
+	file->build_id_size = record->build_id_size;
+	memcpy(file->build_id, record->build_id, sizeof(file->build_id));
+	return file_id_find(record, 0, &file->file_id);
 }
 
 /* The time of day in the sample_id that ends a record; now if it has none. */

@@ -123,11 +123,18 @@ bool mmap3_holds_jit_code(const struct mmap3_file *file)
 	       (mmap3_kind_of_code(file) == CODE_JIT || starts_with(file->path, "/memfd:"));
 }
 
+bool mmap3_was_deleted(const struct mmap3_file *file)
+{
+	size_t len = strlen(file->path);
+
+	return len > strlen(DELETED) && !strcmp(file->path + len - strlen(DELETED), DELETED);
+}
+
 void mmap3_undeleted_path(const struct mmap3_file *file, char path[PATH_MAX])
 {
 	size_t len = strlen(file->path);
 
-	if (len > strlen(DELETED) && !strcmp(file->path + len - strlen(DELETED), DELETED))
+	if (mmap3_was_deleted(file))
 		len -= strlen(DELETED);
 	mmap3_format_path(path, "%.*s", (int)len, file->path);
 }
@@ -137,7 +144,8 @@ bool mmap3_same_inode(const struct mmap3_file *a, const struct mmap3_file *b)
 {
 	return a->maj == b->maj && a->min == b->min && a->ino == b->ino &&
 	       (!a->ino_generation || !b->ino_generation ||
-		a->ino_generation == b->ino_generation);
+		a->ino_generation == b->ino_generation) &&
+	       file_id_same_inode(a->file_id, b->file_id);
 }
 
 struct own_mapping {
@@ -205,7 +213,7 @@ static bool read_generation(int fd, long fs_type, __u32 *generation)
 	return true;
 }
 
-/* Not every file system tells its generations, and then a recycled inode passes. */
+/* Not every file system tells its generations. Without a file handle, a recycled inode passes. */
 bool mmap3_is_recorded_inode(int fd, const struct mmap3_file *file, bool *generation_checked)
 {
 	__u32 generation;
@@ -221,6 +229,8 @@ bool mmap3_is_recorded_inode(int fd, const struct mmap3_file *file, bool *genera
 		if (!maps_as(fd, file))
 			return false;
 	}
+	if (mmap3_has_other_handle(fd, file->file_id))
+		return false;
 	if (!file->ino_generation || !read_generation(fd, fs.f_type, &generation))
 		return true;
 	*generation_checked = true;

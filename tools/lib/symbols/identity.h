@@ -7,6 +7,8 @@
 
 #include <mmap3/symbols.h>
 
+#include "version.h"
+
 /* As much of an ID as the length in a record can speak of. */
 #define MAX_BUILD_ID	255
 #define BUILD_ID_HEX	(2 * MAX_BUILD_ID + 1)
@@ -54,6 +56,7 @@ void mmap3_running_boot_id(char boot_id[BOOT_ID_SIZE]);
 enum code_kind mmap3_kind_of_code(const struct mmap3_file *file);
 bool mmap3_may_be_jit(const struct mmap3_file *file);
 bool mmap3_holds_jit_code(const struct mmap3_file *file);
+bool mmap3_was_deleted(const struct mmap3_file *file);
 void mmap3_undeleted_path(const struct mmap3_file *file, char path[PATH_MAX]);
 bool mmap3_same_inode(const struct mmap3_file *a, const struct mmap3_file *b);
 bool mmap3_is_recorded_inode(int fd, const struct mmap3_file *file, bool *generation_checked);

@@ -2,9 +2,9 @@
 /*
  * Deciding whether a candidate is the file that was mapped.
  *
- * The best proof is the recorded inode, unchanged since before the mapping, or
- * our own copy of it. Failing that a build ID will do, unless something shows
- * that it is not unique to one program.
+ * The best proof is the recorded inode, as its file block describes it or else
+ * unchanged since before the mapping, or our own copy of it. Failing that a build
+ * ID will do, unless something shows that it is not unique to one program.
  */
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -48,11 +48,9 @@ static void try_cached_inode(struct search *search)
 {
 	const struct mmap3_file *file = search->file;
 	struct cache_entry entry;
-	struct cache_key key;
 
-	mmap3_cache_key_file(&key, file);
 	if (!uses_cache(search) ||
-	    mmap3_cache_find(&search->s->cache, &key, search->time, &entry) ||
+	    mmap3_cache_find_file(&search->s->cache, file, search->time, &entry) ||
 	    mmap3_image_open(&search->image, mmap3_open_regular(AT_FDCWD, entry.path, 0)))
 		return;
 	if (has_build_id(file) && !mmap3_build_id_matches(&search->image.id, file)) {
@@ -61,6 +59,36 @@ static void try_cached_inode(struct search *search)
 	}
 	mmap3_cache_touch(entry.path);
 	accept_exact(search, entry.path, entry.span);
+}
+
+static int has_version(const struct cache_entry *entry, void *key)
+{
+	return is_copy_of(entry, key);
+}
+
+/* Whether the cache has copies of this version, of which none was fit for this mapping */
+static bool cache_disputes(const struct search *search)
+{
+	struct cache_key key;
+
+	mmap3_cache_key_file(&key, search->file);
+	return uses_cache(search) &&
+	       mmap3_cache_for_each(&search->s->cache, key.group, has_version, &key);
+}
+
+static enum mmap3_symbol_status check_version(const struct search *search, struct span *span)
+{
+	const struct mmap3_file *file = search->file;
+
+	*span = ALWAYS;
+	if (mmap3_compare_version(search->image.fd, file->file_id) != VERSION_SAME)
+		return MMAP3_SYMBOL_CHANGED;
+	if (search->s->opts.flags & MMAP3_SYMBOLS_TRUST_FILES)
+		return MMAP3_SYMBOL_OK;
+	if (needs_live_mapping(file))
+		return MMAP3_SYMBOL_UNPROVEN;
+	return may_change_unseen(file) && cache_disputes(search) ? MMAP3_SYMBOL_CHANGED :
+								   MMAP3_SYMBOL_OK;
 }
 
 static enum mmap3_symbol_status check_inode(struct search *search, struct span *span)
@@ -74,6 +102,8 @@ static enum mmap3_symbol_status check_inode(struct search *search, struct span *
 	if (fstat(search->image.fd, &st) ||
 	    !mmap3_is_recorded_inode(search->image.fd, file, &generation_checked))
 		return MMAP3_SYMBOL_OTHER_INODE;
+	if (file->file_id)
+		return check_version(search, span);
 	if (!search->time) {
 		*span = (struct span){};
 		return generation_checked ? MMAP3_SYMBOL_OK : MMAP3_SYMBOL_NO_IDENTITY;
@@ -125,7 +155,15 @@ bool mmap3_search_exact(struct search *search)
 	return search->exact;
 }
 
-/* The next file of the recording with our build ID and another inode. */
+/* Unlinking moves the change time, and shows in the path. */
+static bool is_other_version(const struct mmap3_file *a, const struct mmap3_file *b)
+{
+	if (file_id_same_version(a->file_id, b->file_id))
+		return false;
+	return a->file_id->size != b->file_id->size || mmap3_was_deleted(a) == mmap3_was_deleted(b);
+}
+
+/* The next file of the recording with our build ID, and another inode or version. */
 static const struct mmap3_file *next_twin(const struct search *search, unsigned int *index)
 {
 	const struct mmap3_file *file = search->file, *other;
@@ -136,7 +174,7 @@ static const struct mmap3_file *next_twin(const struct search *search, unsigned 
 		if (other->build_id_size == file->build_id_size &&
 		    !memcmp(other->build_id, file->build_id, sizeof(file->build_id)) &&
 		    (other->flags & file->flags & MMAP3_FILE_INODE) &&
-		    !mmap3_same_inode(file, other))
+		    (!mmap3_same_inode(file, other) || is_other_version(file, other)))
 			return other;
 	}
 	return NULL;
@@ -201,7 +239,8 @@ void mmap3_search_weigh_twins(struct search *search)
 
 	while ((twin = next_twin(search, &index))) {
 		search->twins = true;
-		search->contested |= !same_name(search->file, twin);
+		search->contested |= !mmap3_same_inode(search->file, twin) &&
+				     !same_name(search->file, twin);
 	}
 	if (!has_build_id(search->file) || !uses_cache(search))
 		return;
@@ -247,7 +286,11 @@ static bool is_twin(const struct search *search, const struct image *image)
 	bool checked;
 
 	while (search->twins && (twin = next_twin(search, &index))) {
-		if (mmap3_is_recorded_inode(image->fd, twin, &checked))
+		if (!mmap3_is_recorded_inode(image->fd, twin, &checked))
+			continue;
+		/* Our own inode is another program only if it was written to. */
+		if (!mmap3_same_inode(search->file, twin) ||
+		    mmap3_compare_version(image->fd, search->file->file_id) == VERSION_REWRITTEN)
 			return true;
 	}
 	return false;

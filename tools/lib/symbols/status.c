@@ -36,6 +36,8 @@ static const struct {
 		"no symbols of the recorded kernel were found" },
 	[MMAP3_SYMBOL_HIDDEN] = { "kernel_hidden",
 		"kernel addresses are hidden (kernel.kptr_restrict)" },
+	[MMAP3_SYMBOL_UNPROVEN] = { "unproven",
+		"it has no build ID, and its inode and times are no proof here (see --trust-files)" },
 };
 
 const char *mmap3_symbol_reason(unsigned int status)

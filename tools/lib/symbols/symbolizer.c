@@ -22,7 +22,8 @@ int mmap3_symbolizer_new(const struct mmap3_reader *reader,
 	if (err)
 		return err;
 	if (own.flags & ~(__u64)(MMAP3_SYMBOLS_MANGLED | MMAP3_SYMBOLS_LINES |
-				 MMAP3_SYMBOLS_NO_CACHE | MMAP3_SYMBOLS_NO_DEBUGINFOD))
+				 MMAP3_SYMBOLS_NO_CACHE | MMAP3_SYMBOLS_NO_DEBUGINFOD |
+				 MMAP3_SYMBOLS_TRUST_FILES))
 		return -EINVAL;
 	s = calloc(1, sizeof(*s));
 	if (!s)

@@ -89,7 +89,7 @@ struct mmap3_symbolizer {
  * @image: a file with the code
  * @debug: another one, for its symbols or lines
  * @exact: @image is the recorded inode or a copy of it, unchanged during @span
- * @twins: the recording has other inodes with this build ID
+ * @twins: the recording has other inodes or versions with this build ID
  * @contested: there is reason to think that they are other programs
  * @status: why there is no @image
  */

@@ -65,6 +65,7 @@ static void count_sample(struct mmap3_reader *reader, const struct mmap3_record 
 	char tid[16];
 
 	count(1, "%s %s", r->doubtful ? "doubtful in" : "in", file);
+	count(!r->doubtful, "comm %s in %s", r->comm ?: "?", file);
 	count(1, "event %s in %s", r->event->name, file);
 	count(1, "event %s comm %s", r->event->name, r->comm ?: "?");
 	count(1, "event %s", r->event->name);

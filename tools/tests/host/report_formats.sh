@@ -34,7 +34,7 @@ summary="12 samples of cpu-clock: 3 doubtful, 3 unresolved; 7 lost"
 
 run "$MMAP3" report --sort symbol all.data
 is "the table" "$status $out" "0 # $summary
-# Doubtful: taken after a loss of records, so perhaps misplaced.
+# Doubtful: their mappings may differ from the records, so perhaps misplaced.
 
 #   Self    Total   Samples  Doubtful  File       Symbol
   37.50%   37.50%         6         0  prog       alpha

@@ -42,7 +42,7 @@ is "ours alone equals the kernel's alone" "$ours" "$(values -Ipatched -DKERNEL_A
 is "and both together" "$ours" "$(values -Ipatched)"
 
 names() {
-	grep -ohE '\bPERF_(BUILD_ID|MMAP_ORIGIN|MUNMAP|SNAPSHOT)_[A-Z_]+' "$1" |
+	grep -ohE '\bPERF_(BUILD_ID|FILE_ID|MMAP_ORIGIN|MUNMAP|SNAPSHOT)_[A-Z_]+' "$1" |
 		grep -vE '_(MAX)?$' | sort -u
 }
 is "we lack none of the kernel's names" "$(names "$ROOT/uapi/perf_mmap3.h")" \

@@ -1,0 +1,82 @@
+#!/bin/bash
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#
+# mmap3 record -p refuses what does not fit into memory, and lets go when it is told to.
+# shellcheck disable=SC2016,SC2317 source=tools/tests/record.bash
+. "$(dirname "$0")/../record.bash"
+
+CGROUPS=/sys/fs/cgroup
+REFUSAL='1001 threads with [0-9]+ events each need about [0-9]+ MiB .*-a or -G'
+EVENTS=(-e 'page-faults,minor-faults,major-faults,cpu-clock,task-clock,context-switches')
+
+start_target 'idlers 1000'
+
+# on_machine_with KIB: the recorder sees a /proc/meminfo with so much memory available.
+on_machine_with() {
+	sed "s/^MemAvailable:.*/MemAvailable: $1 kB/" /proc/meminfo >meminfo
+	recorder_prefix=(unshare --mount sh -c 'mount --bind meminfo /proc/meminfo && exec "$@"' sh)
+}
+
+on_machine_with 2048
+refuses 'more events than the machine has memory for' 1 "$REFUSAL" -p "$target" true
+ok 'leave no file' test -z "$(compgen -G 'mmap3.data*')"
+refuses 'the fallback needs no less' 1 "$REFUSAL" --fallback -p "$target" true
+run "${recorder_prefix[@]}" "$MMAP3" record -N -a true
+is '-a works there' "$status" 0
+on_machine_with $((8192 * $(nproc)))
+run "${recorder_prefix[@]}" "$MMAP3" record -N -p "$target" true
+is 'one event fits a larger machine' "$status" 0
+refuses 'and six do not' 1 "$REFUSAL" "${EVENTS[@]}" -p "$target" true
+
+if grep -qw memory "$CGROUPS/cgroup.controllers"; then
+	echo +memory >"$CGROUPS/cgroup.subtree_control"
+	mkdir -p "$CGROUPS/small/inner"
+	echo 16M >"$CGROUPS/small/memory.max"
+	recorder_prefix=(sh -c 'echo $$ >"$0" && exec "$@"' "$CGROUPS/small/inner/cgroup.procs")
+	refuses "the limit of a cgroup above the recorder's" 1 "$REFUSAL" "${EVENTS[@]}" -p "$target" true
+	run "${recorder_prefix[@]}" "$MMAP3" record -N -p "$target" true
+	is 'has room for one event' "$status" 0
+	wait_for rmdir "$CGROUPS"/small{/inner,} 2>/dev/null
+else
+	skip "a cgroup's limit" 'the kernel has no CONFIG_MEMCG'
+fi
+rm -f mmap3.data*
+
+has_exited() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
+# The call in progress, with its arguments, is an ioctl() of perf's that waits.
+waits_in() {
+	grep -qE "^[0-9]+ 0x[0-9a-f]+ $2 " "/proc/$recorder/syscall" &&
+		grep -q '^State:.[SD]' "/proc/$1/status"
+}
+
+# interrupt NAME IOCTL: attaches to the target, and sends SIGINT once that waits in IOCTL.
+interrupt() {
+	local PATIENCE=60
+
+	"$MMAP3" record -N -p "$target" 2>recorder.err &
+	recorder=$!
+	wait_for waits_in "$recorder" "$2"
+	kill -INT "$recorder"
+	wait_for has_exited "$recorder"
+	wait_recorder
+	like "$1" "$status $err" '^1 .*interrupted before sampling had started'
+	ok 'and leaves no file' test -z "$(compgen -G 'mmap3.data*')"
+}
+
+# Opening the file anew drops its pages, so the snapshot has to ask the server for its build ID.
+mkdir served
+exec {mounted}< <(exec "$FIXTURES/frozen-fs" served "$B")
+server=$!
+read -r -u "$mounted" || bail_out 'cannot mount FUSE'
+start_target "load $TMP/served/lib"
+: <served/lib
+kill -STOP "$server"
+wait_for is_stopped "$server"
+interrupt 'Ctrl-C ends a snapshot that waits for a dead server' 0xc048240c
+kill -CONT "$server"
+stop_target
+umount -l served
+tap_done
