@@ -173,7 +173,8 @@ MMAP3_API int mmap3_session_run(struct mmap3_session *session);
  * Ends the recording; safe in a signal handler and from any thread. A second
  * call gives up on a stalled output and kills a command that will not exit.
  * From a handler without SA_RESTART, on the session's thread, it also ends a
- * snapshot that waits; mmap3_session_start() then fails with -EINTR.
+ * snapshot that waits; mmap3_session_start() then fails with -EINTR. If the wait
+ * is for a file, a thread stays behind until the file system answers.
  */
 MMAP3_API void mmap3_session_stop(struct mmap3_session *session);
 MMAP3_API int mmap3_session_stats(const struct mmap3_session *session,

@@ -272,6 +272,9 @@ int mmap3_snapshot_sharers(struct mmap3_session *s);
 /* Some threads of @pid, from the kernel. No logging. */
 int mmap3_snapshot_threads(struct mmap3_session *s, pid_t pid, struct pid_set *tids);
 
+/* snapshot-call.c: into s->snapshot_buf. -EINTR if the session was stopped. No logging of errors. */
+int mmap3_snapshot_call(struct mmap3_session *s, struct perf_event_snapshot *request);
+
 /* sharers.c: no logging. The records are whole, but may be split between two pieces. */
 int mmap3_sharers_find(struct mmap3_session *s, const struct iovec *pieces, size_t nr);
 

@@ -20,11 +20,7 @@ static int next_batch(struct mmap3_session *s, struct perf_event_snapshot *reque
 		return -ENOMEM;
 	request->size = sizeof(*request);
 	request->buf = (uintptr_t)s->snapshot_buf;
-	while (ioctl(s->rings[0].fd, PERF_EVENT_IOC_SNAPSHOT, request)) {
-		if (errno != EINTR || session_interrupted(s))
-			return -errno;
-	}
-	return 0;
+	return mmap3_snapshot_call(s, request);
 }
 
 int mmap3_snapshot_threads(struct mmap3_session *s, pid_t pid, struct pid_set *tids)

@@ -46,19 +46,22 @@ has_exited() {
 	! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
 
-# The call in progress, with its arguments, is an ioctl() of perf's that waits.
-waits_in() {
-	grep -qE "^[0-9]+ 0x[0-9a-f]+ $2 " "/proc/$recorder/syscall" &&
-		grep -q '^State:.[SD]' "/proc/$1/status"
+is_jammed() {
+	grep -qs '(jammer) D' "/proc/$target"/task/*/stat
 }
 
-# interrupt NAME IOCTL: attaches to the target, and sends SIGINT once that waits in IOCTL.
+# The second argument of the call in progress is PERF_EVENT_IOC_ATTACH_PROCESS.
+is_attaching() {
+	grep -qE '^[0-9]+ 0x[0-9a-f]+ 0x240d ' "/proc/$recorder/syscall"
+}
+
+# interrupt NAME CONDITION...: attaches to the target, and sends SIGINT once that holds.
 interrupt() {
-	local PATIENCE=60
+	local PATIENCE=100
 
 	"$MMAP3" record -N -p "$target" 2>recorder.err &
 	recorder=$!
-	wait_for waits_in "$recorder" "$2"
+	wait_for "${@:2}"
 	kill -INT "$recorder"
 	wait_for has_exited "$recorder"
 	wait_recorder
@@ -66,16 +69,28 @@ interrupt() {
 	ok 'and leaves no file' test -z "$(compgen -G 'mmap3.data*')"
 }
 
-# Opening the file anew drops its pages, so the snapshot has to ask the server for its build ID.
+# Opening the file anew drops its pages, so whoever needs one has to ask the server.
+stop_server() {
+	: <served/lib
+	kill -STOP "$server"
+	wait_for is_stopped "$server"
+}
+
 mkdir served
 exec {mounted}< <(exec "$FIXTURES/frozen-fs" served "$B")
 server=$!
 read -r -u "$mounted" || bail_out 'cannot mount FUSE'
+
 start_target "load $TMP/served/lib"
-: <served/lib
-kill -STOP "$server"
-wait_for is_stopped "$server"
-interrupt 'Ctrl-C ends a snapshot that waits for a dead server' 0xc048240c
+stop_server
+interrupt 'Ctrl-C ends a snapshot that waits for a dead server' said 1 'snapshot is waiting'
+kill -CONT "$server"
+
+start_target "cold $TMP/served/lib"
+stop_server
+tell jam
+wait_for is_jammed
+interrupt 'Ctrl-C ends an attach that its target holds up' is_attaching
 kill -CONT "$server"
 stop_target
 umount -l served
