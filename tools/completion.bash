@@ -17,6 +17,8 @@ _mmap3() {
 		choices="text folded svg pprof json"
 	elif [[ ${COMP_WORDS[1]} == record && $previous =~ ^(-p|--pid)$ ]]; then
 		choices=$(cd /proc && echo [0-9]*)
+	elif [[ ${COMP_WORDS[1]} == check && $previous == --require ]]; then
+		choices=$("${COMP_WORDS[0]}" check 2>/dev/null | awk '$2 ~ /^(yes|no)$/ { print $1 }')
 	elif [[ $word == -* ]]; then
 		choices=$("${COMP_WORDS[0]}" "${COMP_WORDS[1]}" --help 2>/dev/null |
 			grep -oE -- '--[a-z][a-z0-9-]*' | sort -u)
