@@ -252,6 +252,22 @@ static void catch_up(struct follower *f)
 	f->nr_waiting = kept;
 }
 
+/* The recording's own offset: a copy may be dated by the very nanosecond of its mapping. */
+static __u64 find_clock_offset(const struct mmap3_keeper *keeper)
+{
+	__u64 offset = mmap3_clock_ns(CLOCK_REALTIME) - mmap3_clock_ns(keeper->clockid);
+	struct mmap3_reader *reader;
+	const char *recorded;
+
+	if (mmap3_reader_open_fd(keeper->recording, NULL, &reader))
+		return offset;
+	recorded = mmap3_reader_info(reader, "clock_offset");
+	if (recorded)
+		offset = strtoll(recorded, NULL, 10);
+	mmap3_reader_close(reader);
+	return offset;
+}
+
 /* Whatever fails here is tried once more when the recording is complete. */
 void *mmap3_follow_recording(void *arg)
 {
@@ -267,10 +283,13 @@ void *mmap3_follow_recording(void *arg)
 
 	f->keeper = keeper;
 	f->pos = keeper->data_offset;
-	f->clock_offset = mmap3_clock_ns(CLOCK_REALTIME) - mmap3_clock_ns(keeper->clockid);
 	while (!TEMP_FAILURE_RETRY(eventfd_read(keeper->wakeup, &wakeups)) &&
-	       !__atomic_load_n(&keeper->stop, __ATOMIC_ACQUIRE))
+	       !__atomic_load_n(&keeper->stop, __ATOMIC_ACQUIRE)) {
+		/* Only now is the start of the recording sure to have been written. */
+		if (!f->clock_offset)
+			f->clock_offset = find_clock_offset(keeper);
 		catch_up(f);
+	}
 
 	tdestroy(f->files, free);
 	free(f->waiting);

@@ -75,5 +75,6 @@ offers() {
 . "$ROOT/tools/completion.bash"
 is "completion of commands" "$(offers re)" "record report"
 is "completion of options" "$(offers maps --t)" "--time"
+is "completion of features" "$(offers check --require ex)" "exact_fork"
 
 tap_done

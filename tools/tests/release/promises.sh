@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #
-# Two promises, checked against each release as built from git. A program written
-# for it keeps working, and the recordings and caches that it stored open whole.
+# Three promises, checked against each release as built from git. A program written
+# for it keeps working, the recordings and caches that it stored open whole, and it
+# does not misread today's.
 # shellcheck disable=SC2317
 vm_cache=${MMAP3_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-mmap3}
 # shellcheck source=tools/tests/symbols.sh
@@ -102,6 +103,33 @@ test_recording() {
 	done
 }
 
+# samples_and_mappings COMMAND FILE: what conversion must keep of them.
+samples_and_mappings() {
+	"$1" dump --json "$2" | jq -c 'select(.type == ("SAMPLE", "MMAP2")) |
+		[.time, .pid, .tid, .ip, .addr, .len, .pgoff, .ino, .build_id, .filename]'
+}
+
+# test_new_recording FILE
+test_new_recording() {
+	like "$1 has file blocks" "$("$MMAP3" dump "$1" | grep -m1 file_id)" handle=
+	run "$old" dump --stats "$1"
+	is "$1 is whole to the release" "$status $err" "0 "
+	is "$1 has the same names there, from today's cache" \
+		"$(MMAP3=$old names "$1" | grep -owE 'alpha|bravo' | xargs)" "alpha bravo"
+	"$old" convert -o old.perf "$1" 2>/dev/null
+	"$MMAP3" convert -o new.perf "$1" 2>/dev/null
+	kept "$1 converts to the same records" "$(samples_and_mappings "$MMAP3" new.perf)" \
+		"$(samples_and_mappings "$MMAP3" old.perf)"
+}
+
+# Each child is named after the library that it ran, whose build ID is that letter repeated.
+test_new_forks() {
+	is "the release gives each child of a race its own library" \
+		"$("$old" report --format json --sort comm,file new-race.data |
+		   jq -r '.rows[] | select(.comm == ("a", "b") and (.build_id | length) == 8) |
+			  .comm == .build_id[:1]' | sort -u)" true
+}
+
 test_release() {
 	local release=$vm_cache/releases/$1 MMAP3_CACHE
 	local old=$release/usr/bin/mmap3
@@ -112,7 +140,8 @@ test_release() {
 
 	export MMAP3_CACHE=$vm_cache
 	ok "its programs run on today's kernel" "$ROOT/scripts/vm" --retry --rw . -- \
-		"$ROOT/tools/tests/release/guest" "$release" "$MMAP3_BUILD/lib" "$FIXTURES" "$PWD" || return
+		"$ROOT/tools/tests/release/guest" "$release" "$MMAP3_BUILD/lib" "$FIXTURES" "$PWD" \
+		"$MMAP3" || return
 	tar --no-same-owner -xf results.tar
 	# Today's command is free to migrate its copy.
 	cp -a cache old-cache
@@ -123,6 +152,11 @@ test_release() {
 	test_recording pipe.data alpha
 	test_recording attach.data alpha
 	test_recording machine.data "alpha bravo"
+
+	MMAP3_CACHE=$PWD/new-cache
+	test_new_recording new-command.data
+	test_new_recording new-machine.data
+	test_new_forks
 }
 
 mapfile -t commits < <(grep -v '^#' "$ROOT/tools/tests/data/releases.txt")

@@ -47,7 +47,7 @@ has_exited() {
 }
 
 is_jammed() {
-	grep -qs '(jammer) D' "/proc/$target"/task/*/stat
+	grep -qs '(jammer) [SD]' "/proc/$target"/task/*/stat
 }
 
 # The second argument of the call in progress is PERF_EVENT_IOC_ATTACH_PROCESS.

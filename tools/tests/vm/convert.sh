@@ -26,6 +26,8 @@ theirs() {
 }
 
 ok "convert" "$MMAP3" convert
+unlike "no attr bit of the series is left" "$(perf report --header-only 2>&1)" 'Reserved bits'
+unlike "nor the mark of a vfork()" "$("$MMAP3" dump perf.data | grep FORK)" 'misc=0x4000'
 [ -x "${MMAP3_PERF_STOCK:-}" ] || bail_out "set MMAP3_PERF_STOCK to the output of: scripts/perf stock"
 is "the base kernel's perf agrees" "$(theirs "$MMAP3_PERF_STOCK" perf.data)" "$ours"
 is "the distribution's perf agrees" "$(theirs perf perf.data)" "$ours"

@@ -76,8 +76,42 @@ test_file_system() {
 		"alpha=alpha bravo=bravo deleted=alpha"
 }
 
+# test_fallback NAME ALPHA BRAVO: running programs to which /proc gives one device and inode.
+test_fallback() {
+	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups) pids=() program started
+
+	for program in "$2" "$3"; do
+		exec {started}< <(exec "${nobody[@]}" "$program" forever)
+		pids+=($!)
+		read -r -u "$started"
+	done
+	is "$1: the fallback tells their build IDs apart" "$(fallback_ids)" "$both_ids"
+	is "$1: also without privilege" "$(fallback_ids "${nobody[@]}")" "$both_ids"
+	kill "${pids[@]}"
+	wait "${pids[@]}"
+}
+
+# fallback_ids [PREFIX...]: those in a snapshot of ${pids[@]}
+fallback_ids() {
+	"$@" "$MMAP3" record -q --fallback -e dummy:u -o - -p "${pids[0]},${pids[1]}" true |
+		"$MMAP3" dump - | sed -n "s|.* build_id=\([^ ]*\) filename=$DIR/.*|\1|p" | paste -sd' '
+}
+
+both_ids="$(build_id "$NAMED-alpha") $(build_id "$NAMED-bravo")"
+chmod a+rx "$TMP" "$SCRATCH"
 mkdir "$DIR"/{ext4,tmpfs,layers,overlay,overlay-xino,fuse,btrfs}
 test_file_system ext4
+
+at=$DIR/ext4/dumped
+record -N put brief-alpha-noid "$at" map "$at" run alpha
+IFS=' .' read -r size ino sec nsec < <(stat -c '%s %i %.9Z' "$at")
+like "dump shows the block" "$("$MMAP3" dump | grep -F "filename=$at")" \
+	"file_id_words=7 file_id=\{size=$size ctime_sec=$sec ctime_nsec=$((10#$nsec)) flags=0 real_ino=$ino "
+like "also in JSON" "$("$MMAP3" dump --json | grep -F "\"filename\":\"$at")" \
+	"\"file_id\":\{\"size\":$size,.*\"handle_bytes\":8,\"handle_type\":1,\"handle\":\"[0-9a-f]{16}\"\}"
+# MMAP2 has 72 bytes before its padded name, and here 16 after it.
+like "convert drops it" "$("$MMAP3" convert -o - 2>/dev/null | "$MMAP3" dump --json - | grep -F "$at")" \
+	"\"MMAP2\",\"size\":$((72 + ${#at} / 8 * 8 + 8 + 16)),"
 
 mount -t tmpfs none "$DIR/tmpfs"
 test_file_system tmpfs
@@ -95,6 +129,8 @@ test_overlay() {
 	mkdir -p "$layers"/{one,two,upper,work}
 	mount -t tmpfs none "$layers/one"
 	mount -t tmpfs none "$layers/two"
+	cp "$NAMED-alpha" "$layers/one/first"
+	cp "$NAMED-bravo" "$layers/two/second"
 	./replacer tick put brief-alpha-noid "$layers/one/x" put brief-bravo-noid "$layers/two/y" \
 		put brief-alpha-noid "$layers/one/low" put brief-alpha-twin "$layers/one/twin" \
 		put brief-alpha-twin "$layers/one/same"
@@ -113,6 +149,7 @@ test_overlay() {
 	is "$1: one ID, copied up and written" "$(seen)" "alpha=(shared_build_id) bravo=bravo"
 	record -N map "$at/same" run below sh "chmod 700 $at/same" map "$at/same" run above
 	is "$1: copied up by chmod" "$(seen)" "above=alpha below=alpha"
+	test_fallback "$1" "$at/first" "$at/second"
 	umount "$at" "$layers"/{one,two}
 }
 
@@ -158,7 +195,10 @@ test_btrfs() {
 
 	btrfs -q subvolume create "$at/one"
 	cp brief-alpha-noid "$at/one/lib"
+	cp "$NAMED-alpha" "$at/one/program"
 	btrfs -q subvolume snapshot "$at/one" "$at/two"
+	cp "$NAMED-bravo" "$at/two/program"
+	test_fallback btrfs "$at"/{one,two}/program
 	cp brief-bravo-noid "$at/two/lib"
 	record map "$at/one/lib" run alpha map "$at/two/lib" run bravo
 	is "btrfs: a subvolume and its snapshot" "$(seen) $(seen --no-cache)" \
