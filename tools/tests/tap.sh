@@ -72,6 +72,13 @@ skip() {
 	tap_result 0 "$1 # SKIP $2"
 }
 
+# require_feature NAME: skips the rest on a kernel that lacks it, as the backports do.
+require_feature() {
+	"$MMAP3" check --require "$1" >/dev/null && return
+	skip "what needs $1" "the kernel has no $1"
+	tap_done
+}
+
 # run COMMAND...: sets $status, $out and $err.
 run() {
 	status=0

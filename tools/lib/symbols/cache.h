@@ -71,6 +71,9 @@ void mmap3_cache_touch(const char *path);
 int mmap3_cache_set_limit(struct cache *cache, __u64 limit);
 int mmap3_cache_create(const struct cache *cache);
 int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct span span, int fd);
+/* Make a copy that is dated from @since speak only from @later on, if it was made after that. */
+void mmap3_cache_postdate(const struct cache *cache, const struct cache_key *key, __u64 since,
+			  __u64 later);
 
 /* cache_trim.c */
 int mmap3_cache_trim(struct cache *cache);

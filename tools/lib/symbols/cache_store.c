@@ -164,6 +164,31 @@ static int copy(struct store *store)
 	return 0;
 }
 
+static int entry_path(const struct cache *cache, const struct cache_key *key, struct span span,
+		      char path[PATH_MAX])
+{
+	char version[24] = "";
+
+	if (key->version)
+		snprintf(version, sizeof(version), "+%016llx", key->version);
+	return mmap3_format_path(path, "%s/%s/%s@%llu-%llu%s", cache->dir, key->group, key->tag,
+				 span.since, span.until, version);
+}
+
+void mmap3_cache_postdate(const struct cache *cache, const struct cache_key *key, __u64 since,
+			  __u64 later)
+{
+	struct cache_entry entry;
+	char path[PATH_MAX];
+
+	if (mmap3_cache_find(cache, key, since, &entry) || entry.span.since != since ||
+	    entry.span.until < later)
+		return;
+	entry.span.since = later;
+	if (entry_path(cache, key, entry.span, path) || rename(entry.path, path))
+		unlink(entry.path);
+}
+
 struct latest {
 	const struct cache_key *key;
 	struct cache_entry entry;
@@ -195,7 +220,6 @@ int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct s
 {
 	struct store store = { .cache = cache, .key = key, .span = span, .fd = fd };
 	int err, attempts = STORE_ATTEMPTS;
-	char version[24] = "";
 
 	if (fstat(fd, &store.st))
 		return -errno;
@@ -203,10 +227,7 @@ int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct s
 		return -EFBIG;
 	if (key->version && key->unsteady)
 		store.span.since = unsteady_since(&store);
-	if (key->version)
-		snprintf(version, sizeof(version), "+%016llx", key->version);
-	err = mmap3_format_path(store.path, "%s/%s/%s@%llu-%llu%s", cache->dir, key->group, key->tag,
-				store.span.since, span.until, version);
+	err = entry_path(cache, key, store.span, store.path);
 	if (err)
 		return err;
 

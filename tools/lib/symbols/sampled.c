@@ -6,6 +6,7 @@
 
 #include "frames.h"
 #include "keeper.h"
+#include "table.h"
 
 /**
  * struct sampled_file - what has been done about a file
@@ -19,11 +20,21 @@ struct sampled_file {
 	bool seen, missed;
 };
 
+/* When a process last mapped a file at an address, for files that need a copy of their own */
+struct placement {
+	struct {
+		__u64 start;
+		__u32 pid, file;
+	} where;
+	__u64 time;
+};
+
 struct pass {
 	struct mmap3_keeper *keeper;
 	struct mmap3_reader *reader;
 	struct sampled_file *files;
 	size_t nr_files, alloc_files;
+	struct table placements;
 	void *jit_pids;
 	__u64 perf_maps;
 	bool kernel;
@@ -112,6 +123,42 @@ static int keep(struct pass *pass, struct sighting *seen)
 	}
 }
 
+static bool same_place(const void *left, const void *right)
+{
+	const struct placement *a = left, *b = right;
+
+	return !memcmp(&a->where, &b->where, sizeof(a->where));
+}
+
+/*
+ * /proc cannot tell a mapping from its successor at the same address. So a copy
+ * that was made for the first, when the second had come, is one of the second.
+ */
+static int note_placement(struct pass *pass, __u32 pid, const struct mmap3_map *map)
+{
+	struct placement *known, now = { .where = { map->start, pid, map->file->index } };
+	struct cache_key key;
+	__u64 hash;
+
+	if (!needs_own_copy(map->file))
+		return 0;
+	now.time = mmap3_time_of_day(pass->reader, map->time);
+	hash = mmap3_hash(0, &now.where, sizeof(now.where));
+	known = table_match(&pass->placements, hash, same_place, &now);
+	if (!known) {
+		known = malloc(sizeof(*known));
+		if (!known || mmap3_table_add(&pass->placements, hash, known)) {
+			free(known);
+			return -ENOMEM;
+		}
+	} else if (map->origin == PERF_MMAP_ORIGIN_MMAP && now.time > known->time) {
+		mmap3_cache_key_file(&key, map->file);
+		mmap3_cache_postdate(&pass->keeper->cache, &key, known->time, now.time);
+	}
+	*known = now;
+	return 0;
+}
+
 static int visit(struct pass *pass, __u32 pid, const struct mmap3_map *map)
 {
 	struct sighting seen = { .file = map->file, .pid = pid, .start = map->start };
@@ -128,6 +175,8 @@ static int visit(struct pass *pass, __u32 pid, const struct mmap3_map *map)
 	file->seen = true;
 	file->time = map->time;
 	file->pid = pid;
+	if (note_placement(pass, pid, map))
+		return -ENOMEM;
 
 	seen.time = mmap3_time_of_day(pass->reader, map->time) ?: mmap3_clock_ns(CLOCK_REALTIME);
 	if (mmap3_may_be_jit(map->file))
@@ -162,6 +211,18 @@ static int visit_sample(struct pass *pass, const struct mmap3_record *record)
 	return err;
 }
 
+static int visit_record(struct pass *pass, const struct mmap3_record *record)
+{
+	const struct mmap3_map *map;
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		return visit_sample(pass, record);
+	if (record->type != PERF_RECORD_MMAP3)
+		return 0;
+	map = mmap3_reader_find(pass->reader, record->pid, record->mmap.addr);
+	return map ? note_placement(pass, record->pid, map) : 0;
+}
+
 static void count(const struct pass *pass, struct mmap3_keeper_stats *stats)
 {
 	stats->kept = pass->perf_maps;
@@ -191,10 +252,11 @@ int mmap3_keep_sampled(struct mmap3_keeper *keeper, struct mmap3_keeper_stats *s
 	if (ret)
 		return ret;
 	while (!ret && (ret = mmap3_reader_next(pass.reader, &record)) > 0)
-		ret = record->type == PERF_RECORD_SAMPLE ? visit_sample(&pass, record) : 0;
+		ret = visit_record(&pass, record);
 	count(&pass, stats);
 
 	tdestroy(pass.jit_pids, free_nothing);
+	mmap3_table_free(&pass.placements, free);
 	free(pass.files);
 	mmap3_reader_close(pass.reader);
 	/* The intact part of a damaged recording deserves its symbols too. */

@@ -81,17 +81,23 @@ exec {mounted}< <(exec "$FIXTURES/frozen-fs" served "$B")
 server=$!
 read -r -u "$mounted" || bail_out 'cannot mount FUSE'
 
+tap_cleanup() {
+	kill -KILL "$server" ${recorder:+"$recorder"}
+	stop_target
+	umount -l served
+}
+
 start_target "load $TMP/served/lib"
 stop_server
 interrupt 'Ctrl-C ends a snapshot that waits for a dead server' said 1 'snapshot is waiting'
 kill -CONT "$server"
 
+# The kernels that lack this bit also wait for their target until they are killed.
+require_feature exact_fork
 start_target "cold $TMP/served/lib"
 stop_server
 tell jam
 wait_for is_jammed
 interrupt 'Ctrl-C ends an attach that its target holds up' is_attaching
 kill -CONT "$server"
-stop_target
-umount -l served
 tap_done

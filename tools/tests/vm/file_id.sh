@@ -13,6 +13,7 @@ mkdir "$DIR" || exit 1
 cp "$MMAP3" "$FIXTURES"/{brief-*,replacer,frozen-fs} .
 MMAP3=$TMP/mmap3
 export CACHE
+require_feature mmap3_file_id
 
 # kept COUNT: waits until the recorder has made so many entries for brief.c.
 kept() {

@@ -20,6 +20,10 @@ exactly 'but threads that map nothing cast none' 'in b=20'
 launch "vfork $B;fault 20" "${FAULTS[@]}"
 exactly 'a parent has what its child of vfork() has mapped' 'in a=0' 'in b>19'
 
+require_feature exact_fork
+launch "load $B;fork;fault 20" "${FAULTS[@]}"
+exactly 'the child of a quiet parent lists nothing' 'in b=20' "origin $ORIGIN_FORK=0"
+
 # doubt_ends NAME COMMAND: the target shares its memory until it obeys COMMAND.
 doubt_ends() {
 	local deadline=$((SECONDS + 60))

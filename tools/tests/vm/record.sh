@@ -10,11 +10,10 @@ ORIGIN_FORK=4 ORIGIN_SNAPSHOT=5
 WITHOUT_PROC=(unshare --mount sh -c 'umount -l /proc && exec "$@"' sh)
 
 ok 'check finds the whole series' \
-	"$MMAP3" check --require mmap3,munmap,mmap_on_fork,mmap3_file_id,exact_fork,attach,snapshot,cgroup,io_uring
+	"$MMAP3" check --require mmap3,munmap,mmap_on_fork,attach,snapshot,cgroup,io_uring
 
 launch "fault 10;load $B;fork;fault 20" "${FAULTS[@]}"
-exactly 'a command is recorded with MMAP3 and MUNMAP' 'in a=10' 'in b=20' 'MMAP3>3' 'MUNMAP>0' \
-	"origin $ORIGIN_FORK=0"
+exactly 'a command is recorded with MMAP3 and MUNMAP' 'in a=10' 'in b=20' 'MMAP3>3' 'MUNMAP>0'
 unlike 'and without a word of the fallback' "$err" MMAP2
 launch "load $B;fork" --no-munmap --mmap-on-fork
 expect '--no-munmap and --mmap-on-fork' MUNMAP=0 "origin $ORIGIN_FORK>3"
