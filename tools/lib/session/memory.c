@@ -66,9 +66,11 @@ static const char *memory_cgroup(char *lines)
 	const char *unified = NULL;
 
 	while (lines) {
-		char *path = strsep(&lines, "\n"), *names;
+		char *path = strchr(strsep(&lines, "\n"), ':'), *names;
 
-		strsep(&path, ":");
+		if (!path)
+			continue;
+		path++;
 		names = strsep(&path, ":");
 		if (path && !*names)
 			unified = path;
