@@ -34,13 +34,14 @@
  * struct known_file - a file that some process has mapped
  * @kept: the mappings that the cache has it for
  * @waits_for: the process for which it was last put on the waiting list
+ * @data: its file block, then its path
  */
 struct known_file {
 	struct mmap3_file file;
 	struct span kept;
 	bool stays;
 	__u32 waits_for;
-	char path[];
+	__u64 data[];
 };
 
 struct follower {
@@ -60,20 +61,23 @@ static int compare_files(const void *left, const void *right)
 	size_t end = offsetof(struct mmap3_file, build_id_state);
 
 	return memcmp((char *)a + start, (char *)b + start, end - start) ?:
-	       strcmp(a->path, b->path);
+	       file_id_compare(a->file_id, b->file_id) ?: strcmp(a->path, b->path);
 }
 
 static struct known_file *intern_file(struct follower *f, const struct mmap3_file *file)
 {
 	struct known_file *known, **found = tfind(file, &f->files, compare_files);
+	size_t id_size = file_id_size(file->file_id);
 
 	if (found)
 		return *found;
-	known = calloc(1, sizeof(*known) + strlen(file->path) + 1);
+	known = calloc(1, sizeof(*known) + id_size + strlen(file->path) + 1);
 	if (!known)
 		return NULL;
 	known->file = *file;
-	known->file.path = strcpy(known->path, file->path);
+	if (id_size)
+		known->file.file_id = memcpy(known->data, file->file_id, id_size);
+	known->file.path = strcpy((char *)known->data + id_size, file->path);
 	known->stays = mmap3_is_here_to_stay(file);
 	if (tsearch(known, &f->files, compare_files))
 		return known;
@@ -102,11 +106,11 @@ static bool decode_file(const struct perf_mmap3_record *record, struct mmap3_fil
 	file->min = record->min;
 	file->ino = record->ino;
 	file->ino_generation = record->ino_generation;
-	if (header->type == PERF_RECORD_MMAP3) {
-		file->build_id_size = record->build_id_size;
-		memcpy(file->build_id, record->build_id, sizeof(file->build_id));
-	}
-	return true;
+	if (header->type == PERF_RECORD_MMAP2)
+		return true;
+	file->build_id_size = record->build_id_size;
+	memcpy(file->build_id, record->build_id, sizeof(file->build_id));
+	return file_id_find(record, 0, &file->file_id);
 }
 
 /* The time of day in the sample_id that ends a record; now if it has none. */
@@ -248,6 +252,22 @@ static void catch_up(struct follower *f)
 	f->nr_waiting = kept;
 }
 
+/* The recording's own offset: a copy may be dated by the very nanosecond of its mapping. */
+static __u64 find_clock_offset(const struct mmap3_keeper *keeper)
+{
+	__u64 offset = mmap3_clock_ns(CLOCK_REALTIME) - mmap3_clock_ns(keeper->clockid);
+	struct mmap3_reader *reader;
+	const char *recorded;
+
+	if (mmap3_reader_open_fd(keeper->recording, NULL, &reader))
+		return offset;
+	recorded = mmap3_reader_info(reader, "clock_offset");
+	if (recorded)
+		offset = strtoll(recorded, NULL, 10);
+	mmap3_reader_close(reader);
+	return offset;
+}
+
 /* Whatever fails here is tried once more when the recording is complete. */
 void *mmap3_follow_recording(void *arg)
 {
@@ -263,10 +283,13 @@ void *mmap3_follow_recording(void *arg)
 
 	f->keeper = keeper;
 	f->pos = keeper->data_offset;
-	f->clock_offset = mmap3_clock_ns(CLOCK_REALTIME) - mmap3_clock_ns(keeper->clockid);
 	while (!TEMP_FAILURE_RETRY(eventfd_read(keeper->wakeup, &wakeups)) &&
-	       !__atomic_load_n(&keeper->stop, __ATOMIC_ACQUIRE))
+	       !__atomic_load_n(&keeper->stop, __ATOMIC_ACQUIRE)) {
+		/* Only now is the start of the recording sure to have been written. */
+		if (!f->clock_offset)
+			f->clock_offset = find_clock_offset(keeper);
 		catch_up(f);
+	}
 
 	tdestroy(f->files, free);
 	free(f->waiting);

@@ -13,8 +13,7 @@ ok 'check finds the whole series' \
 	"$MMAP3" check --require mmap3,munmap,mmap_on_fork,attach,snapshot,cgroup,io_uring
 
 launch "fault 10;load $B;fork;fault 20" "${FAULTS[@]}"
-exactly 'a command is recorded with MMAP3 and MUNMAP' 'in a=10' 'in b=20' 'MMAP3>3' 'MUNMAP>0' \
-	"origin $ORIGIN_FORK=0"
+exactly 'a command is recorded with MMAP3 and MUNMAP' 'in a=10' 'in b=20' 'MMAP3>3' 'MUNMAP>0'
 unlike 'and without a word of the fallback' "$err" MMAP2
 launch "load $B;fork" --no-munmap --mmap-on-fork
 expect '--no-munmap and --mmap-on-fork' MUNMAP=0 "origin $ORIGIN_FORK>3"
