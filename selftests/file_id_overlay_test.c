@@ -286,9 +286,14 @@ TEST_F(overlay, attributes_copied_up)
 
 	fd = open("file", O_RDONLY);
 	before = history_add(&self->h, fd);
-	EXPECT_EQ(metacopy ? self->lower_flags : self->upper_flags, before->block.flags);
-	EXPECT_EQ(st.st_ino, before->block.real_ino);
-	EXPECT_TRUE(identity_matches(before, fd));
+	if (metacopy) {
+		/* stat() shows the upper file's times, and the record the lower's. */
+		EXPECT_EQ(self->lower_flags | FILE_AMBIGUOUS, before->block.flags);
+	} else {
+		EXPECT_EQ(self->upper_flags, before->block.flags);
+		EXPECT_EQ(st.st_ino, before->block.real_ino);
+		EXPECT_TRUE(identity_matches(before, fd));
+	}
 
 	/* The data follows. The old descriptor may go on mapping the old bytes. */
 	ASSERT_EQ(0, version_write("file", 'b'));
