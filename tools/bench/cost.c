@@ -9,34 +9,59 @@
 #define RUNS	64
 
 static int library;
-static void *pages[BATCH];
+static void *pages[BATCH], *hole;
+
+static void map_one(int i)
+{
+	pages[i] = map_page(library, PROT_READ | PROT_EXEC);
+}
+
+static void unmap_one(int i)
+{
+	must(!munmap(pages[i], page_size));
+}
 
 static void map_all(void)
 {
 	for (int i = 0; i < BATCH; i++)
-		pages[i] = map_page(library, PROT_READ | PROT_EXEC);
+		map_one(i);
 }
 
 static void unmap_all(void)
 {
 	for (int i = 0; i < BATCH; i++)
-		must(!munmap(pages[i], page_size));
+		unmap_one(i);
 }
 
-static void map_and_unmap(int prot)
+static void map_and_unmap(int fd, int prot)
 {
-	for (int i = 0; i < BATCH; i++)
-		must(!munmap(map_page(library, prot), page_size));
+	must(!munmap(map_page(fd, prot), page_size));
 }
 
-static void text(void)
+static void text(int i)
 {
-	map_and_unmap(PROT_READ | PROT_EXEC);
+	map_and_unmap(library, PROT_READ | PROT_EXEC);
 }
 
-static void data(void)
+static void data(int i)
 {
-	map_and_unmap(PROT_READ);
+	map_and_unmap(library, PROT_READ);
+}
+
+static void load(int i)
+{
+	int fd = open_library();
+
+	map_and_unmap(fd, PROT_READ | PROT_EXEC);
+	close(fd);
+}
+
+static void load_unread(int i)
+{
+	int fd = open_unread_library();
+
+	map_and_unmap(fd, PROT_READ | PROT_EXEC);
+	close(fd);
 }
 
 static void evict(void)
@@ -44,29 +69,25 @@ static void evict(void)
 	must(!posix_fadvise(library, 0, 0, POSIX_FADV_DONTNEED));
 }
 
-static void cold(void)
+static void protect(int i)
 {
-	must(!munmap(map_page(library, PROT_READ | PROT_EXEC), page_size));
+	must(!mprotect(pages[i], page_size, PROT_READ));
 }
 
-static void protect(void)
+static void map_all_and_hole(void)
 {
-	for (int i = 0; i < BATCH; i++)
-		must(!mprotect(pages[i], page_size, PROT_READ));
+	map_all();
+	hole = map_page(library, PROT_READ);
 }
 
 /* Each page moves to the hole that the one before it left. */
-static void move(void)
+static void move(int i)
 {
-	void *hole = map_page(library, PROT_READ);
+	void *from = pages[i];
 
-	for (int i = 0; i < BATCH; i++) {
-		void *from = pages[i];
-
-		pages[i] = mremap(from, page_size, page_size, MREMAP_MAYMOVE | MREMAP_FIXED, hole);
-		must(pages[i] == hole);
-		hole = from;
-	}
+	pages[i] = mremap(from, page_size, page_size, MREMAP_MAYMOVE | MREMAP_FIXED, hole);
+	must(pages[i] == hole);
+	hole = from;
 }
 
 static void spawn(const char *program)
@@ -81,12 +102,12 @@ static void spawn(const char *program)
 	reap(pid);
 }
 
-static void processes(void)
+static void processes(int i)
 {
 	spawn(NULL);
 }
 
-static void programs(void)
+static void programs(int i)
 {
 	spawn("/bin/true");
 }
@@ -96,11 +117,12 @@ static void *nothing(void *arg)
 	return NULL;
 }
 
-static void threads(void)
+static void threads(int i)
 {
 	pthread_t thread;
 
-	must(!pthread_create(&thread, NULL, nothing, NULL) && !pthread_join(thread, NULL));
+	must(!pthread_create(&thread, NULL, nothing, NULL));
+	must(!pthread_join(thread, NULL));
 }
 
 /* RCU frees a task and its stack. Until then, the next one takes a slower path of varying cost. */
@@ -109,54 +131,62 @@ static void settle(void)
 	usleep(50000);
 }
 
-/* Only @run is timed, on the process's own clock if it waits. It does @count operations. */
+/* A run is @steps calls of @step. Only they are timed, on the process's own clock if they wait. */
 static const struct operation {
 	const char *name;
-	int count;
+	int steps;
 	void (*before)(void);
-	void (*run)(void);
+	void (*step)(int i);
 	void (*after)(void);
 	bool waits, silent;
 } operations[] = {
-	{ "text",	BATCH,	.run = text },
-	{ "data",	BATCH,	.run = data, .silent = true },
-	{ "cold",	1,	.before = evict, .run = cold, .waits = true },
-	{ "mmap",	BATCH,	.run = map_all, .after = unmap_all },
-	{ "munmap",	BATCH,	.before = map_all, .run = unmap_all },
-	{ "mprotect",	BATCH,	.before = map_all, .run = protect, .after = unmap_all },
-	{ "mremap",	BATCH,	.before = map_all, .run = move, .after = unmap_all },
-	{ "fork",	1,	.run = processes, .after = settle },
-	{ "fork-100",	1,	.before = map_all, .run = processes, .after = unmap_all },
-	{ "thread",	1,	.run = threads, .after = settle },
-	{ "program",	1,	.run = programs, .after = settle },
+	{ "text",	1,	.step = text },
+	{ "data",	1,	.step = data, .silent = true },
+	{ "load",	1,	.step = load, .waits = true },
+	{ "load-unread", 1,	.step = load_unread, .waits = true },
+	{ "cold",	1,	.before = evict, .step = text, .waits = true },
+	{ "mmap",	BATCH,	.step = map_one, .after = unmap_all },
+	{ "munmap",	BATCH,	.before = map_all, .step = unmap_one },
+	{ "mprotect",	BATCH,	.before = map_all, .step = protect, .after = unmap_all },
+	{ "mremap",	BATCH,	.before = map_all_and_hole, .step = move, .after = unmap_all },
+	{ "fork",	1,	.step = processes, .after = settle },
+	{ "fork-100",	1,	.before = map_all, .step = processes, .after = unmap_all },
+	{ "thread",	1,	.step = threads, .after = settle },
+	{ "program",	1,	.step = programs, .after = settle },
 };
 
-/* The lower quartile of the runs is one that no timer tick fell into. */
-static double measure(const struct operation *op, struct listener *l)
+static double measure(const struct operation *op, struct listener *l, struct tally *tally)
 {
 	clockid_t clock = op->waits ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
-	int runs = op->count > 1 ? RUNS / 4 : RUNS;
-	double times[RUNS] = { };
+	static double times[BATCH][RUNS];
+	double sum = 0;
 
-	for (int i = 0; i < runs; i++) {
+	for (int run = 0; run < RUNS; run++) {
 		if (op->before)
 			op->before();
-		times[i] = -now(clock);
-		op->run();
-		times[i] += now(clock);
+		for (int i = 0; i < op->steps; i++) {
+			double start = now(clock);
+
+			op->step(i);
+			times[i][run] = now(clock) - start;
+		}
 		if (op->after)
 			op->after();
-		listener_drain(l);
+		listener_drain(l, tally);
 	}
 
-	return lower_quartile(times, runs) / op->count;
+	for (int i = 0; i < op->steps; i++)
+		sum += lower_quartile(times[i], RUNS);
+	return sum / op->steps;
 }
 
-/* LISTENER is "none", a kind, or "other-" and a kind that watches an idle process. */
+/* LISTENER is as for listener_open(). With "other-" before it, it watches an idle process. */
 int probe_cost(char **argv)
 {
 	const struct operation *op = operations;
-	struct listener l = { };
+	const char *kind = argv[1];
+	struct tally tally = { };
+	struct listener l;
 	pid_t other = 0;
 
 	while (strcmp(op->name, argv[0])) {
@@ -165,23 +195,18 @@ int probe_cost(char **argv)
 	}
 
 	pin(0);
-	if (!strncmp(argv[1], "other-", 6))
+	if (!strncmp(kind, "other-", strlen("other-"))) {
+		kind += strlen("other-");
 		other = target_start("1,0,1");
-	library = open_library();
-	must(!fsync(library));
-
-	if (strcmp(argv[1], "none")) {
-		listener_open(&l, argv[1] + (other ? 6 : 0), other, 0);
-	} else {
-		/* The shape of the VMA tree matters, so give the ring a stand-in. */
-		pages[0] = mmap(NULL, (RING_PAGES + 1) * page_size, PROT_READ,
-				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-		must(pages[0] != MAP_FAILED);
 	}
+	enter_root();
+	library = open_library();
+	listener_open(&l, kind, other, 0);
 
-	measure(op, &l);
+	measure(op, &l, NULL);
 	for (int i = 0; i < repeats; i++)
-		result(measure(op, &l));
+		result(measure(op, &l, &tally));
+	tally_print(&tally);
 
 	listener_check(&l, !other && !op->silent);
 	target_stop(other);

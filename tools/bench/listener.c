@@ -1,13 +1,51 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* An event that takes side-band records, and throws them away. */
+/* Events that take side-band records, which are counted and thrown away. */
 #include <sys/syscall.h>
 
 #include "probe.h"
 
-/* @kind is tasks, mmap2 (with build IDs), mmap3, munmap (and mmap3), or all three bits. */
+enum {
+	TASKS		= 1 << 0,
+	COMMS		= 1 << 1,
+	MMAP2		= 1 << 2,
+	MMAP3		= 1 << 3,
+	MUNMAP		= 1 << 4,
+	MMAP_ON_FORK	= 1 << 5,
+	FILE_ID		= 1 << 6,
+	EXACT_FORK	= 1 << 7,
+};
+
+static const struct {
+	const char *name;
+	unsigned int wants;
+} kinds[] = {
+	/* All that a listener costs a new process, but for its mappings. */
+	{ "tasks",	TASKS },
+	{ "mmap2",	MMAP2 },
+	{ "mmap3",	MMAP3 },
+	{ "file-id",	MMAP3 | FILE_ID },
+	{ "munmap",	MMAP3 | MUNMAP },
+	{ "all",	MMAP3 | MUNMAP | MMAP_ON_FORK },
+	/* What "perf record" and "mmap3 record" ask for by default. */
+	{ "perf",	TASKS | COMMS | MMAP2 },
+	{ "default",	TASKS | COMMS | MMAP3 | MUNMAP | FILE_ID | EXACT_FORK },
+	{ "inexact",	TASKS | COMMS | MMAP3 | MUNMAP | FILE_ID },
+};
+
+static unsigned int wants_of(const char *kind)
+{
+	size_t len = strcspn(kind, ":");
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (strlen(kinds[i].name) == len && !strncmp(kinds[i].name, kind, len))
+			return kinds[i].wants;
+	}
+	errx(2, "no listener '%s'", kind);
+}
+
 void listener_attr(struct perf_event_attr *attr, const char *kind)
 {
-	bool all = !strcmp(kind, "all"), unmap = all || !strcmp(kind, "munmap");
+	unsigned int wants = wants_of(kind);
 
 	*attr = (struct perf_event_attr){
 		.size		= sizeof(*attr),
@@ -20,26 +58,24 @@ void listener_attr(struct perf_event_attr *attr, const char *kind)
 		.clockid	= CLOCK_MONOTONIC,
 		.exclude_kernel	= 1,
 		.inherit	= 1,
-		.mmap		= 1,
+		.task		= !!(wants & TASKS),
+		.comm		= !!(wants & COMMS),
+		.comm_exec	= !!(wants & COMMS),
+		.mmap		= !!(wants & (MMAP2 | MMAP3)),
+		.mmap2		= !!(wants & MMAP2),
+		.build_id	= !!(wants & MMAP2),
 	};
 
-	if (!strcmp(kind, "mmap2")) {
-		attr->mmap2 = 1;
-		attr->build_id = 1;
-	} else if (unmap || !strcmp(kind, "mmap3")) {
+	if (wants & MMAP3)
 		perf_attr_set_bit(attr, PERF_ATTR_BIT_MMAP3);
-	} else if (!strcmp(kind, "tasks")) {
-		/* All that a listener costs a new process, but for its mappings. */
-		attr->mmap = 0;
-		attr->task = 1;
-	} else {
-		errx(2, "no listener '%s'", kind);
-	}
-
-	if (unmap)
+	if (wants & MUNMAP)
 		perf_attr_set_bit(attr, PERF_ATTR_BIT_MUNMAP);
-	if (all)
+	if (wants & MMAP_ON_FORK)
 		perf_attr_set_bit(attr, PERF_ATTR_BIT_MMAP_ON_FORK);
+	if (wants & FILE_ID)
+		perf_attr_set_bit(attr, PERF_ATTR_BIT_MMAP3_FILE_ID);
+	if (wants & EXACT_FORK)
+		perf_attr_set_bit(attr, PERF_ATTR_BIT_EXACT_FORK);
 }
 
 int event_open(struct perf_event_attr *attr, pid_t pid, int cpu)
@@ -47,27 +83,74 @@ int event_open(struct perf_event_attr *attr, pid_t pid, int cpu)
 	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0)
-		err(1, "perf_event_open");
+		err(1, "perf_event_open on CPU %d", cpu);
 	return fd;
 }
 
+/*
+ * A per-task recording has an event for each CPU, and all but one fail the
+ * test of the CPU. They fail it just so if they share the next CPU.
+ */
+static void add_events_elsewhere(struct perf_event_attr *attr, pid_t pid, int cpu, int count)
+{
+	while (count--)
+		event_open(attr, pid, cpu + 1);
+}
+
+/*
+ * @kind is "none", or one of kinds[] with an optional ":EVENTS". The shape of
+ * the VMA tree changes what mmap() costs, so "none" gets a mapping like a ring.
+ */
 void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu)
 {
 	size_t size = (RING_PAGES + 1) * page_size;
+	const char *colon = strchr(kind, ':');
+	int events = colon ? atoi(colon + 1) : 1;
 	struct perf_event_attr attr;
+	void *ring;
 
+	*l = (struct listener){ };
+	ring = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	must(ring != MAP_FAILED);
+	if (!strcmp(kind, "none"))
+		return;
+	if (events < 1)
+		errx(2, "no listener '%s'", kind);
+
+	/* The event that matches is in the middle of the list, as it is on average. */
 	listener_attr(&attr, kind);
+	add_events_elsewhere(&attr, pid, cpu, events / 2);
 	l->fd = event_open(&attr, pid, cpu);
-	l->ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, l->fd, 0);
-	must(l->ring != MAP_FAILED);
+	add_events_elsewhere(&attr, pid, cpu, (events - 1) / 2);
+
+	l->ring = mmap(ring, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, l->fd, 0);
+	must(l->ring == ring);
 }
 
-void listener_drain(struct listener *l)
+/* Add the records to @tally, or only drop them if it is NULL. */
+void listener_drain(struct listener *l, struct tally *tally)
 {
-	if (l->ring)
-		__atomic_store_n(&l->ring->data_tail,
-				 __atomic_load_n(&l->ring->data_head, __ATOMIC_ACQUIRE),
-				 __ATOMIC_RELEASE);
+	static __u64 record[(1 << 16) / sizeof(__u64)];
+	const struct perf_event_header *header = (void *)record;
+	__u64 head, tail;
+	const __u64 *data;
+	size_t words;
+
+	if (!l->ring)
+		return;
+
+	data = (void *)l->ring + l->ring->data_offset;
+	words = l->ring->data_size / sizeof(*data);
+	head = __atomic_load_n(&l->ring->data_head, __ATOMIC_ACQUIRE);
+	for (tail = l->ring->data_tail; tally && tail < head; tail += header->size) {
+		size_t first = tail / sizeof(*data);
+
+		record[0] = data[first % words];
+		for (size_t i = 1; i < header->size / sizeof(*data); i++)
+			record[i] = data[(first + i) % words];
+		tally_record(tally, header);
+	}
+	__atomic_store_n(&l->ring->data_tail, head, __ATOMIC_RELEASE);
 }
 
 /* A record that is lost, or never written, is cheap. Refuse to count those. */

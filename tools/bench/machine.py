@@ -91,7 +91,7 @@ def run_on(machine: Machine, jobs: list[Job], repeats: int) -> list[list[float]]
                               cwd=ROOT if machine.kernel else scratch, env=env) as shell:
             assert shell.stdout
             for line in shell.stdout:
-                values.append([float(word) for word in line.split()])
+                values.append([float(word) for word in line.split() if "=" not in word])
                 print(f"bench: {machine.describe()}: {len(values)} of {len(jobs)}",
                       file=sys.stderr)
     if shell.returncode:

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
  * Takes one measurement for tools/bench/run, $BENCH_REPEATS times, and prints
- * the values on one line. Times are in nanoseconds, which are instructions
- * under scripts/vm --icount.
+ * the values on one line, and then NAME=COUNT for what the output held. Times
+ * are in nanoseconds, which are instructions under scripts/vm --icount.
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -38,6 +38,12 @@ void result(double value)
 	fflush(stdout);
 }
 
+void fact(const char *name, __u64 value)
+{
+	printf(" %s=%llu", name, value);
+	fflush(stdout);
+}
+
 /* A fork() whose child does not outlive the probe. */
 pid_t fork_helper(void)
 {
@@ -67,20 +73,39 @@ void pin(int cpu)
 	must(!sched_setaffinity(0, sizeof(set), &set));
 }
 
-/* Open $BENCH_LIBRARY, from under $BENCH_ROOT if that is set, and warm its cache. */
-int open_library(void)
+/* $BENCH_ROOT has copies of the programs' files, on the filesystem to be measured. */
+void enter_root(void)
 {
-	const char *root = getenv("BENCH_ROOT"), *path = getenv("BENCH_LIBRARY");
-	char buf[4096];
+	const char *root = getenv("BENCH_ROOT");
+
+	if (!root)
+		return;
+	must(!chroot(root));
+	must(!chdir("/"));
+}
+
+int open_unread_library(void)
+{
+	static const char *path;
 	int fd;
 
 	if (!path)
+		path = getenv("BENCH_LIBRARY");
+	if (!path)
 		errx(2, "BENCH_LIBRARY is not set");
-	if (root)
-		must(!chroot(root) && !chdir("/"));
 	fd = open(path, O_RDONLY);
-	if (fd < 0 || pread(fd, buf, sizeof(buf), 0) < 0)
+	if (fd < 0)
 		err(1, "%s", path);
+	return fd;
+}
+
+/* Open $BENCH_LIBRARY and read its headers, as glibc's loader does. */
+int open_library(void)
+{
+	int fd = open_unread_library();
+	char headers[832];
+
+	must(read(fd, headers, sizeof(headers)) == sizeof(headers));
 	return fd;
 }
 
@@ -116,8 +141,11 @@ static const struct {
 int main(int argc, char **argv)
 {
 	const char *count = getenv("BENCH_REPEATS");
+	static char output[BUFSIZ];
 	size_t i;
 
+	/* A buffer from malloc() would add a mapping at the first result. */
+	setvbuf(stdout, output, _IOFBF, sizeof(output));
 	page_size = sysconf(_SC_PAGESIZE);
 	if (count)
 		repeats = atoi(count);

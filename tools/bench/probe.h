@@ -26,11 +26,27 @@ extern int repeats;
 double now(clockid_t clock);
 double lower_quartile(double *values, int nr);
 void result(double value);
+void fact(const char *name, __u64 value);
 pid_t fork_helper(void);
 void reap(pid_t pid);
 void pin(int cpu);
+void enter_root(void);
+int open_unread_library(void);
 int open_library(void);
 void *map_page(int fd, int prot);
+
+/* tally.c */
+struct tally {
+	/* Mappings of files, those with a build ID, and a checksum of the IDs. */
+	__u64 mappings, ids, id_sum;
+	/* Mappings flagged PERF_FILE_ID_UNSTABLE, and those that a fork repeated. */
+	__u64 unstable, inherited;
+	__u64 unmaps, forks;
+};
+
+void tally_mapping(struct tally *tally, const char *name, const __u8 *id, size_t id_size);
+void tally_record(struct tally *tally, const struct perf_event_header *header);
+void tally_print(const struct tally *tally);
 
 /* listener.c */
 #define RING_PAGES	1024
@@ -43,7 +59,7 @@ struct listener {
 void listener_attr(struct perf_event_attr *attr, const char *kind);
 int event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
 void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu);
-void listener_drain(struct listener *l);
+void listener_drain(struct listener *l, struct tally *tally);
 void listener_check(struct listener *l, bool expect_records);
 
 /* target.c */

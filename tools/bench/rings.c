@@ -9,9 +9,11 @@
 
 static void produce(int cpu, const char *kind, int records, pthread_barrier_t *barrier)
 {
-	int library = open_library();
 	struct listener l;
+	int library;
 
+	enter_root();
+	library = open_library();
 	pin(cpu);
 	listener_open(&l, kind, -1, cpu);
 
@@ -20,7 +22,7 @@ static void produce(int cpu, const char *kind, int records, pthread_barrier_t *b
 		for (int i = 0; i < records; i++) {
 			must(!munmap(map_page(library, PROT_READ | PROT_EXEC), page_size));
 			if (!(i % 256))
-				listener_drain(&l);
+				listener_drain(&l, NULL);
 		}
 		pthread_barrier_wait(barrier);
 	}

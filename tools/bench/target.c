@@ -47,7 +47,7 @@ static void add_mappings(int count, int files, int spacers)
 {
 	int library, *fds = calloc(files, sizeof(*fds));
 
-	must(fds && !unsetenv("BENCH_ROOT"));
+	must(fds);
 	library = open_library();
 	for (int i = 0; i < files; i++)
 		fds[i] = copy_library(library, i);
