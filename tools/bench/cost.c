@@ -5,11 +5,14 @@
 
 #include "probe.h"
 
-#define BATCH	100
-#define RUNS	64
+#define BATCH		100
+#define RUNS		64
+#define SLOW_RUNS	6
 
 static int library;
 static void *pages[BATCH], *hole;
+static char **command;
+static __u64 reads;
 
 static void map_one(int i)
 {
@@ -69,12 +72,24 @@ static void evict(void)
 	must(!posix_fadvise(library, 0, 0, POSIX_FADV_DONTNEED));
 }
 
+/* Nothing touches the mapping, so only the kernel's search for a build ID can have read it. */
+static void count_read(void)
+{
+	void *page = mmap(NULL, page_size, PROT_NONE, MAP_PRIVATE, library, 0);
+	unsigned char cached;
+
+	must(page != MAP_FAILED);
+	must(!mincore(page, page_size, &cached));
+	must(!munmap(page, page_size));
+	reads += cached & 1;
+}
+
 static void protect(int i)
 {
 	must(!mprotect(pages[i], page_size, PROT_READ));
 }
 
-static void map_all_and_hole(void)
+static void map_with_hole(void)
 {
 	map_all();
 	hole = map_page(library, PROT_READ);
@@ -90,15 +105,16 @@ static void move(int i)
 	hole = from;
 }
 
-static void spawn(const char *program)
+static void spawn(char **argv)
 {
 	pid_t pid = fork();
 
 	if (!pid) {
-		if (program)
-			must(!execl(program, program, NULL));
+		if (argv)
+			must(!execv(argv[0], argv));
 		_exit(0);
 	}
+	sibling_rest();
 	reap(pid);
 }
 
@@ -109,7 +125,14 @@ static void processes(int i)
 
 static void programs(int i)
 {
-	spawn("/bin/true");
+	spawn((char *[]){ "/bin/true", NULL });
+}
+
+static void commands(int i)
+{
+	if (!command[0])
+		errx(2, "no command");
+	spawn(command);
 }
 
 static void *nothing(void *arg)
@@ -131,40 +154,66 @@ static void settle(void)
 	usleep(50000);
 }
 
-/* A run is @steps calls of @step. Only they are timed, on the process's own clock if they wait. */
+/*
+ * A run is one call of @step, or BATCH calls if @batch is set. Only they are
+ * timed, and on the process's own clock if they wait.
+ */
 static const struct operation {
 	const char *name;
-	int steps;
-	void (*before)(void);
 	void (*step)(int i);
+	void (*before)(void);
 	void (*after)(void);
-	bool waits, silent;
+	bool batch, spawns, threaded, waits, slow, silent;
 } operations[] = {
-	{ "text",	1,	.step = text },
-	{ "data",	1,	.step = data, .silent = true },
-	{ "load",	1,	.step = load, .waits = true },
-	{ "load-unread", 1,	.step = load_unread, .waits = true },
-	{ "cold",	1,	.before = evict, .step = text, .waits = true },
-	{ "mmap",	BATCH,	.step = map_one, .after = unmap_all },
-	{ "munmap",	BATCH,	.before = map_all, .step = unmap_one },
-	{ "mprotect",	BATCH,	.before = map_all, .step = protect, .after = unmap_all },
-	{ "mremap",	BATCH,	.before = map_all_and_hole, .step = move, .after = unmap_all },
-	{ "fork",	1,	.step = processes, .after = settle },
-	{ "fork-100",	1,	.before = map_all, .step = processes, .after = unmap_all },
-	{ "thread",	1,	.step = threads, .after = settle },
-	{ "program",	1,	.step = programs, .after = settle },
+	{ "text",	.step = text },
+	{ "data",	.step = data, .silent = true },
+	{ "load",	.step = load, .waits = true },
+	{ "load-unread", .step = load_unread, .waits = true },
+	{ "cold",	.before = evict, .step = text, .after = count_read, .waits = true },
+	{ "mmap",	.step = map_one, .after = unmap_all, .batch = true },
+	{ "munmap",	.before = map_all, .step = unmap_one, .batch = true },
+	{ "mprotect",	.before = map_all, .step = protect, .after = unmap_all, .batch = true },
+	{ "mremap",	.before = map_with_hole, .step = move, .after = unmap_all, .batch = true },
+	{ "fork",	.step = processes, .spawns = true },
+	{ "fork-quiet",	.step = processes, .spawns = true, .threaded = true },
+	{ "fork-busy",	.before = sibling_wake, .step = processes, .spawns = true,
+			.threaded = true },
+	{ "fork-100",	.before = map_all, .step = processes, .after = unmap_all, .spawns = true },
+	{ "thread",	.step = threads, .spawns = true },
+	{ "program",	.step = programs, .spawns = true },
+	{ "command",	.step = commands, .spawns = true, .slow = true },
 };
 
-static double measure(const struct operation *op, struct listener *l, struct tally *tally)
+static double clock_cost(clockid_t clock)
+{
+	double times[RUNS];
+
+	for (int run = 0; run < RUNS; run++) {
+		double start = now(clock);
+
+		times[run] = now(clock) - start;
+	}
+	return lower_quartile(times, RUNS);
+}
+
+/*
+ * Each step is timed alone. Now and then one meets a timer tick, or refills a
+ * slab cache that is waiting for RCU. A sum of steps would hold a varying number
+ * of those, but the lower quartile of one step over the runs holds none. Half
+ * of all forks or more take some slow path, so for them the lowest eighth counts.
+ */
+static double measure(const struct operation *op, int runs, struct listener *l, struct tally *tally)
 {
 	clockid_t clock = op->waits ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
+	double fraction = op->spawns && !op->slow ? 0.125 : 0.25;
+	int steps = op->batch ? BATCH : 1;
 	static double times[BATCH][RUNS];
 	double sum = 0;
 
-	for (int run = 0; run < RUNS; run++) {
+	for (int run = 0; run < runs; run++) {
 		if (op->before)
 			op->before();
-		for (int i = 0; i < op->steps; i++) {
+		for (int i = 0; i < steps; i++) {
 			double start = now(clock);
 
 			op->step(i);
@@ -172,43 +221,66 @@ static double measure(const struct operation *op, struct listener *l, struct tal
 		}
 		if (op->after)
 			op->after();
+		if (op->spawns)
+			settle();
 		listener_drain(l, tally);
 	}
 
-	for (int i = 0; i < op->steps; i++)
-		sum += lower_quartile(times[i], RUNS);
-	return sum / op->steps;
+	for (int i = 0; i < steps; i++)
+		sum += quantile(times[i], runs, fraction);
+	return sum / steps - clock_cost(clock);
 }
 
-/* LISTENER is as for listener_open(). With "other-" before it, it watches an idle process. */
+static const struct operation *find_operation(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
+		if (!strcmp(operations[i].name, name))
+			return &operations[i];
+	}
+	errx(2, "no operation '%s'", name);
+}
+
+static bool take_prefix(const char **text, const char *prefix)
+{
+	if (strncmp(*text, prefix, strlen(prefix)))
+		return false;
+	*text += strlen(prefix);
+	return true;
+}
+
+/*
+ * LISTENER is as for listener_open(), and watches the probe. After "other-" it
+ * watches an idle process, and after "disabled-" it is a CPU's, and disabled.
+ */
 int probe_cost(char **argv)
 {
-	const struct operation *op = operations;
+	const struct operation *op = find_operation(argv[0]);
+	int runs = op->slow ? SLOW_RUNS : RUNS;
 	const char *kind = argv[1];
 	struct tally tally = { };
 	struct listener l;
 	pid_t other = 0;
+	bool disabled;
 
-	while (strcmp(op->name, argv[0])) {
-		if (++op == operations + ARRAY_SIZE(operations))
-			errx(2, "no operation '%s'", argv[0]);
-	}
-
+	command = argv + 2;
 	pin(0);
-	if (!strncmp(kind, "other-", strlen("other-"))) {
-		kind += strlen("other-");
+	if (take_prefix(&kind, "other-"))
 		other = target_start("1,0,1");
-	}
+	disabled = take_prefix(&kind, "disabled-");
 	enter_root();
 	library = open_library();
-	listener_open(&l, kind, other, 0);
+	run_realtime(1);
+	if (op->threaded)
+		sibling_start();
+	listener_open(&l, kind, disabled ? -1 : other, 0, disabled);
 
-	measure(op, &l, NULL);
+	measure(op, op->slow ? 1 : runs, &l, NULL);
 	for (int i = 0; i < repeats; i++)
-		result(measure(op, &l, &tally));
+		result(measure(op, runs, &l, &tally));
 	tally_print(&tally);
+	fact("reads", reads);
 
-	listener_check(&l, !other && !op->silent);
+	listener_check(&l, !other && !disabled && !op->silent);
 	target_stop(other);
 	return 0;
 }

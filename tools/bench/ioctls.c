@@ -20,7 +20,7 @@ struct map_query {
 #define MAP_QUERY_EXECUTABLE	0x04
 #define MAP_QUERY_OR_NEXT	0x10
 
-static char buffer[256 << 10];
+static char buffer[256 << 10] __attribute__((aligned(8)));
 
 static int open_maps(pid_t pid)
 {
@@ -33,7 +33,7 @@ static int open_maps(pid_t pid)
 	return fd;
 }
 
-static void by_query(pid_t pid, int event)
+static void by_query(pid_t pid, struct tally *tally)
 {
 	struct map_query query = {
 		.size		= sizeof(query),
@@ -43,20 +43,45 @@ static void by_query(pid_t pid, int event)
 	};
 	int fd = open_maps(pid);
 
-	do {
+	for (;;) {
 		query.addr = query.end;
 		query.name_size = PATH_MAX;
 		query.build_id_size = 20;
-	} while (!ioctl(fd, MAP_QUERY, &query));
+		if (ioctl(fd, MAP_QUERY, &query))
+			break;
+		if (tally && query.name_size)
+			tally_mapping(tally, buffer, (__u8 *)buffer + PATH_MAX,
+				      query.build_id_size);
+	}
 	must(errno == ENOENT && query.addr);
 	close(fd);
 }
 
-/* The text alone: nothing is parsed, and there is no build ID. */
-static void by_maps(pid_t pid, int event)
+static void tally_maps(struct tally *tally, int fd)
+{
+	FILE *file = fdopen(fd, "r");
+
+	must(file);
+	while (fgets(buffer, sizeof(buffer), file)) {
+		char access[5];
+		int name = 0;
+
+		must(sscanf(buffer, "%*s %4s %*s %*s %*s %n", access, &name) == 1);
+		if (access[2] == 'x')
+			tally_mapping(tally, buffer + name, NULL, 0);
+	}
+	fclose(file);
+}
+
+/* The text alone: a timed run parses nothing, and there is no build ID. */
+static void by_maps(pid_t pid, struct tally *tally)
 {
 	int fd = open_maps(pid);
 
+	if (tally) {
+		tally_maps(tally, fd);
+		return;
+	}
 	while (read(fd, buffer, sizeof(buffer)) > 0)
 		;
 	close(fd);
@@ -72,13 +97,15 @@ static struct perf_event_snapshot snapshot_of(pid_t pid)
 	};
 }
 
-static void by_snapshot(pid_t pid, int event)
+static void by_snapshot(pid_t pid, int event, struct tally *tally)
 {
 	struct perf_event_snapshot snap = snapshot_of(pid);
 
-	do
+	do {
 		must(!ioctl(event, PERF_EVENT_IOC_SNAPSHOT, &snap));
-	while (!(snap.out_flags & PERF_SNAPSHOT_OUT_DONE));
+		if (tally)
+			tally_records(tally, buffer, snap.bytes);
+	} while (!(snap.out_flags & PERF_SNAPSHOT_OUT_DONE));
 }
 
 /*
@@ -113,7 +140,7 @@ static double longest_hold(pid_t pid, int event)
 	}
 }
 
-static double describe(const char *method, pid_t pid, int event)
+static double describe(const char *method, pid_t pid, int event, struct tally *tally)
 {
 	double start = now(CLOCK_MONOTONIC);
 
@@ -121,11 +148,11 @@ static double describe(const char *method, pid_t pid, int event)
 		return longest_hold(pid, event);
 
 	if (!strcmp(method, "snapshot"))
-		by_snapshot(pid, event);
+		by_snapshot(pid, event, tally);
 	else if (!strcmp(method, "query"))
-		by_query(pid, event);
+		by_query(pid, tally);
 	else if (!strcmp(method, "maps"))
-		by_maps(pid, event);
+		by_maps(pid, tally);
 	else
 		errx(2, "no method '%s'", method);
 
@@ -136,15 +163,18 @@ int probe_describe(char **argv)
 {
 	pid_t target = target_start(argv[0]);
 	struct perf_event_attr attr;
+	struct tally tally = { };
 	int event;
 
 	listener_attr(&attr, "mmap3");
 	attr.disabled = 1;
 	event = event_open(&attr, 0, -1);
 
-	describe(argv[1], target, event);
+	/* The first run is not timed. It warms the caches, and what it finds is counted. */
+	describe(argv[1], target, event, &tally);
 	for (int i = 0; i < repeats; i++)
-		result(describe(argv[1], target, event));
+		result(describe(argv[1], target, event, NULL));
+	tally_print(&tally);
 
 	target_stop(target);
 	return 0;

@@ -100,8 +100,9 @@ static void add_events_elsewhere(struct perf_event_attr *attr, pid_t pid, int cp
 /*
  * @kind is "none", or one of kinds[] with an optional ":EVENTS". The shape of
  * the VMA tree changes what mmap() costs, so "none" gets a mapping like a ring.
+ * The events start disabled if @disabled is set.
  */
-void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu)
+void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu, bool disabled)
 {
 	size_t size = (RING_PAGES + 1) * page_size;
 	const char *colon = strchr(kind, ':');
@@ -117,8 +118,10 @@ void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu)
 	if (events < 1)
 		errx(2, "no listener '%s'", kind);
 
-	/* The event that matches is in the middle of the list, as it is on average. */
 	listener_attr(&attr, kind);
+	attr.disabled = disabled;
+
+	/* The event that matches is in the middle of the list, as it is on average. */
 	add_events_elsewhere(&attr, pid, cpu, events / 2);
 	l->fd = event_open(&attr, pid, cpu);
 	add_events_elsewhere(&attr, pid, cpu, (events - 1) / 2);

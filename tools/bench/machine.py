@@ -6,108 +6,141 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterable
+from typing import Iterable, Mapping
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("MMAP3_BUILD", ROOT / "build"))
+import files
+from files import ROOT
+
+BUILD = Path(os.environ.get("MMAP3_BUILD", ROOT / "build")).resolve()
 PROBE = str(BUILD / "bench/probe")
 MMAP3 = str(BUILD / "bin/mmap3")
 
-# A busy host can halve an emulated CPU's speed for longer than a boot lasts.
-TIMED_BOOTS = 8
-
-# In a guest the programs' files come over 9p.  Measure with a copy on ext4.
+# In a guest the programs' files come over 9p.  "stage" copies them to ext4.
 GUEST_SETUP = """
 export BENCH_ROOT=$SCRATCH/root
-mkdir "$BENCH_ROOT"
-cp -L --parents /bin/true "$BENCH_LIBRARY" $(ldd /bin/true | grep -o '/[^ ]*') "$BENCH_ROOT"
-sync
+mkdir -p "$BENCH_ROOT/dev"
+mknod "$BENCH_ROOT/dev/null" c 1 3
+stage() { cp -L --parents "$@" "$BENCH_ROOT"; sync; }
 echo 100000 >/proc/sys/kernel/threads-max
 echo 200000 >/proc/sys/vm/max_map_count
 echo 1 >/proc/sys/vm/overcommit_memory
 echo 0 >/proc/sys/kernel/randomize_va_space
 ulimit -n 65536
+cd /tmp
 """
+HOST_SETUP = "stage() { :; }"
 
 
 @dataclass(frozen=True, order=True)
 class Machine:
-    """A guest with this kernel, or the host if there is none."""
+    """A guest that counts instructions, with this kernel, or the host if there is none."""
 
     kernel: str = ""
     cpus: int = 1
-    icount: bool = False
 
     def describe(self) -> str:
         if not self.kernel:
             return "this machine"
-        return f"{self.kernel} guest, {self.cpus} CPUs" + (", icount" if self.icount else "")
+        return f"{self.kernel} guest, {self.cpus} CPU{'s' * (self.cpus > 1)}"
 
-    def command(self) -> list[str]:
+    def command(self, images: Mapping[str, str]) -> list[str]:
         if not self.kernel:
             return ["bash", "-e"]
-        return [str(ROOT / "scripts/vm"), "--kernel", self.kernel, "--cpus", str(self.cpus),
-                "--memory", "4G", "--timeout", "3600", "--stdin",
-                *(["--icount"] if self.icount else []), "--", "bash", "-e"]
+        return [str(ROOT / "scripts/vm"), "--image", images[self.kernel], "--cpus", str(self.cpus),
+                "--memory", "4G", "--timeout", "3600", "--stdin", "--icount", "--", "bash", "-e"]
 
 
 @dataclass(frozen=True, order=True)
 class Job:
-    """One run of the probe, after a shell command if there is a setup."""
+    """One run of the probe.  The others are shell text, and "inspect" prints more facts."""
 
     machine: Machine
     args: tuple[str, ...]
     setup: str = ""
+    variables: str = ""
+    inspect: str = ""
+
+    def script(self) -> str:
+        return (f"values=$({self.variables} {shlex.join([PROBE, *self.args])} </dev/null)\n"
+                f"facts=$({self.inspect})\n"
+                'echo "$values $facts"')
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a job measured, what its output held, and how long it took on the host."""
+
+    values: list[float]
+    facts: dict[str, float]
+    seconds: float
+
+
+def parse(line: str, seconds: float) -> Outcome:
+    words = [word.rpartition("=") for word in line.split()]
+    return Outcome([float(value) for name, _, value in words if not name],
+                   {name: float(value) for name, _, value in words if name}, seconds)
 
 
 def script_output(name: str, *args: str) -> str:
     """What one of the project's scripts prints."""
-    return subprocess.run([str(ROOT / "scripts" / name), *args], check=True, text=True,
-                          stdout=subprocess.PIPE).stdout.strip()
+    return files.output(str(ROOT / "scripts" / name), *args)
 
 
-def find_library() -> str:
-    path = subprocess.run([os.environ.get("CC", "cc"), "-print-file-name=libm.so.6"],
-                          check=True, text=True, stdout=subprocess.PIPE).stdout.strip()
-    return os.path.realpath(path)
-
-
-def run_on(machine: Machine, jobs: list[Job], repeats: int) -> list[list[float]]:
-    lines = [f"export BENCH_REPEATS={repeats} BENCH_LIBRARY={shlex.quote(find_library())}"]
-    if machine.kernel:
-        lines += [GUEST_SETUP, "cd /tmp"]
+def script_for(machine: Machine, jobs: list[Job], repeats: int) -> str:
+    library = files.library("libm.so.6")
+    lines = [shlex.join(["export", f"BENCH_REPEATS={repeats}", f"BENCH_LIBRARY={library}",
+                         f"BENCH_SMALL_LIBRARY={files.library('libresolv.so.2')}"]),
+             GUEST_SETUP if machine.kernel else HOST_SETUP,
+             shlex.join(["stage", library, *files.with_libraries("/bin/true")])]
     for setup in dict.fromkeys(job.setup for job in jobs):
         lines.append(f"{{ {setup or ':'}; }} </dev/null >&2")
-    lines += [shlex.join([PROBE, *job.args]) + " </dev/null" for job in jobs]
+    return "\n".join([*lines, *(job.script() for job in jobs), ""])
 
-    values: list[list[float]] = []
+
+def run_on(machine: Machine, jobs: list[Job], repeats: int,
+           images: Mapping[str, str]) -> dict[Job, Outcome]:
+    """The time of the boot and of the setups goes to the first job."""
+    outcomes: list[Outcome] = []
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as script:
-        script.write("\n".join(lines) + "\n")
+        script.write(script_for(machine, jobs, repeats))
         script.seek(0)
         env = {**os.environ, "SCRATCH": scratch, "DEBUGINFOD_URLS": ""}
-        with subprocess.Popen(machine.command(), stdin=script, stdout=subprocess.PIPE, text=True,
-                              cwd=ROOT if machine.kernel else scratch, env=env) as shell:
+        start = time.monotonic()
+        with subprocess.Popen(machine.command(images), stdin=script, stdout=subprocess.PIPE,
+                              text=True, cwd=ROOT if machine.kernel else scratch, env=env) as shell:
             assert shell.stdout
             for line in shell.stdout:
-                values.append([float(word) for word in line.split() if "=" not in word])
-                print(f"bench: {machine.describe()}: {len(values)} of {len(jobs)}",
-                      file=sys.stderr)
+                end = time.monotonic()
+                outcomes.append(parse(line, end - start))
+                start = end
+                sys.stderr.write(f"bench: {machine.describe()}: {len(outcomes)} of {len(jobs)}\n")
     if shell.returncode:
-        failed = jobs[min(sum(len(v) == repeats for v in values), len(jobs) - 1)]
+        failed = jobs[min(len(outcomes), len(jobs) - 1)]
         sys.exit(f"bench: probe {shlex.join(failed.args)} failed on {machine.describe()}")
-    return values
+    return dict(zip(jobs, outcomes))
 
 
-def run(jobs: Iterable[Job], repeats: int) -> dict[Job, list[float]]:
-    """One boot for each machine.  Timed guests boot in turns, and keep their best values."""
-    unique = list(dict.fromkeys(jobs))
-    results: dict[Job, list[float]] = {}
-    machines = sorted({job.machine for job in unique})
-    timed = [machine for machine in machines if machine.kernel and not machine.icount]
-    for machine in machines + timed * (TIMED_BOOTS - 1):
-        here = [job for job in unique if job.machine == machine]
-        for job, values in zip(here, run_on(machine, here, repeats)):
-            results[job] = sorted(results.get(job, []) + values)[:repeats]
-    return results
+def run(jobs: Iterable[Job], repeats: int, given: Mapping[str, str]) -> dict[Job, Outcome]:
+    """One boot for each machine.  A kernel is built unless its image is given."""
+    shares: dict[Machine, list[Job]] = {}
+    for job in dict.fromkeys(jobs):
+        shares.setdefault(job.machine, []).append(job)
+    guests = [machine for machine in shares if machine.kernel]
+    images = {kernel: given.get(kernel) or script_output("kernel", kernel)
+              for kernel in sorted({machine.kernel for machine in guests})}
+
+    def run_share(machine: Machine) -> dict[Job, Outcome]:
+        return run_on(machine, shares[machine], repeats, images)
+
+    # Instructions do not depend on the host's load, so guests run side by side.  Time does.
+    outcomes: dict[Job, Outcome] = {}
+    with ThreadPoolExecutor(int(os.environ.get("MMAP3_JOBS") or os.cpu_count() or 1)) as pool:
+        for share in pool.map(run_share, guests):
+            outcomes.update(share)
+    if Machine() in shares:
+        outcomes.update(run_share(Machine()))
+    return outcomes

@@ -4,6 +4,9 @@
 from html import escape
 from typing import Optional, TypedDict
 
+# What users meet first.  Its rows are in the chart though they have no target.
+LEADING_GROUP = "defaults"
+
 
 class Figure(TypedDict):
     median: float
@@ -20,6 +23,8 @@ class Result(TypedDict):
     peer_name: str
     ratio: Optional[float]
     at_most: Optional[float]
+    # Why the row is not a fair comparison.  Older files do not have it.
+    faults: list[str]
 
 
 def missed(result: Result) -> bool:
@@ -42,8 +47,9 @@ def table(results: list[Result]) -> str:
     for r in results:
         target = "" if r["at_most"] is None else \
             f"≤ {r['at_most']:.4g}".rstrip() + (" **missed**" if missed(r) else "")
+        ratio = "" if r["ratio"] is None else f"{r['ratio']:.3f}"
         rows.append([r["name"], r["unit"], amount(r["ours"]), amount(r["peer"]), r["peer_name"],
-                     "" if r["ratio"] is None else f"{r['ratio']:.3f}", target])
+                     "**failed its check**" if r.get("faults") else ratio, target])
     widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))]
     rows.insert(1, ["-" * width for width in widths])
     return "".join("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |\n"
@@ -51,10 +57,11 @@ def table(results: list[Result]) -> str:
 
 
 def chart(results: list[Result]) -> str:
-    """An SVG with a bar for each ratio that has a target."""
+    """An SVG with a bar for each ratio that has a target, and for the leading group."""
     bars = [(r["name"], r["ratio"], r["at_most"], missed(r)) for r in results
-            if r["ratio"] is not None and r["at_most"] is not None]
-    left, unit, top, step = 390, 360, 44, 22
+            if r["ratio"] is not None
+            and (r["at_most"] is not None or r.get("group") == LEADING_GROUP)]
+    left, unit, top, step = 450, 320, 44, 22
     height = top + step * len(bars) + 10
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="900" height="{height}" '
              'font-family="sans-serif" font-size="12">',
@@ -68,6 +75,7 @@ def chart(results: list[Result]) -> str:
         parts += [f'<text x="{left - 8}" y="{y + 12}" text-anchor="end">{escape(name)}</text>',
                   f'<rect x="{left}" y="{y}" width="{max(0, min(ratio, 1.25)) * unit:.0f}" '
                   f'height="16" fill="{"#e08214" if miss else "#4393c3"}"/>',
-                  f'<path d="M{left + limit * unit:.0f} {y - 2}v20" stroke="black"/>',
                   f'<text x="890" y="{y + 12}" text-anchor="end">{ratio:.3f}</text>']
+        if limit is not None:
+            parts.append(f'<path d="M{left + limit * unit:.0f} {y - 2}v20" stroke="black"/>')
     return "\n".join([*parts, "</svg>\n"])

@@ -26,10 +26,16 @@ static int compare(const void *a, const void *b)
 	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-double lower_quartile(double *values, int nr)
+/* The value that @fraction of them are below. */
+double quantile(double *values, int nr, double fraction)
 {
 	qsort(values, nr, sizeof(*values), compare);
-	return values[nr / 4];
+	return values[(int)(nr * fraction)];
+}
+
+double lower_quartile(double *values, int nr)
+{
+	return quantile(values, nr, 0.25);
 }
 
 void result(double value)
@@ -71,6 +77,15 @@ void pin(int cpu)
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	must(!sched_setaffinity(0, sizeof(set), &set));
+}
+
+/* A real-time task is not preempted by its own child, or by the kernel's workers. */
+void run_realtime(int priority)
+{
+	struct sched_param param = { .sched_priority = priority };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &param))
+		err(1, "cannot get a real-time priority");
 }
 
 /* $BENCH_ROOT has copies of the programs' files, on the filesystem to be measured. */
@@ -118,10 +133,21 @@ void *map_page(int fd, int prot)
 	return p;
 }
 
+/* Print the CPU time that the parent, a recorder, has used so far. */
 static int probe_now(char **argv)
 {
-	printf("%.0f\n", now(CLOCK_MONOTONIC));
-	exit(0);
+	clockid_t clock;
+
+	must(!clock_getcpuclockid(getppid(), &clock));
+	printf("%.0f", now(clock));
+	return 0;
+}
+
+static int probe_enter(char **argv)
+{
+	enter_root();
+	execv(argv[0], argv);
+	err(127, "%s", argv[0]);
 }
 
 static const struct {
@@ -129,13 +155,14 @@ static const struct {
 	int args;
 	int (*run)(char **argv);
 } probes[] = {
-	{ "cost",	"OPERATION LISTENER",		2, probe_cost },
-	{ "rings",	"CPUS LISTENER RECORDS",	3, probe_rings },
-	{ "whole",	"TARGET METRIC COMMAND...",	3, probe_whole },
-	{ "describe",	"TARGET METHOD",		2, probe_describe },
-	{ "attach",	"TARGET time|memory",		2, probe_attach },
-	{ "burn",	"SECONDS",			1, probe_burn },
-	{ "now",	"",				0, probe_now },
+	{ "cost",	"OPERATION LISTENER [COMMAND...]",	2, probe_cost },
+	{ "rings",	"CPUS LISTENER RECORDS ROUNDS",		4, probe_rings },
+	{ "whole",	"TARGET METRIC COMMAND...",		3, probe_whole },
+	{ "describe",	"TARGET METHOD",			2, probe_describe },
+	{ "attach",	"TARGET time|memory",			2, probe_attach },
+	{ "burn",	"SECONDS",				1, probe_burn },
+	{ "enter",	"COMMAND...",				1, probe_enter },
+	{ "now",	"",					0, probe_now },
 };
 
 int main(int argc, char **argv)

@@ -24,12 +24,14 @@ extern int repeats;
 
 /* probe.c */
 double now(clockid_t clock);
+double quantile(double *values, int nr, double fraction);
 double lower_quartile(double *values, int nr);
 void result(double value);
 void fact(const char *name, __u64 value);
 pid_t fork_helper(void);
 void reap(pid_t pid);
 void pin(int cpu);
+void run_realtime(int priority);
 void enter_root(void);
 int open_unread_library(void);
 int open_library(void);
@@ -37,15 +39,20 @@ void *map_page(int fd, int prot);
 
 /* tally.c */
 struct tally {
+	/* Only this process's records count, if it is not 0. */
+	pid_t pid;
 	/* Mappings of files, those with a build ID, and a checksum of the IDs. */
 	__u64 mappings, ids, id_sum;
 	/* Mappings flagged PERF_FILE_ID_UNSTABLE, and those that a fork repeated. */
 	__u64 unstable, inherited;
-	__u64 unmaps, forks;
+	__u64 unmaps, forks, threads;
+	__u64 samples, sample_bytes;
 };
 
 void tally_mapping(struct tally *tally, const char *name, const __u8 *id, size_t id_size);
 void tally_record(struct tally *tally, const struct perf_event_header *header);
+void tally_records(struct tally *tally, const void *records, size_t size);
+void tally_recording(struct tally *tally, const char *path);
 void tally_print(const struct tally *tally);
 
 /* listener.c */
@@ -58,9 +65,14 @@ struct listener {
 
 void listener_attr(struct perf_event_attr *attr, const char *kind);
 int event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
-void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu);
+void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu, bool disabled);
 void listener_drain(struct listener *l, struct tally *tally);
 void listener_check(struct listener *l, bool expect_records);
+
+/* sibling.c */
+void sibling_start(void);
+void sibling_wake(void);
+void sibling_rest(void);
 
 /* target.c */
 pid_t target_start(const char *shape);

@@ -1,6 +1,26 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Counts what records hold, so that a peer's output can be compared with ours. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "probe.h"
+
+#define MAX_TID	(1 << 22)
+
+/* The start of a perf.data file. */
+struct file_header {
+	char	magic[8];
+	__u64	size, attr_size;
+	struct {
+		__u64 offset, size;
+	} attrs, data;
+};
+
+/* How the records of mappings and of names begin. */
+struct task_record {
+	struct perf_event_header header;
+	__u32	pid, tid;
+};
 
 struct mmap2_record {
 	struct perf_event_header header;
@@ -46,14 +66,28 @@ static void tally_mmap3(struct tally *tally, const struct perf_mmap3_record *rec
 		tally->unstable++;
 }
 
-void tally_record(struct tally *tally, const struct perf_event_header *header)
+/* A thread may be named more than once. */
+static void tally_thread(struct tally *tally, __u32 tid)
 {
-	switch (header->type) {
+	static __u8 named[MAX_TID / 8];
+
+	if (tid >= MAX_TID || (named[tid / 8] & (1 << tid % 8)))
+		return;
+	named[tid / 8] |= 1 << tid % 8;
+	tally->threads++;
+}
+
+static void tally_task_record(struct tally *tally, const struct task_record *rec)
+{
+	if (tally->pid && rec->pid != (__u32)tally->pid)
+		return;
+
+	switch (rec->header.type) {
 	case PERF_RECORD_MMAP2:
-		tally_mmap2(tally, (const void *)header);
+		tally_mmap2(tally, (const void *)rec);
 		break;
 	case PERF_RECORD_MMAP3:
-		tally_mmap3(tally, (const void *)header);
+		tally_mmap3(tally, (const void *)rec);
 		break;
 	case PERF_RECORD_MUNMAP:
 		tally->unmaps++;
@@ -61,7 +95,57 @@ void tally_record(struct tally *tally, const struct perf_event_header *header)
 	case PERF_RECORD_FORK:
 		tally->forks++;
 		break;
+	case PERF_RECORD_COMM:
+		tally_thread(tally, rec->tid);
+		break;
 	}
+}
+
+/* The mappings of the kernel and its modules do not count. */
+void tally_record(struct tally *tally, const struct perf_event_header *header)
+{
+	bool kernel = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+
+	if (header->type == PERF_RECORD_SAMPLE) {
+		tally->samples++;
+		tally->sample_bytes += header->size;
+	} else if (!kernel && header->size >= sizeof(struct task_record)) {
+		tally_task_record(tally, (const void *)header);
+	}
+}
+
+void tally_records(struct tally *tally, const void *records, size_t size)
+{
+	while (size) {
+		const struct perf_event_header *header = records;
+
+		if (size < sizeof(*header) || header->size < sizeof(*header) || header->size > size)
+			errx(1, "a record is cut off");
+		tally_record(tally, header);
+		records += header->size;
+		size -= header->size;
+	}
+}
+
+/* Ours and perf's recordings are both read here, and by neither tool's own reader. */
+void tally_recording(struct tally *tally, const char *path)
+{
+	int fd = open(path, O_RDONLY);
+	struct file_header *file;
+	struct stat st;
+	size_t size;
+
+	if (fd < 0 || fstat(fd, &st))
+		err(1, "%s", path);
+	size = st.st_size;
+	file = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (file == MAP_FAILED || memcmp(file->magic, "PERFILE2", sizeof(file->magic)) ||
+	    file->data.offset > size || file->data.size > size - file->data.offset)
+		errx(1, "%s is not a whole recording", path);
+
+	tally_records(tally, (void *)file + file->data.offset, file->data.size);
+	munmap(file, size);
+	close(fd);
 }
 
 void tally_print(const struct tally *tally)
@@ -73,4 +157,7 @@ void tally_print(const struct tally *tally)
 	fact("inherited", tally->inherited);
 	fact("unmaps", tally->unmaps);
 	fact("forks", tally->forks);
+	fact("threads", tally->threads);
+	fact("samples", tally->samples);
+	fact("sample_size", tally->samples ? tally->sample_bytes / tally->samples : 0);
 }

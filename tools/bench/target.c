@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sys/sendfile.h>
 
 #include "probe.h"
 
@@ -29,28 +30,54 @@ static void add_threads(int count)
 	}
 }
 
-/* A file in $SCRATCH with the headers and the notes of the library. */
-static int copy_library(int library, int index)
+/* Only a whole file will do: perf tries a cut-off one again for each of its mappings. */
+static void copy_library(const char *path)
 {
-	char path[PATH_MAX], head[8192];
+	const char *source = getenv("BENCH_SMALL_LIBRARY");
+	ssize_t copied;
+	int from, to;
+
+	if (!source)
+		errx(2, "BENCH_SMALL_LIBRARY is not set");
+	from = open(source, O_RDONLY);
+	if (from < 0)
+		err(1, "%s", source);
+	to = open(path, O_WRONLY | O_CREAT | O_EXCL, 0755);
+	if (to < 0)
+		err(1, "%s", path);
+
+	do
+		copied = sendfile(to, from, NULL, 1 << 20);
+	while (copied > 0);
+	must(!copied);
+	must(!close(to));
+	close(from);
+}
+
+/* The copies stay in $SCRATCH for the next target. None is open for writing. */
+static int open_copy(int index)
+{
+	char path[PATH_MAX];
 	int fd;
 
 	snprintf(path, sizeof(path), "%s/libcopy%d.so", getenv("SCRATCH") ?: ".", index);
-	fd = open(path, O_RDWR | O_CREAT, 0755);
-	must(fd >= 0 && pread(library, head, sizeof(head), 0) == sizeof(head));
-	must(write(fd, head, sizeof(head)) == sizeof(head));
+	if (access(path, F_OK))
+		copy_library(path);
+	fd = open(path, O_RDONLY);
+	must(fd >= 0);
 	return fd;
 }
 
 /* The files take turns, so that neighbours have nothing in common. */
 static void add_mappings(int count, int files, int spacers)
 {
-	int library, *fds = calloc(files, sizeof(*fds));
+	int *fds = calloc(files, sizeof(*fds));
 
 	must(fds);
-	library = open_library();
 	for (int i = 0; i < files; i++)
-		fds[i] = copy_library(library, i);
+		fds[i] = open_copy(i);
+	/* Otherwise writeback would start in the middle of a measurement. */
+	must(!syncfs(fds[0]));
 
 	for (int i = 0; i < count; i++) {
 		map_page(fds[i % files], PROT_READ | PROT_EXEC);

@@ -69,10 +69,11 @@ static double cpu_per_kib(pid_t pid, const char *output)
 	return lower_quartile(costs, nr) * 1024;
 }
 
-/* The command's messages are shown only if it fails. */
+/* The command's output stays in the file "stdout". Its messages are shown only if it fails. */
 static struct usage run(char **argv, bool watch)
 {
-	int out = memfd_create("out", 0), log = memfd_create("log", 0), status;
+	int out = open("stdout", O_RDWR | O_CREAT | O_TRUNC, 0644);
+	int log = memfd_create("log", 0), status;
 	double begin = now(CLOCK_MONOTONIC), end, per_kib;
 	char text[2048] = "";
 	struct rusage ru;
@@ -99,21 +100,26 @@ static struct usage run(char **argv, bool watch)
 		.cpu	= nanoseconds(ru.ru_utime) + nanoseconds(ru.ru_stime),
 		.wall	= end - begin,
 		.rss	= ru.ru_maxrss * 1024.0,
-		.start	= atof(text) - begin,
+		.start	= atof(text),
 		.per_kib = per_kib,
 	};
 }
 
 /*
  * METRIC is cpu (all threads, io_uring's workers too), wall, rss, per-kib, or
- * start: until a "probe now" that the command runs. PID stands for the target's.
+ * start: cpu until a "probe now" that the command runs. PID stands for the target's.
  */
-static double measure(const char *metric, char **argv)
+static double measure(const char *metric, char **argv, struct tally *tally)
 {
 	struct usage usage = run(argv, !strcmp(metric, "per-kib"));
+	const char *output = output_of(argv);
 
+	if (output && tally)
+		tally_recording(tally, output);
 	/* The next run would spend time on it. */
-	must(!output_of(argv) || !unlink(output_of(argv)));
+	if (output)
+		must(!unlink(output));
+
 	if (!strcmp(metric, "per-kib"))
 		return usage.per_kib;
 	if (!strcmp(metric, "cpu"))
@@ -127,20 +133,40 @@ static double measure(const char *metric, char **argv)
 	errx(2, "no metric '%s'", metric);
 }
 
+static double cpu_time_of(pid_t pid)
+{
+	clockid_t clock;
+
+	must(!clock_getcpuclockid(pid, &clock));
+	return now(clock);
+}
+
 int probe_whole(char **argv)
 {
 	pid_t target = target_start(argv[0]);
+	struct tally tally = { .pid = target };
+	char **command = argv + 2;
 	static char pid[16];
+	double busy;
 
 	snprintf(pid, sizeof(pid), "%d", target);
-	for (char **arg = argv + 2; *arg; arg++) {
+	for (char **arg = command; *arg; arg++) {
 		if (!strcmp(*arg, "PID"))
 			*arg = pid;
 	}
 
-	measure(argv[1], argv + 2);
-	for (int i = 0; i < repeats; i++)
-		result(measure(argv[1], argv + 2));
+	/* The first run warms the caches. The last one's recording is counted. */
+	measure(argv[1], command, NULL);
+	for (int i = 1; i < repeats; i++)
+		result(measure(argv[1], command, NULL));
+	busy = -cpu_time_of(target);
+	result(measure(argv[1], command, &tally));
+	busy += cpu_time_of(target);
+
+	tally_print(&tally);
+	/* A busy host gives the target less time, and so fewer samples. */
+	if (!strcmp(argv[0], "burn"))
+		fact("sample_rate", tally.samples * 1e9 / busy);
 
 	target_stop(target);
 	return 0;

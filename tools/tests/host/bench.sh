@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-# How the benchmarks show their results.  Nothing is measured here.
+# How the benchmarks show their results, and that they refuse an unfair comparison.
 # shellcheck source=tools/tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
@@ -36,5 +36,74 @@ run "$bench" --from missing.json --output out
 is "a missing file is named" "$status $err" "1 bench: missing.json: No such file or directory"
 run "$bench" nonsense
 like "an unknown group is bad usage" "$status $err" "^2 .*no group 'nonsense'"
+
+run "$bench" --from "$ROOT/docs/bench.json" --output out
+like "the published figures open" "$status $out" '^0 .*text mapping, added'
+
+results defaults leading 0.5 | sed 's/"at_most": 0.8/"at_most": null/' >leading.json
+results attach aimless 0.5 | sed 's/"at_most": 0.8/"at_most": null/' >aimless.json
+run "$bench" --from other.json --from aimless.json --from leading.json --output out
+like "the defaults lead the chart without a target" "$(<out/bench.svg)" '>leading<.*>first<'
+unlike "other rows need a target to be in it" "$(<out/bench.svg)" 'aimless'
+
+run "$bench" --image debug=slow.json
+like "an image must be of a kernel that is measured" "$status $err" '^2 .*one of patched, stock, full'
+run "$bench" --image stock=missing
+like "and must exist" "$status $err" "^2 .*no file 'missing'"
+run "$bench" --no-build --match nonsense rings
+is "a pattern must match a row" "$status $err" "1 bench: there is no such row to measure"
+
+if ! "$MMAP3" check >/dev/null; then
+	skip 'comparisons' 'perf_event_open() is not allowed here'
+	tap_done
+fi
+
+# A peer that is mmap3 itself under perf's options.  $CHEAT makes it do other work.
+cat >peer <<-'END'
+	#!/bin/bash
+	tool=$1
+	shift
+	options=()
+	while [ $# != 0 ]; do
+		case $CHEAT/$tool/$1 in
+		*/--no-bpf-event | */--stdio) ;;
+		*/--proc-map-timeout | */report/-g) shift ;;
+		*/record/burn) options+=(burn 0.2); shift ;;
+		*/record/-m) shift ;;
+		process/record/-p) options+=(-p "$PPID"); shift ;;
+		*) options+=("$1") ;;
+		esac
+		shift
+	done
+	case $CHEAT/$tool in
+	symbols/report) "$MMAP3" report "${options[@]}" | sed 's/step2$/0x1234/' ;;
+	chains/report) exec "$MMAP3" report --no-children "${options[@]}" ;;
+	*) exec "$MMAP3" "$tool" "${options[@]}" ;;
+	esac
+END
+chmod +x peer
+
+# against CHEAT GROUP ROW
+against() {
+	run env CHEAT="$1" MMAP3="$MMAP3" "$bench" --native --no-build --repeats 1 --perf peer \
+		--output out --match "$3\$" "$2"
+}
+
+against none attach '6,000 mappings of 100 files'
+like "a peer that records the same has a ratio" "$status $out" '^0 .*-BN +\| [0-9.]+ \|'
+against process attach '6,000 mappings of 100 files'
+like "a peer that lacks the mappings fails the run" "$status $err" \
+	'^1 .*100 files: mappings: ours has 6,00[0-9] and the peer 0'
+like "its row is marked" "$out" '-BN +\| \*\*failed its check\*\*'
+like "and has no ratio" "$(<out/bench.json)" '"ratio": null'
+
+against none report '60,000 samples, with call chains, time'
+like "a peer that reports the same has a ratio" "$status $out" '^0 .*perf report +\| [0-9.]+ \|'
+against symbols report '60,000 samples, with call chains, time'
+like "a peer that leaves a symbol unnamed fails" "$status $err" \
+	'^1 .*self:step2: ours has [0-9.]+ and the peer 0'
+against chains report '60,000 samples, with call chains, time'
+like "and so does one that skips the call chains" "$status $err" \
+	'^1 .*total:step2: ours has [0-9.]+ and the peer 0'
 
 tap_done

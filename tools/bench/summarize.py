@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+"""Usage: summarize.py PERIOD <REPORT
+
+Prints as NAME=VALUE what a text report of mmap3 or of perf says: the number of
+samples, and the shares of the symbols that matter.
+"""
+
+import re
+import sys
+from typing import Iterator
+
+# The tools may name a rare address differently, as with a symbol's version.
+LEAST_PERCENT = 5
+
+OUR_SAMPLES = re.compile(r"# (\d+) samples ")
+OUR_ROW = re.compile(r" *(?P<self>[\d.]+)% +(?:(?P<total>[\d.]+)% +)?\d+ +probe +\S+ +(?P<name>\S+)")
+PERF_PERIODS = re.compile(r"# Event count \(approx\.\): (\d+)")
+PERF_ROW = re.compile(r" *(?:(?P<total>[\d.]+)% +)?(?P<self>[\d.]+)% +probe +\S+ +\[.\] (?P<name>\S+)")
+
+
+def facts(line: str, period: int) -> Iterator[str]:
+    if match := OUR_SAMPLES.match(line):
+        yield f"reported={match[1]}"
+    elif match := PERF_PERIODS.match(line):
+        yield f"reported={int(match[1]) // period}"
+    elif match := OUR_ROW.match(line) or PERF_ROW.match(line):
+        if float(match["self"]) >= LEAST_PERCENT:
+            yield from (f"{share}:{match['name']}={match[share]}"
+                        for share in ["self", "total"] if match[share])
+
+
+if __name__ == "__main__":
+    print(*(fact for line in sys.stdin for fact in facts(line, int(sys.argv[1]))))
