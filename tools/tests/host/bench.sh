@@ -70,7 +70,7 @@ cat >peer <<-'END'
 		*/--proc-map-timeout | */report/-g) shift ;;
 		*/record/burn) options+=(burn 0.2); shift ;;
 		*/record/-m) shift ;;
-		process/record/-p) options+=(-p "$PPID"); shift ;;
+		process/record/-p) shift ;;
 		*) options+=("$1") ;;
 		esac
 		shift
