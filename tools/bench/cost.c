@@ -36,35 +36,26 @@ static void unmap_all(void)
 		unmap_one(i);
 }
 
-static void map_and_unmap(int fd, int prot)
-{
-	must(!munmap(map_page(fd, prot), page_size));
-}
-
 static void text(int i)
 {
-	map_and_unmap(library, PROT_READ | PROT_EXEC);
+	must(!munmap(map_page(library, PROT_READ | PROT_EXEC), page_size));
 }
 
 static void data(int i)
 {
-	map_and_unmap(library, PROT_READ);
+	must(!munmap(map_page(library, PROT_READ), page_size));
 }
 
-static void load(int i)
+static void reopen(void)
 {
-	int fd = open_library();
-
-	map_and_unmap(fd, PROT_READ | PROT_EXEC);
-	close(fd);
+	close(library);
+	library = open_library();
 }
 
-static void load_unread(int i)
+static void reopen_unread(void)
 {
-	int fd = open_unread_library();
-
-	map_and_unmap(fd, PROT_READ | PROT_EXEC);
-	close(fd);
+	close(library);
+	library = open_unread_library();
 }
 
 static void evict(void)
@@ -167,8 +158,8 @@ static const struct operation {
 } operations[] = {
 	{ "text",	.step = text },
 	{ "data",	.step = data, .silent = true },
-	{ "load",	.step = load, .waits = true },
-	{ "load-unread", .step = load_unread, .waits = true },
+	{ "load",	.before = reopen, .step = text, .waits = true },
+	{ "load-unread", .before = reopen_unread, .step = text, .waits = true },
 	{ "cold",	.before = evict, .step = text, .after = count_read, .waits = true },
 	{ "mmap",	.step = map_one, .after = unmap_all, .batch = true },
 	{ "munmap",	.before = map_all, .step = unmap_one, .batch = true },
@@ -202,7 +193,7 @@ static double clock_cost(clockid_t clock)
  * of those, but the lower quartile of one step over the runs holds none. Half
  * of all forks or more take some slow path, so for them the lowest eighth counts.
  */
-static double measure(const struct operation *op, int runs, struct listener *l, struct tally *tally)
+static double measure(const struct operation *op, int runs)
 {
 	clockid_t clock = op->waits ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
 	double fraction = op->spawns && !op->slow ? 0.125 : 0.25;
@@ -223,7 +214,6 @@ static double measure(const struct operation *op, int runs, struct listener *l, 
 			op->after();
 		if (op->spawns)
 			settle();
-		listener_drain(l, tally);
 	}
 
 	for (int i = 0; i < steps; i++)
@@ -249,17 +239,56 @@ static bool take_prefix(const char **text, const char *prefix)
 }
 
 /*
- * LISTENER is as for listener_open(), and watches the probe. After "other-" it
+ * The measured process. As under a recorder it does not map the ring, which
+ * would change its VMA tree and what a fork copies. It stops to have it drained.
+ */
+static void work(const struct operation *op)
+{
+	int runs = op->slow ? SLOW_RUNS : RUNS;
+
+	enter_root();
+	library = open_library();
+	run_realtime(1);
+	if (op->threaded)
+		sibling_start();
+	raise(SIGSTOP);
+
+	measure(op, op->slow ? 1 : runs);
+	for (int i = 0; i < repeats; i++) {
+		raise(SIGSTOP);
+		result(measure(op, runs));
+	}
+	fact("reads", reads);
+	raise(SIGSTOP);
+	_exit(0);
+}
+
+static void wait_for_stop(pid_t worker)
+{
+	int status;
+
+	must(waitpid(worker, &status, WUNTRACED) == worker);
+	if (!WIFSTOPPED(status))
+		errx(1, "the measured process ended with status %#x", status);
+}
+
+static void resume(pid_t worker)
+{
+	must(!kill(worker, SIGCONT));
+	wait_for_stop(worker);
+}
+
+/*
+ * LISTENER is as for listener_open(), and watches the worker. After "other-" it
  * watches an idle process, and after "disabled-" it is a CPU's, and disabled.
  */
 int probe_cost(char **argv)
 {
 	const struct operation *op = find_operation(argv[0]);
-	int runs = op->slow ? SLOW_RUNS : RUNS;
 	const char *kind = argv[1];
 	struct tally tally = { };
+	pid_t worker, other = 0;
 	struct listener l;
-	pid_t other = 0;
 	bool disabled;
 
 	command = argv + 2;
@@ -267,20 +296,24 @@ int probe_cost(char **argv)
 	if (take_prefix(&kind, "other-"))
 		other = target_start("1,0,1");
 	disabled = take_prefix(&kind, "disabled-");
-	enter_root();
-	library = open_library();
-	run_realtime(1);
-	if (op->threaded)
-		sibling_start();
-	listener_open(&l, kind, disabled ? -1 : other, 0, disabled);
 
-	measure(op, op->slow ? 1 : runs, &l, NULL);
-	for (int i = 0; i < repeats; i++)
-		result(measure(op, runs, &l, &tally));
+	worker = fork_helper();
+	if (!worker)
+		work(op);
+	wait_for_stop(worker);
+	listener_open(&l, kind, disabled ? -1 : other ?: worker, 0, disabled);
+
+	/* The first round warms the caches. */
+	resume(worker);
+	listener_drain(&l, NULL);
+	for (int i = 0; i < repeats; i++) {
+		resume(worker);
+		listener_drain(&l, &tally);
+	}
 	tally_print(&tally);
-	fact("reads", reads);
 
 	listener_check(&l, !other && !disabled && !op->silent);
+	target_stop(worker);
 	target_stop(other);
 	return 0;
 }

@@ -97,22 +97,15 @@ static void add_events_elsewhere(struct perf_event_attr *attr, pid_t pid, int cp
 		event_open(attr, pid, cpu + 1);
 }
 
-/*
- * @kind is "none", or one of kinds[] with an optional ":EVENTS". The shape of
- * the VMA tree changes what mmap() costs, so "none" gets a mapping like a ring.
- * The events start disabled if @disabled is set.
- */
+/* @kind is "none", or one of kinds[] with an optional ":EVENTS". */
 void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu, bool disabled)
 {
 	size_t size = (RING_PAGES + 1) * page_size;
 	const char *colon = strchr(kind, ':');
 	int events = colon ? atoi(colon + 1) : 1;
 	struct perf_event_attr attr;
-	void *ring;
 
 	*l = (struct listener){ };
-	ring = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	must(ring != MAP_FAILED);
 	if (!strcmp(kind, "none"))
 		return;
 	if (events < 1)
@@ -126,8 +119,8 @@ void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu, boo
 	l->fd = event_open(&attr, pid, cpu);
 	add_events_elsewhere(&attr, pid, cpu, (events - 1) / 2);
 
-	l->ring = mmap(ring, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, l->fd, 0);
-	must(l->ring == ring);
+	l->ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, l->fd, 0);
+	must(l->ring != MAP_FAILED);
 }
 
 /* Add the records to @tally, or only drop them if it is NULL. */

@@ -47,7 +47,6 @@ STOCK_PERF = "@PERF@"
 
 MAPPINGS = Check(same=("mappings",))
 IDS = Check(same=("mappings", "ids", "id_sum"))
-IDS_AND_UNMAPS = replace(IDS, some=("unmaps",))
 # The kernel's work for a file that may change is not that for an installed library.
 STABLE_IDS = replace(IDS, none=("unstable",))
 NOTHING = Check(none=("mappings", "unmaps", "forks"))
@@ -100,7 +99,7 @@ def compiles() -> Iterator[Row]:
     yield Row("a compile, added by the default records", "insns",
               Value(watched("patched", "default"), watched("patched", "none")),
               Value(watched("stock", "perf"), watched("stock", "none")), MMAP2,
-              check=replace(IDS_AND_UNMAPS, same=(*IDS.same, "forks")))
+              check=Check(same=(*IDS.same, "forks")))
     yield Row("a compile, added by a whole recording at 1,000 Hz", "insns",
               recorded("patched", MMAP3_RECORD), recorded("stock", PERF_RECORD), PERF,
               check=Check(same=(*IDS.same, "threads", "samples")))
@@ -109,12 +108,10 @@ def compiles() -> Iterator[Row]:
 
 def defaults() -> Iterator[Row]:
     yield from compiles()
-    check = replace(STABLE_IDS, some=("unmaps",))
-    for name, operation in [("starting a program", "program"),
-                            ("opening, mapping and unmapping a library", "load"),
-                            ("text mapping and its MUNMAP", "text")]:
-        yield against_mmap2(f"{name}, added by the default records", operation, "default", "perf",
-                            check)
+    yield against_mmap2("starting a program, added by the default records", "program", "default",
+                        "perf", STABLE_IDS)
+    yield against_mmap2("text mapping and its MUNMAP, added by the default records", "text",
+                        "default", "perf", replace(STABLE_IDS, some=("unmaps",)))
 
 
 def listeners() -> Iterator[Row]:
@@ -125,7 +122,7 @@ def listeners() -> Iterator[Row]:
     yield against_mmap2("text mapping with its file block, added", "text", "file-id", "mmap2",
                         STABLE_IDS)
     yield against_mmap2("text mapping and its MUNMAP, added", "text", "munmap", "mmap2",
-                        IDS_AND_UNMAPS)
+                        replace(IDS, some=("unmaps",)))
     for name, operation in [("a file just opened and read", "load"),
                             ("a file just opened", "load-unread")]:
         yield against_mmap2(f"text mapping of {name}, added", operation, "mmap3", "mmap2", IDS)
@@ -135,11 +132,10 @@ def listeners() -> Iterator[Row]:
                         0.05)
     yield against_mmap2("text mapping of an unwatched task, added", "text", "other-all",
                         "other-mmap2", NOTHING, 0.05)
-    yield against_mmap2("starting a program, added", "program", "munmap", "mmap2", IDS_AND_UNMAPS,
-                        0.5)
+    yield against_mmap2("starting a program, added", "program", "munmap", "mmap2", IDS, 0.5)
     yield Row("starting a program, added by the mapping records alone", "insns",
               added("patched", "program", "munmap", "tasks"),
-              added("stock", "program", "mmap2", "tasks"), MMAP2, check=IDS_AND_UNMAPS)
+              added("stock", "program", "mmap2", "tasks"), MMAP2, check=IDS)
     yield against_mmap2("text mapping on a cold cache, added (the peer gets no ID)", "cold",
                         "mmap3", "mmap2", replace(MAPPINGS, some=("ids", "reads")))
     yield against_mmap2("text mapping on a cold cache, added by a disabled event", "cold",
