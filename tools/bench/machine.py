@@ -63,6 +63,8 @@ class Job:
     setup: str = ""
     variables: str = ""
     inspect: str = ""
+    # Equal jobs are run once.  A tag sets one apart, so that it is run where its row is.
+    tag: str = ""
 
     def script(self) -> str:
         return (f"values=$({self.variables} {shlex.join([PROBE, *self.args])} </dev/null)\n"

@@ -60,10 +60,12 @@ def cost(kernel: str, operation: str, listener: str = "none", cpus: int = 1,
 
 def added(kernel: str, operation: str, listener: str, base: str = "none",
           on_9p: bool = False) -> Value:
-    """The events that do not match need a second CPU."""
+    """The two jobs run back to back: what a program costs drifts with what has run before."""
+    # The events that do not match need a second CPU.
     cpus = 2 if ":" in listener else 1
-    return Value(cost(kernel, operation, listener, cpus, on_9p),
-                 cost(kernel, operation, base, cpus, on_9p))
+    tag = f"{listener} less {base}"
+    return Value(replace(cost(kernel, operation, listener, cpus, on_9p), tag=tag),
+                 replace(cost(kernel, operation, base, cpus, on_9p), tag=tag))
 
 
 def against_mmap2(name: str, operation: str, ours: str, peer: str, check: Check,

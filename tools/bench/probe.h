@@ -41,6 +41,9 @@ void *map_page(int fd, int prot);
 struct tally {
 	/* Only this process's records count, if it is not 0. */
 	pid_t pid;
+	/* Count an address once: a recorder may take two snapshots of an idle process. */
+	bool distinct;
+	void *addresses;
 	/* Mappings of files, those with a build ID, and a checksum of the IDs. */
 	__u64 mappings, ids, id_sum;
 	/* Mappings flagged PERF_FILE_ID_UNSTABLE, and those that a fork repeated. */

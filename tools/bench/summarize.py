@@ -13,9 +13,11 @@ from typing import Iterator
 LEAST_PERCENT = 5
 
 OUR_SAMPLES = re.compile(r"# (\d+) samples ")
-OUR_ROW = re.compile(r" *(?P<self>[\d.]+)% +(?:(?P<total>[\d.]+)% +)?\d+ +probe +\S+ +(?P<name>\S+)")
+OUR_ROW = re.compile(r" *(?P<self>[\d.]+)% +(?:(?P<total>[\d.]+)% +)?"
+                     r"\d+ +probe +\S+ +(?P<name>\S+)")
 PERF_PERIODS = re.compile(r"# Event count \(approx\.\): (\d+)")
-PERF_ROW = re.compile(r" *(?:(?P<total>[\d.]+)% +)?(?P<self>[\d.]+)% +probe +\S+ +\[.\] (?P<name>\S+)")
+PERF_ROW = re.compile(r" *(?:(?P<total>[\d.]+)% +)?(?P<self>[\d.]+)% +"
+                      r"probe +\S+ +\[.\] (?P<name>\S+)")
 
 
 def facts(line: str, period: int) -> Iterator[str]:

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Counts what records hold, so that a peer's output can be compared with ours. */
 #include <fcntl.h>
+#include <search.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
 #include "probe.h"
@@ -44,10 +46,29 @@ void tally_mapping(struct tally *tally, const char *name, const __u8 *id, size_t
 		tally->id_sum += id[i] * (i + 1);
 }
 
+static int compare_addresses(const void *a, const void *b)
+{
+	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static bool is_repeat(struct tally *tally, __u64 addr)
+{
+	void *key = (void *)(uintptr_t)addr;
+
+	if (!tally->distinct)
+		return false;
+	if (tfind(key, &tally->addresses, compare_addresses))
+		return true;
+	must(tsearch(key, &tally->addresses, compare_addresses));
+	return false;
+}
+
 static void tally_mmap2(struct tally *tally, const struct mmap2_record *rec)
 {
 	bool has_id = rec->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
 
+	if (is_repeat(tally, rec->addr))
+		return;
 	tally_mapping(tally, rec->name, rec->build_id, has_id ? rec->build_id_size : 0);
 }
 
@@ -60,6 +81,8 @@ static void tally_mmap3(struct tally *tally, const struct perf_mmap3_record *rec
 		tally->inherited++;
 		return;
 	}
+	if (is_repeat(tally, rec->addr))
+		return;
 
 	tally_mapping(tally, name, rec->build_id, rec->build_id_size);
 	if (rec->file_id_words && (file_id->flags & PERF_FILE_ID_UNSTABLE))

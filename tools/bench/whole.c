@@ -144,7 +144,7 @@ static double cpu_time_of(pid_t pid)
 int probe_whole(char **argv)
 {
 	pid_t target = target_start(argv[0]);
-	struct tally tally = { .pid = target };
+	struct tally tally = { .pid = target, .distinct = target };
 	char **command = argv + 2;
 	static char pid[16];
 	double busy;
