@@ -135,7 +135,7 @@ void listener_drain(struct listener *l, struct tally *tally)
 	if (!l->ring)
 		return;
 
-	data = (void *)l->ring + l->ring->data_offset;
+	data = (const __u64 *)l->ring + l->ring->data_offset / sizeof(*data);
 	words = l->ring->data_size / sizeof(*data);
 	head = __atomic_load_n(&l->ring->data_head, __ATOMIC_ACQUIRE);
 	for (tail = l->ring->data_tail; tally && tail < head; tail += header->size) {

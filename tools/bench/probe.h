@@ -54,7 +54,7 @@ struct tally {
 
 void tally_mapping(struct tally *tally, const char *name, const __u8 *id, size_t id_size);
 void tally_record(struct tally *tally, const struct perf_event_header *header);
-void tally_records(struct tally *tally, const void *records, size_t size);
+void tally_records(struct tally *tally, const char *records, size_t size);
 void tally_recording(struct tally *tally, const char *path);
 void tally_print(const struct tally *tally);
 

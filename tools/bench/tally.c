@@ -75,7 +75,8 @@ static void tally_mmap2(struct tally *tally, const struct mmap2_record *rec)
 static void tally_mmap3(struct tally *tally, const struct perf_mmap3_record *rec)
 {
 	const char *name = (const char *)(rec + 1);
-	const struct perf_file_id *file_id = (const void *)name + (strlen(name) + 8) / 8 * 8;
+	size_t name_size = (strlen(name) + 8) / 8 * 8;
+	const struct perf_file_id *file_id = (const void *)(name + name_size);
 
 	if (rec->origin == PERF_MMAP_ORIGIN_FORK) {
 		tally->inherited++;
@@ -137,10 +138,10 @@ void tally_record(struct tally *tally, const struct perf_event_header *header)
 	}
 }
 
-void tally_records(struct tally *tally, const void *records, size_t size)
+void tally_records(struct tally *tally, const char *records, size_t size)
 {
 	while (size) {
-		const struct perf_event_header *header = records;
+		const struct perf_event_header *header = (const void *)records;
 
 		if (size < sizeof(*header) || header->size < sizeof(*header) || header->size > size)
 			errx(1, "a record is cut off");
@@ -166,7 +167,7 @@ void tally_recording(struct tally *tally, const char *path)
 	    file->data.offset > size || file->data.size > size - file->data.offset)
 		errx(1, "%s is not a whole recording", path);
 
-	tally_records(tally, (void *)file + file->data.offset, file->data.size);
+	tally_records(tally, (const char *)file + file->data.offset, file->data.size);
 	munmap(file, size);
 	close(fd);
 }
