@@ -5,38 +5,57 @@
 
 #include "probe.h"
 
-#define BATCH	100
-#define RUNS	64
+#define BATCH		100
+#define RUNS		64
+#define SLOW_RUNS	6
 
 static int library;
-static void *pages[BATCH];
+static void *pages[BATCH], *hole;
+static char **command;
+static __u64 reads;
+
+static void map_one(int i)
+{
+	pages[i] = map_page(library, PROT_READ | PROT_EXEC);
+}
+
+static void unmap_one(int i)
+{
+	must(!munmap(pages[i], page_size));
+}
 
 static void map_all(void)
 {
 	for (int i = 0; i < BATCH; i++)
-		pages[i] = map_page(library, PROT_READ | PROT_EXEC);
+		map_one(i);
 }
 
 static void unmap_all(void)
 {
 	for (int i = 0; i < BATCH; i++)
-		must(!munmap(pages[i], page_size));
+		unmap_one(i);
 }
 
-static void map_and_unmap(int prot)
+static void text(int i)
 {
-	for (int i = 0; i < BATCH; i++)
-		must(!munmap(map_page(library, prot), page_size));
+	must(!munmap(map_page(library, PROT_READ | PROT_EXEC), page_size));
 }
 
-static void text(void)
+static void data(int i)
 {
-	map_and_unmap(PROT_READ | PROT_EXEC);
+	must(!munmap(map_page(library, PROT_READ), page_size));
 }
 
-static void data(void)
+static void reopen(void)
 {
-	map_and_unmap(PROT_READ);
+	close(library);
+	library = open_library();
+}
+
+static void reopen_unread(void)
+{
+	close(library);
+	library = open_unread_library();
 }
 
 static void evict(void)
@@ -44,51 +63,67 @@ static void evict(void)
 	must(!posix_fadvise(library, 0, 0, POSIX_FADV_DONTNEED));
 }
 
-static void cold(void)
+/* Nothing touches the mapping, so only the kernel's search for a build ID can have read it. */
+static void count_read(void)
 {
-	must(!munmap(map_page(library, PROT_READ | PROT_EXEC), page_size));
+	void *page = mmap(NULL, page_size, PROT_NONE, MAP_PRIVATE, library, 0);
+	unsigned char cached;
+
+	must(page != MAP_FAILED);
+	must(!mincore(page, page_size, &cached));
+	must(!munmap(page, page_size));
+	reads += cached & 1;
 }
 
-static void protect(void)
+static void protect(int i)
 {
-	for (int i = 0; i < BATCH; i++)
-		must(!mprotect(pages[i], page_size, PROT_READ));
+	must(!mprotect(pages[i], page_size, PROT_READ));
+}
+
+static void map_with_hole(void)
+{
+	map_all();
+	hole = map_page(library, PROT_READ);
 }
 
 /* Each page moves to the hole that the one before it left. */
-static void move(void)
+static void move(int i)
 {
-	void *hole = map_page(library, PROT_READ);
+	void *from = pages[i];
 
-	for (int i = 0; i < BATCH; i++) {
-		void *from = pages[i];
-
-		pages[i] = mremap(from, page_size, page_size, MREMAP_MAYMOVE | MREMAP_FIXED, hole);
-		must(pages[i] == hole);
-		hole = from;
-	}
+	pages[i] = mremap(from, page_size, page_size, MREMAP_MAYMOVE | MREMAP_FIXED, hole);
+	must(pages[i] == hole);
+	hole = from;
 }
 
-static void spawn(const char *program)
+static void spawn(char **argv)
 {
 	pid_t pid = fork();
 
 	if (!pid) {
-		if (program)
-			must(!execl(program, program, NULL));
+		if (argv)
+			must(!execv(argv[0], argv));
 		_exit(0);
 	}
+	sibling_rest();
 	reap(pid);
 }
 
-static void processes(void)
+static void processes(int i)
 {
 	spawn(NULL);
 }
 
-static void programs(void)
+static void programs(int i)
 {
-	spawn("/bin/true");
+	spawn((char *[]){ "/bin/true", NULL });
+}
+
+static void commands(int i)
+{
+	if (!command[0])
+		errx(2, "no command");
+	spawn(command);
 }
 
 static void *nothing(void *arg)
@@ -96,11 +131,12 @@ static void *nothing(void *arg)
 	return NULL;
 }
 
-static void threads(void)
+static void threads(int i)
 {
 	pthread_t thread;
 
-	must(!pthread_create(&thread, NULL, nothing, NULL) && !pthread_join(thread, NULL));
+	must(!pthread_create(&thread, NULL, nothing, NULL));
+	must(!pthread_join(thread, NULL));
 }
 
 /* RCU frees a task and its stack. Until then, the next one takes a slower path of varying cost. */
@@ -109,81 +145,175 @@ static void settle(void)
 	usleep(50000);
 }
 
-/* Only @run is timed, on the process's own clock if it waits. It does @count operations. */
+/*
+ * A run is one call of @step, or BATCH calls if @batch is set. Only they are
+ * timed, and on the process's own clock if they wait.
+ */
 static const struct operation {
 	const char *name;
-	int count;
+	void (*step)(int i);
 	void (*before)(void);
-	void (*run)(void);
 	void (*after)(void);
-	bool waits, silent;
+	bool batch, spawns, threaded, waits, slow, silent;
 } operations[] = {
-	{ "text",	BATCH,	.run = text },
-	{ "data",	BATCH,	.run = data, .silent = true },
-	{ "cold",	1,	.before = evict, .run = cold, .waits = true },
-	{ "mmap",	BATCH,	.run = map_all, .after = unmap_all },
-	{ "munmap",	BATCH,	.before = map_all, .run = unmap_all },
-	{ "mprotect",	BATCH,	.before = map_all, .run = protect, .after = unmap_all },
-	{ "mremap",	BATCH,	.before = map_all, .run = move, .after = unmap_all },
-	{ "fork",	1,	.run = processes, .after = settle },
-	{ "fork-100",	1,	.before = map_all, .run = processes, .after = unmap_all },
-	{ "thread",	1,	.run = threads, .after = settle },
-	{ "program",	1,	.run = programs, .after = settle },
+	{ "text",	.step = text },
+	{ "data",	.step = data, .silent = true },
+	{ "load",	.before = reopen, .step = text, .waits = true },
+	{ "load-unread", .before = reopen_unread, .step = text, .waits = true },
+	{ "cold",	.before = evict, .step = text, .after = count_read, .waits = true },
+	{ "mmap",	.step = map_one, .after = unmap_all, .batch = true },
+	{ "munmap",	.before = map_all, .step = unmap_one, .batch = true },
+	{ "mprotect",	.before = map_all, .step = protect, .after = unmap_all, .batch = true },
+	{ "mremap",	.before = map_with_hole, .step = move, .after = unmap_all, .batch = true },
+	{ "fork",	.step = processes, .spawns = true },
+	{ "fork-quiet",	.step = processes, .spawns = true, .threaded = true },
+	{ "fork-busy",	.before = sibling_wake, .step = processes, .spawns = true,
+			.threaded = true },
+	{ "fork-100",	.before = map_all, .step = processes, .after = unmap_all, .spawns = true },
+	{ "thread",	.step = threads, .spawns = true },
+	{ "program",	.step = programs, .spawns = true },
+	{ "command",	.step = commands, .spawns = true, .slow = true },
 };
 
-/* The lower quartile of the runs is one that no timer tick fell into. */
-static double measure(const struct operation *op, struct listener *l)
+static double clock_cost(clockid_t clock)
 {
-	clockid_t clock = op->waits ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
-	int runs = op->count > 1 ? RUNS / 4 : RUNS;
-	double times[RUNS] = { };
+	double times[RUNS];
 
-	for (int i = 0; i < runs; i++) {
-		if (op->before)
-			op->before();
-		times[i] = -now(clock);
-		op->run();
-		times[i] += now(clock);
-		if (op->after)
-			op->after();
-		listener_drain(l);
+	for (int run = 0; run < RUNS; run++) {
+		double start = now(clock);
+
+		times[run] = now(clock) - start;
 	}
-
-	return lower_quartile(times, runs) / op->count;
+	return lower_quartile(times, RUNS);
 }
 
-/* LISTENER is "none", a kind, or "other-" and a kind that watches an idle process. */
+/*
+ * Each step is timed alone. Now and then one meets a timer tick, or refills a
+ * slab cache that is waiting for RCU. A sum of steps would hold a varying number
+ * of those, but the lower quartile of one step over the runs holds none. Half
+ * of all forks or more take some slow path, so for them the lowest eighth counts.
+ */
+static double measure(const struct operation *op, int runs)
+{
+	clockid_t clock = op->waits ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
+	double fraction = op->spawns && !op->slow ? 0.125 : 0.25;
+	int steps = op->batch ? BATCH : 1;
+	static double times[BATCH][RUNS];
+	double sum = 0;
+
+	for (int run = 0; run < runs; run++) {
+		if (op->before)
+			op->before();
+		for (int i = 0; i < steps; i++) {
+			double start = now(clock);
+
+			op->step(i);
+			times[i][run] = now(clock) - start;
+		}
+		if (op->after)
+			op->after();
+		if (op->spawns)
+			settle();
+	}
+
+	for (int i = 0; i < steps; i++)
+		sum += quantile(times[i], runs, fraction);
+	return sum / steps - clock_cost(clock);
+}
+
+static const struct operation *find_operation(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
+		if (!strcmp(operations[i].name, name))
+			return &operations[i];
+	}
+	errx(2, "no operation '%s'", name);
+}
+
+static bool take_prefix(const char **text, const char *prefix)
+{
+	if (strncmp(*text, prefix, strlen(prefix)))
+		return false;
+	*text += strlen(prefix);
+	return true;
+}
+
+/*
+ * The measured process. As under a recorder it does not map the ring, which
+ * would change its VMA tree and what a fork copies. It stops to have it drained.
+ */
+static void work(const struct operation *op)
+{
+	int runs = op->slow ? SLOW_RUNS : RUNS;
+
+	enter_root();
+	library = open_library();
+	run_realtime(1);
+	if (op->threaded)
+		sibling_start();
+	raise(SIGSTOP);
+
+	measure(op, op->slow ? 1 : runs);
+	for (int i = 0; i < repeats; i++) {
+		raise(SIGSTOP);
+		result(measure(op, runs));
+	}
+	fact("reads", reads);
+	raise(SIGSTOP);
+	_exit(0);
+}
+
+static void wait_for_stop(pid_t worker)
+{
+	int status;
+
+	must(waitpid(worker, &status, WUNTRACED) == worker);
+	if (!WIFSTOPPED(status))
+		errx(1, "the measured process ended with status %#x", status);
+}
+
+static void resume(pid_t worker)
+{
+	must(!kill(worker, SIGCONT));
+	wait_for_stop(worker);
+}
+
+/*
+ * LISTENER is as for listener_open(), and watches the worker. After "other-" it
+ * watches an idle process, and after "disabled-" it is a CPU's, and disabled.
+ */
 int probe_cost(char **argv)
 {
-	const struct operation *op = operations;
-	struct listener l = { };
-	pid_t other = 0;
+	const struct operation *op = find_operation(argv[0]);
+	const char *kind = argv[1];
+	struct tally tally = { };
+	pid_t worker, other = 0;
+	struct listener l;
+	bool disabled;
 
-	while (strcmp(op->name, argv[0])) {
-		if (++op == operations + ARRAY_SIZE(operations))
-			errx(2, "no operation '%s'", argv[0]);
-	}
-
+	command = argv + 2;
 	pin(0);
-	if (!strncmp(argv[1], "other-", 6))
+	if (take_prefix(&kind, "other-"))
 		other = target_start("1,0,1");
-	library = open_library();
-	must(!fsync(library));
+	disabled = take_prefix(&kind, "disabled-");
 
-	if (strcmp(argv[1], "none")) {
-		listener_open(&l, argv[1] + (other ? 6 : 0), other, 0);
-	} else {
-		/* The shape of the VMA tree matters, so give the ring a stand-in. */
-		pages[0] = mmap(NULL, (RING_PAGES + 1) * page_size, PROT_READ,
-				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-		must(pages[0] != MAP_FAILED);
+	worker = fork_helper();
+	if (!worker)
+		work(op);
+	wait_for_stop(worker);
+	listener_open(&l, kind, disabled ? -1 : other ?: worker, 0, disabled);
+
+	/* The first round warms the caches. */
+	resume(worker);
+	listener_drain(&l, NULL);
+	for (int i = 0; i < repeats; i++) {
+		resume(worker);
+		listener_drain(&l, &tally);
 	}
+	tally_print(&tally);
 
-	measure(op, &l);
-	for (int i = 0; i < repeats; i++)
-		result(measure(op, &l));
-
-	listener_check(&l, !other && !op->silent);
+	listener_check(&l, !other && !disabled && !op->silent);
+	target_stop(worker);
 	target_stop(other);
 	return 0;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
  * Takes one measurement for tools/bench/run, $BENCH_REPEATS times, and prints
- * the values on one line. Times are in nanoseconds, which are instructions
- * under scripts/vm --icount.
+ * the values on one line, and then NAME=COUNT for what the output held. Times
+ * are in nanoseconds, which are instructions under scripts/vm --icount.
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -26,15 +26,27 @@ static int compare(const void *a, const void *b)
 	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-double lower_quartile(double *values, int nr)
+/* The value that @fraction of them are below. */
+double quantile(double *values, int nr, double fraction)
 {
 	qsort(values, nr, sizeof(*values), compare);
-	return values[nr / 4];
+	return values[(int)(nr * fraction)];
+}
+
+double lower_quartile(double *values, int nr)
+{
+	return quantile(values, nr, 0.25);
 }
 
 void result(double value)
 {
 	printf(" %.1f", value);
+	fflush(stdout);
+}
+
+void fact(const char *name, __u64 value)
+{
+	printf(" %s=%llu", name, value);
 	fflush(stdout);
 }
 
@@ -67,20 +79,48 @@ void pin(int cpu)
 	must(!sched_setaffinity(0, sizeof(set), &set));
 }
 
-/* Open $BENCH_LIBRARY, from under $BENCH_ROOT if that is set, and warm its cache. */
-int open_library(void)
+/* A real-time task is not preempted by its own child, or by the kernel's workers. */
+void run_realtime(int priority)
 {
-	const char *root = getenv("BENCH_ROOT"), *path = getenv("BENCH_LIBRARY");
-	char buf[4096];
+	struct sched_param param = { .sched_priority = priority };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &param))
+		err(1, "cannot get a real-time priority");
+}
+
+/* $BENCH_ROOT has copies of the programs' files, on the filesystem to be measured. */
+void enter_root(void)
+{
+	const char *root = getenv("BENCH_ROOT");
+
+	if (!root)
+		return;
+	must(!chroot(root));
+	must(!chdir("/"));
+}
+
+int open_unread_library(void)
+{
+	static const char *path;
 	int fd;
 
 	if (!path)
+		path = getenv("BENCH_LIBRARY");
+	if (!path)
 		errx(2, "BENCH_LIBRARY is not set");
-	if (root)
-		must(!chroot(root) && !chdir("/"));
 	fd = open(path, O_RDONLY);
-	if (fd < 0 || pread(fd, buf, sizeof(buf), 0) < 0)
+	if (fd < 0)
 		err(1, "%s", path);
+	return fd;
+}
+
+/* Open $BENCH_LIBRARY and read its headers, as glibc's loader does. */
+int open_library(void)
+{
+	int fd = open_unread_library();
+	char headers[832];
+
+	must(read(fd, headers, sizeof(headers)) == sizeof(headers));
 	return fd;
 }
 
@@ -93,10 +133,21 @@ void *map_page(int fd, int prot)
 	return p;
 }
 
+/* Print the CPU time that the parent, a recorder, has used so far. */
 static int probe_now(char **argv)
 {
-	printf("%.0f\n", now(CLOCK_MONOTONIC));
-	exit(0);
+	clockid_t clock;
+
+	must(!clock_getcpuclockid(getppid(), &clock));
+	printf("%.0f", now(clock));
+	return 0;
+}
+
+static int probe_enter(char **argv)
+{
+	enter_root();
+	execv(argv[0], argv);
+	err(127, "%s", argv[0]);
 }
 
 static const struct {
@@ -104,20 +155,24 @@ static const struct {
 	int args;
 	int (*run)(char **argv);
 } probes[] = {
-	{ "cost",	"OPERATION LISTENER",		2, probe_cost },
-	{ "rings",	"CPUS LISTENER RECORDS",	3, probe_rings },
-	{ "whole",	"TARGET METRIC COMMAND...",	3, probe_whole },
-	{ "describe",	"TARGET METHOD",		2, probe_describe },
-	{ "attach",	"TARGET time|memory",		2, probe_attach },
-	{ "burn",	"SECONDS",			1, probe_burn },
-	{ "now",	"",				0, probe_now },
+	{ "cost",	"OPERATION LISTENER [COMMAND...]",	2, probe_cost },
+	{ "rings",	"CPUS LISTENER RECORDS ROUNDS",		4, probe_rings },
+	{ "whole",	"TARGET METRIC COMMAND...",		3, probe_whole },
+	{ "describe",	"TARGET METHOD",			2, probe_describe },
+	{ "attach",	"TARGET time|memory",			2, probe_attach },
+	{ "burn",	"SECONDS",				1, probe_burn },
+	{ "enter",	"COMMAND...",				1, probe_enter },
+	{ "now",	"",					0, probe_now },
 };
 
 int main(int argc, char **argv)
 {
 	const char *count = getenv("BENCH_REPEATS");
+	static char output[BUFSIZ];
 	size_t i;
 
+	/* A buffer from malloc() would add a mapping at the first result. */
+	setvbuf(stdout, output, _IOFBF, sizeof(output));
 	page_size = sysconf(_SC_PAGESIZE);
 	if (count)
 		repeats = atoi(count);
