@@ -33,7 +33,7 @@ TRUE_STEPS+=" inherited=file dontfork=none"
 
 # start_chains stay|leave: sets $target_pid once all chains have started.
 start_chains() {
-	stop_chains
+	stop_target
 	rm -f "$TMP/state"
 	nice "$TARGET" chains "$TMP/state" "$1" &
 	target_pid=$!
@@ -51,13 +51,39 @@ with_chains() {
 	return "$result"
 }
 
-stop_chains() {
+stop_target() {
 	[ -z "$target_pid" ] || { kill -KILL "$target_pid" && wait "$target_pid"; } 2>/dev/null
 	target_pid=
 }
 
+# await FILE PATTERN: waits for a line.
+# shellcheck disable=SC2016
+AWAIT=(timeout 300 sh -c 'until grep -qs "$1" "$0"; do sleep 0.1; done')
+await() {
+	"${AWAIT[@]}" "$1" "$2" || bail_out "no '$2' in $1"
+}
+
+# start_crowd THREADS: sets $target_pid, and $RELEASE to a command that lasts
+# until each of them has taken its fault.
+start_crowd() {
+	stop_target
+	rm -f "$TMP/crowd"
+	"$TARGET" crowd "$1" >"$TMP/crowd" &
+	target_pid=$!
+	await "$TMP/crowd" ready
+	# shellcheck disable=SC2016
+	RELEASE=(sh -c 'kill -USR1 "$0" && exec "$@"' "$target_pid" "${AWAIT[@]}" "$TMP/crowd" 'done')
+}
+
+# crowd_faults FILE: how many of those faults perf finds in touch(), and at how many addresses.
+crowd_faults() {
+	perf script -i "$1" -F addr,ip,sym |
+		awk '$1 ~ /^10...000$/ && $NF == "touch" { n++; distinct += !seen[$1]++ }
+		     END { print n + 0, distinct + 0 }'
+}
+
 tap_cleanup() {
-	stop_chains
+	stop_target
 }
 
 # A command that lasts for 200 threads, and lists the faults that they take.

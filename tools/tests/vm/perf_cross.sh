@@ -38,7 +38,7 @@ is "perf finds every thread in it" "$(followed "$data")" 200
 
 ok "perf records a running process" \
 	with_chains record_faults "$data" --mmap3 -p "$target_pid" -- "${FOLLOW[@]}"
-stop_chains
+stop_target
 agree "mmap3 reports the same samples" 200
 run "$MMAP3" maps "$data"
 like "mmap3 has its mappings" "$out" "$TARGET"

@@ -26,26 +26,34 @@ like "buildid-list has the ID" "$out" "$id +$TARGET"
 perf inject -b -i "$data" -o - >"$TMP/pipe.data"
 is "inject -b into a pipe keeps the ranges" "$(steps - <"$TMP/pipe.data")" "$TRUE_STEPS"
 
+# identities FILE: each MMAP3 with its identity, less the address.
+identities() {
+	perf script -i "$1" --show-mmap-events -F pid | grep -E 'MMAP3|\[size: ' | sed 's/\[0x.* @ [^ ]*//'
+}
+
+recorded=$(identities "$data")
+like "script shows the size and change time" "$recorded" \
+	"$CODE"$'\n\t\t'"\[size: 1048576, ctime: $(stat -c %.9Z "$CODE"), "
+like "and so does report -D" "$(perf report -i "$data" -D)" "$CODE"$'\n\t\t'"\[size: 1048576, "
+for option in -b -B --buildid-all --mmap2-buildid-all --aslr; do
+	perf inject "$option" -i "$data" -o "$TMP/injected.data"
+	is "inject $option keeps every identity" "$(identities "$TMP/injected.data")" "$recorded"
+done
+
+# Turn each 20-byte build ID of a private mapping into one that the kernel could not read.
+LC_ALL=C sed 's/\x02\x00\x00\x00\x14\x01\x01/\x02\x00\x00\x00\x00\x04\x01/g' "$data" >"$TMP/unread.data"
+like "a build ID can be unavailable" "$(identities "$TMP/unread.data")" "<unavailable>\]: r-xp mmap $TARGET"
+perf inject --mmap2-buildid-all -i "$TMP/unread.data" -o "$TMP/injected.data"
+is "inject --mmap2-buildid-all fills it in" "$(identities "$TMP/injected.data")" "$recorded"
+
 perf inject --aslr -i "$data" -o "$TMP/aslr.data"
 run perf script -i "$TMP/aslr.data" --show-mmap-events -F ip,sym
 like "inject --aslr keeps the symbols" "$out" " touch"
 unlike "and leaves no address behind" "$out" "\[0x100[01].000\("
 
-# ext4 hands the inode number out again, so only the generation differs.
-program=$SCRATCH/perf_no_id
-objcopy -R .note.gnu.build-id "$TARGET" "$TMP/no_id"
-cp "$TMP/no_id" "$program"
-run record_faults "$data" --mmap3 -- "$program" ranges "$CODE"
-run perf script -i "$data" -F ip,sym,dso
-like "a program without an ID has symbols" "$out" " touch \($program\)"
-rm "$program"
-cp "$TMP/no_id" "$program"
-run perf script -i "$data" -F ip,sym,dso
-is "but none from a file that took its place" \
-	"$(awk -v dso="($program)" '$3 == dso { print $2 }' <<<"$out" | sort -u)" "[unknown]"
-rm "$program"
-
 run perf test "MMAP3 and MUNMAP"
-is "perf's own test of the records passes" "$(grep -c ': Ok' <<<"$out$err")" 5
+is "perf's own test of the records passes" "$(grep -c ': Ok' <<<"$out$err")" 9
+TMPDIR=$SCRATCH run perf test "Check of files without"
+is "and that of the check of files" "$(grep -c ': Ok' <<<"$out$err")" 2
 
 tap_done
