@@ -28,7 +28,8 @@ is "inject -b into a pipe keeps the ranges" "$(steps - <"$TMP/pipe.data")" "$TRU
 
 # identities FILE: each MMAP3 with its identity, less the address.
 identities() {
-	perf script -i "$1" --show-mmap-events -F pid | grep -E 'MMAP3|\[size: ' | sed 's/\[0x.* @ [^ ]*//'
+	perf script -i "$1" --show-mmap-events -F pid 2>"$TMP/log" |
+		grep -E 'MMAP3|\[size: ' | sed 's/\[0x.* @ [^ ]*//'
 }
 
 recorded=$(identities "$data")
@@ -43,7 +44,7 @@ done
 # Turn each 20-byte build ID of a private mapping into one that the kernel could not read.
 LC_ALL=C sed 's/\x02\x00\x00\x00\x14\x01\x01/\x02\x00\x00\x00\x00\x04\x01/g' "$data" >"$TMP/unread.data"
 like "a build ID can be unavailable" "$(identities "$TMP/unread.data")" "<unavailable>\]: r-xp mmap $TARGET"
-perf inject --mmap2-buildid-all -i "$TMP/unread.data" -o "$TMP/injected.data"
+perf inject --mmap2-buildid-all -i "$TMP/unread.data" -o "$TMP/injected.data" 2>"$TMP/log"
 is "inject --mmap2-buildid-all fills it in" "$(identities "$TMP/injected.data")" "$recorded"
 
 perf inject --aslr -i "$data" -o "$TMP/aslr.data"
