@@ -345,6 +345,9 @@ static void expect_poison_avoided(struct __test_metadata *_metadata, struct scen
 
 	ASSERT_TRUE(maps_range_as(scene, fd, size, &scene->first.id));
 	ASSERT_NE(MAP_FAILED, page);
+
+	/* The kernel signals whoever has the page mapped. */
+	signal(SIGBUS, SIG_IGN);
 	ASSERT_EQ(0, madvise(page, pages(1), MADV_HWPOISON));
 	ASSERT_EQ(0, munmap(page, size));
 

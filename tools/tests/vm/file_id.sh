@@ -210,7 +210,9 @@ test_btrfs() {
 	umount "$at"
 }
 
-if modprobe -q btrfs 2>/dev/null || grep -qw btrfs /proc/filesystems; then
+# A mount that fails still has the kernel load the module.
+mount -t btrfs none "$SCRATCH" 2>/dev/null
+if grep -qw btrfs /proc/filesystems; then
 	test_btrfs
 else
 	skip btrfs "the kernel has no CONFIG_BTRFS_FS"
