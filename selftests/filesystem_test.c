@@ -332,6 +332,11 @@ static const char *poison_missing(void)
 	return madvise(NULL, 0, MADV_HWPOISON) ? "the kernel has no CONFIG_MEMORY_FAILURE" : NULL;
 }
 
+/* Not SIG_IGN, which a forced signal overrides. */
+static void ignore_signal(int sig)
+{
+}
+
 /*
  * Poison the page at @offset of @fd, whose pages have @size bytes. It stays in
  * the cache, as the only copy, and reading a real one would halt the machine.
@@ -347,7 +352,7 @@ static void expect_poison_avoided(struct __test_metadata *_metadata, struct scen
 	ASSERT_NE(MAP_FAILED, page);
 
 	/* The kernel signals whoever has the page mapped. */
-	signal(SIGBUS, SIG_IGN);
+	signal(SIGBUS, ignore_signal);
 	ASSERT_EQ(0, madvise(page, pages(1), MADV_HWPOISON));
 	ASSERT_EQ(0, munmap(page, size));
 

@@ -70,6 +70,7 @@ struct perf_mmap3_record {
 		__u8	reserved;
 		__u8	file_id_words;
 	};
+
 	__u8	build_id[20];
 };
 
