@@ -97,6 +97,7 @@ FIXTURE_SETUP(memory)
 
 	REQUIRE_ROOT();
 	REQUIRE_CONSENT();
+	REQUIRE_FIXES();
 	SKIP_IF(attach_missing());
 	SKIP_IF(scratch_enter(&self->scratch, FS_TMPFS));
 	ASSERT_EQ(0, mkdir("cgroup", 0755));
@@ -193,6 +194,7 @@ FIXTURE_SETUP(instructions)
 	int counter;
 
 	REQUIRE_ROOT();
+	REQUIRE_FIXES();
 	SKIP_IF(attach_missing());
 	counter = open_counter();
 	SKIP_IF(counter < 0 ? "no PMU here counts instructions" : NULL);

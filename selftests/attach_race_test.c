@@ -558,6 +558,8 @@ TEST_F_TIMEOUT(live, whole_group_from_the_first_sample, RACE_TIMEOUT)
 	struct target *t = &self->t;
 	int partial = 0;
 
+	REQUIRE_FIXES();
+
 	tally_attr(&leader);
 	leader.disabled = 0;
 	leader.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_READ;

@@ -451,6 +451,38 @@ TEST_F(process, removed_by_exec_of_child)
 	EXPECT_COPIES(1, NONE);
 }
 
+/*
+ * After a swap, the exec takes the sibling from a copy, and the group that was
+ * opened stays whole. The attach then fails, and must leave the thread its leader.
+ */
+TEST_F(process, sibling_removed_from_a_copy)
+{
+	struct actor *root = self->threads[0];
+	struct tally *t = &self->tally;
+	int sibling, err;
+
+	REQUIRE_FIXES();
+	ASSERT_EQ(0, actor_call(root, act_pin, self->cpu));
+	ASSERT_EQ(0, tally_open_attr(t, &self->attr, self->pid, self->cpu, 1));
+	self->attr.disabled = 0;
+	self->attr.remove_on_exec = 1;
+	sibling = event_open(&self->attr, self->pid, self->cpu, t->fds[0], 0);
+	ASSERT_LE(0, sibling);
+	ASSERT_EQ(0, tally_ioctl(t, PERF_EVENT_IOC_ENABLE));
+
+	for (int i = 0; i < 20; i++)
+		ASSERT_EQ(0, actor_call(root, act_start_and_join, 0));
+	ASSERT_EQ(0, actor_call(root, act_exec, 0));
+	ASSERT_EQ(1, tally_copies(t, root));
+
+	/* Without a swap, the leader is a group of one, which can be attached. */
+	err = attach_process(t->fds[0]);
+	if (err)
+		EXPECT_EQ(-ESRCH, err);
+	EXPECT_EQ(1, tally_copies(t, root));
+	close(sibling);
+}
+
 TEST_F(process, descriptors_per_cpu)
 {
 	struct rlimit few = { 32, 32 };

@@ -110,6 +110,7 @@ FIXTURE_SETUP(stalled_clone)
 {
 	struct target *t = &self->t;
 
+	REQUIRE_FIXES();
 	SKIP_IF(target_start(t, ""));
 	ASSERT_EQ(0, tally_open(&t->tally, t->threads[0]->tid, t->cpu, 2));
 }
@@ -205,6 +206,7 @@ FIXTURE_SETUP(waiting)
 	struct target *t = &self->t;
 	struct actor *locked;
 
+	REQUIRE_FIXES();
 	SKIP_IF(target_start(t, ""));
 	locked = t->threads[variant->locked];
 	ASSERT_EQ(0, tally_open(&t->tally, t->threads[0]->tid, t->cpu, 2));
@@ -262,6 +264,7 @@ FIXTURE(stalled_exec) {
 
 FIXTURE_SETUP(stalled_exec)
 {
+	REQUIRE_FIXES();
 	SKIP_IF(snapshot_missing());
 	SKIP_IF(target_start(&self->t, ""));
 	ASSERT_EQ(0, snapshot_open(&self->s, EV_TEXT));
@@ -323,6 +326,7 @@ FIXTURE_SETUP(modified)
 	struct target *t = &self->t;
 	int probe;
 
+	REQUIRE_FIXES();
 	breakpoint_attr(&self->attr, fresh);
 	probe = event_open(&self->attr, 0, -1, -1, 0);
 	SKIP_IF(probe < 0 ? "no hardware breakpoints here" : NULL);
@@ -527,6 +531,7 @@ static int attach_around_exec(struct __test_metadata *_metadata, FIXTURE_DATA(up
 /* exec_update_lock is not held meanwhile, since the locks of a lookup nest outside it. */
 TEST_F(uprobe, exec_by_first_thread)
 {
+	REQUIRE_FIXES();
 	EXPECT_EQ(0, attach_around_exec(_metadata, self, 0));
 }
 
@@ -535,6 +540,7 @@ TEST_F(uprobe, exec_by_thread_at_hand)
 {
 	__u64 count;
 
+	REQUIRE_FIXES();
 	EXPECT_EQ(-ESRCH, attach_around_exec(_metadata, self, 1));
 
 	ASSERT_EQ(0, ioctl(self->fd, PERF_EVENT_IOC_ENABLE, 0));

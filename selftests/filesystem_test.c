@@ -259,6 +259,9 @@ TEST_F(fuse, read_before_mmap)
 	char byte, *addr;
 	int fd;
 
+	if (!variant->direct_io)
+		REQUIRE_FIXES();
+
 	ASSERT_EQ(0, elf_write(self->backing, &scene->first));
 	fd = open("fuse/file", O_RDONLY);
 	SKIP_IF(fanotify_mark(group, FAN_MARK_ADD, FAN_ACCESS, fd, NULL) ?
@@ -378,6 +381,7 @@ FIXTURE(tmpfs) {
 FIXTURE_SETUP(tmpfs)
 {
 	REQUIRE_ROOT();
+	REQUIRE_FIXES();
 	SKIP_IF(poison_missing());
 	SKIP_IF(scene_enter(&self->scene, FS_TMPFS));
 
@@ -525,6 +529,7 @@ TEST_F(hugetlbfs, poisoned)
 {
 	struct scene *scene = &self->scene;
 
+	REQUIRE_FIXES();
 	SKIP_IF(poison_missing());
 	SKIP_IF(fallocate(self->fd, 0, 0, HUGE_PAGES * self->size) ? "no huge page is free" : NULL);
 	scene->first.note_offset = self->size + pages(1);

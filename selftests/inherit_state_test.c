@@ -126,6 +126,9 @@ FIXTURE_SETUP(toggle)
 {
 	bool breakpoint = variant->racing == PERF_EVENT_IOC_MODIFY_ATTRIBUTES;
 
+	if (breakpoint)
+		REQUIRE_FIXES();
+
 	event_attr(&self->attr, EV_INHERIT);
 	self->attr.config = PERF_COUNT_SW_PAGE_FAULTS;
 	if (breakpoint)

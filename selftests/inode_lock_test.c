@@ -49,6 +49,8 @@ FIXTURE_SETUP(locked)
 {
 	REQUIRE_ROOT();
 	REQUIRE_EVENT(EV_TEXT);
+	if (variant->fs == FS_XFS)
+		REQUIRE_FIXES();
 	SKIP_IF(scratch_enter(&self->scratch, variant->fs));
 }
 

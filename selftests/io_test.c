@@ -154,6 +154,7 @@ TEST_F(cold, invalid_calls)
 		{ find_hole(2) + 1, pages(1), MAP_PRIVATE | MAP_FIXED },
 	};
 
+	REQUIRE_FIXES();
 	ASSERT_EQ(0, listener_start(&self->l, EV_TEXT, 0));
 	for (int i = 0; i < ARRAY_SIZE(calls); i++) {
 		ASSERT_EQ(MAP_FAILED,
@@ -425,8 +426,12 @@ static bool is_read_by(FIXTURE_DATA(bound) * const self, actor_fn map)
 
 TEST_F(bound, only_while_enabled)
 {
-	int event = watch(self, variant->scope, EV_TEXT, self->cpus[0]);
+	int event;
 
+	if (variant->scope == SCOPE_CPU)
+		REQUIRE_FIXES();
+
+	event = watch(self, variant->scope, EV_TEXT, self->cpus[0]);
 	ASSERT_LE(0, event);
 	EXPECT_TRUE(is_read_by(self, act_map_pinned));
 
@@ -446,6 +451,9 @@ TEST_F(bound, only_while_enabled)
 
 TEST_F(bound, on_a_forbidden_cpu)
 {
+	if (variant->scope < SCOPE_CGROUP)
+		REQUIRE_FIXES();
+
 	ASSERT_LE(0, watch(self, variant->scope, EV_TEXT, self->cpus[1]));
 	EXPECT_FALSE(is_read_by(self, act_map_pinned));
 }
@@ -453,6 +461,9 @@ TEST_F(bound, on_a_forbidden_cpu)
 /* The task may be on the event's CPU by the time of the record. */
 TEST_F(bound, on_another_allowed_cpu)
 {
+	if (variant->scope >= SCOPE_CGROUP)
+		REQUIRE_FIXES();
+
 	ASSERT_LE(0, watch(self, variant->scope, EV_TEXT, self->cpus[1]));
 	for (int i = 0; i < 3; i++)
 		EXPECT_TRUE(is_read_by(self, act_map_unpinned));

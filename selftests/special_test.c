@@ -35,6 +35,7 @@ FIXTURE_SETUP(trampoline)
 
 	REQUIRE_ROOT();
 	REQUIRE_EVENT(EV_ON_FORK);
+	REQUIRE_FIXES();
 	SKIP_IF(snapshot_missing());
 #ifndef __x86_64__
 	SKIP(return, "only x86-64 has a uprobe trampoline");

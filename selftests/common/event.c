@@ -121,3 +121,13 @@ const char *event_missing(unsigned int what)
 		return "the kernel has no attr.exact_fork";
 	return NULL;
 }
+
+/* The corrections have no bit of their own, but they came with exact_fork. */
+const char *fixes_missing(void)
+{
+	const char *why = event_missing(EV_TEXT);
+
+	if (!why && event_missing(EV_EXACT_FORK))
+		why = "the kernel has the first release of the series";
+	return why;
+}

@@ -49,4 +49,7 @@ int event_probe(unsigned int what);
 /* Why a test that needs @what cannot run here, or NULL if it can. */
 const char *event_missing(unsigned int what);
 
+/* The same for a test of behaviour that was corrected after the first release of the series. */
+const char *fixes_missing(void);
+
 #endif

@@ -34,6 +34,7 @@
 } while (0)
 
 #define REQUIRE_EVENT(what)	SKIP_IF(event_missing(what))
+#define REQUIRE_FIXES()		SKIP_IF(fixes_missing())
 #define REQUIRE_ROOT()		SKIP_IF(geteuid() ? "needs root" : NULL)
 #define REQUIRE_CONSENT()	\
 	SKIP_IF(may_disturb() ? NULL : "disturbs the machine, and MMAP3_DISTURB is not 1")

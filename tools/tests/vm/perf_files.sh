@@ -7,6 +7,7 @@
 
 data=$TMP/perf.data
 dir=$(mktemp -d -p "$SCRATCH")
+mkdir "$dir/merged"
 
 # shellcheck disable=SC2317
 tap_cleanup() {
@@ -59,25 +60,31 @@ cp "$TMP/no-id" "$dir/program"
 record_program "$dir/program"
 check "a program without a build ID has symbols" touch
 
-cat "$TMP/no-id.other" >"$program"
-check "but none once it is rewritten in place" "[unknown], refused"
-mkdir -p "$TMP/symfs$dir"
-cp "$TMP/no-id" "$TMP/symfs$program"
-check "unless --symfs has a copy" touch --symfs "$TMP/symfs"
-
 # ext4 hands the inode number out again.
 rm "$program"
 cp "$TMP/no-id" "$program"
 check "a file that took its place is refused" "[unknown], refused"
-check_elsewhere "but serves on another machine with the same device" "touch, doubtful"
-echo >>"$program"
-check_elsewhere "if it has the same size" "[unknown], refused"
+mkdir -p "$TMP/symfs$dir"
+cp "$TMP/no-id" "$TMP/symfs$program"
+check "unless --symfs has a copy" touch --symfs "$TMP/symfs"
+check_elsewhere "it serves on another machine with the same device" "touch, doubtful"
 
 cp "$TMP/id" "$program"
 run perf inject -b -i "$data" -o "$TMP/injected.data"
 like "inject takes no build ID from such a file" "$err" "Not reading $program"
 unlike "and writes none" "$(perf buildid-list -i "$TMP/injected.data")" "$(build_id "$TARGET") +$program"
 
+require_feature mmap3_file_id
+cp "$TMP/no-id" "$program"
+record_program "$dir/program"
+cat "$TMP/no-id.other" >"$program"
+check "a file that was rewritten in place is refused" "[unknown], refused"
+rm "$program"
+cp "$TMP/no-id" "$program"
+echo >>"$program"
+check_elsewhere "so is one of another size on another machine" "[unknown], refused"
+
+cp "$TMP/id" "$program"
 record_program "$dir/program"
 ln "$program" "$dir/link"
 check "with a build ID, a new change time is no cause for doubt" touch
@@ -88,7 +95,7 @@ record_program "$TMP/no-id"
 check "tmpfs can hide a change" "touch, doubtful"
 
 # The layers are on two filesystems, so st_dev is not the device in the records.
-mkdir "$dir/lower" "$dir/merged" "$TMP/upper" "$TMP/work"
+mkdir "$dir/lower" "$TMP/upper" "$TMP/work"
 cp "$TMP/no-id" "$dir/lower/program"
 mount -t overlay -o "lowerdir=$dir/lower,upperdir=$TMP/upper,workdir=$TMP/work,xino=off" \
 	overlay "$dir/merged" || bail_out "cannot mount an overlay"

@@ -25,19 +25,6 @@ children=$(seen "$data")
 is "every child is in the file that it found" "$(grep -cE 'a=a|b=b' <<<"$children")" 300
 is "and both files were found" "$(sort -u <<<"$children" | xargs)" "child-a=a child-b=b"
 
-ok "record processes that share their memory" \
-	record_faults "$data" --mmap3 -- "$TARGET" shared "$TMP/a" "$TMP/b"
-is "each sees what the other maps, until an exec" "$(seen "$data" | xargs)" \
-	"parent-b=b child-a=a later-a=a"
-is "script marks their forks" \
-	"$(perf script -i "$data" --show-task-events -F comm | grep -c 'FORK.* shared-vm')" 3
-for option in -B --aslr; do
-	perf inject "$option" -i "$data" -o "$TMP/injected.data"
-	is "inject $option keeps the symbols of both" \
-		"$(perf script -i "$TMP/injected.data" -F comm,ip,sym | awk '/-[ab] .* touch$/ { print $1 }' | uniq | xargs)" \
-		"parent-b child-a later-a"
-done
-
 # Fill the pipe that perf writes to. That holds it after the attach and before the snapshot.
 start_crowd 0
 mkfifo "$TMP/fifo"
@@ -52,7 +39,6 @@ exec 4<"$TMP/fifo" 3<&-
 tail -c "+$(awk '/ bytes / { print $1 + 1 }' "$TMP/dd")" <&4 >"$TMP/pipe.data"
 wait "$recorder"
 is "a child forked just before the snapshot has symbols" "$(crowd_faults "$TMP/pipe.data")" "1 1"
-is "and a quiet parent's child lists no mappings" "$(fork_records "$TMP/pipe.data")" 0
 
 # With --synth=task nothing describes the parent, so the child has to list its own.
 start_crowd 0
@@ -61,5 +47,21 @@ run record_faults "$data" --mmap3 --synth=task -p "$target_pid" -- \
 	bash -c 'kill -USR2 "$0" && "${@:1:7}" && exec "${@:8}"' \
 	"$target_pid" "${AWAIT[@]}" "$TMP/crowd" forked "${RELEASE[@]}"
 is "the child of an undescribed parent has symbols" "$(crowd_faults "$data")" "1 1"
+
+require_feature exact_fork
+is "a quiet parent's child lists no mappings" "$(fork_records "$TMP/pipe.data")" 0
+
+ok "record processes that share their memory" \
+	record_faults "$data" --mmap3 -- "$TARGET" shared "$TMP/a" "$TMP/b"
+is "each sees what the other maps, until an exec" "$(seen "$data" | xargs)" \
+	"parent-b=b child-a=a later-a=a"
+is "script marks their forks" \
+	"$(perf script -i "$data" --show-task-events -F comm | grep -c 'FORK.* shared-vm')" 3
+for option in -B --aslr; do
+	perf inject "$option" -i "$data" -o "$TMP/injected.data"
+	is "inject $option keeps the symbols of both" \
+		"$(perf script -i "$TMP/injected.data" -F comm,ip,sym | awk '/-[ab] .* touch$/ { print $1 }' | uniq | xargs)" \
+		"parent-b child-a later-a"
+done
 
 tap_done

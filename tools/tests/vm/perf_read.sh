@@ -33,9 +33,6 @@ identities() {
 }
 
 recorded=$(identities "$data")
-like "script shows the size and change time" "$recorded" \
-	"$CODE"$'\n\t\t'"\[size: 1048576, ctime: $(stat -c %.9Z "$CODE"), "
-like "and so does report -D" "$(perf report -i "$data" -D)" "$CODE"$'\n\t\t'"\[size: 1048576, "
 for option in -b -B --buildid-all --mmap2-buildid-all --aslr; do
 	perf inject "$option" -i "$data" -o "$TMP/injected.data"
 	is "inject $option keeps every identity" "$(identities "$TMP/injected.data")" "$recorded"
@@ -56,5 +53,10 @@ run perf test "MMAP3 and MUNMAP"
 is "perf's own test of the records passes" "$(grep -c ': Ok' <<<"$out$err")" 9
 TMPDIR=$SCRATCH run perf test "Check of files without"
 is "and that of the check of files" "$(grep -c ': Ok' <<<"$out$err")" 2
+
+require_feature mmap3_file_id
+like "script shows the size and change time" "$recorded" \
+	"$CODE"$'\n\t\t'"\[size: 1048576, ctime: $(stat -c %.9Z "$CODE"), "
+like "and so does report -D" "$(perf report -i "$data" -D)" "$CODE"$'\n\t\t'"\[size: 1048576, "
 
 tap_done
