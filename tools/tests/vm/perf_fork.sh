@@ -40,13 +40,15 @@ tail -c "+$(awk '/ bytes / { print $1 + 1 }' "$TMP/dd")" <&4 >"$TMP/pipe.data"
 wait "$recorder"
 is "a child forked just before the snapshot has symbols" "$(crowd_faults "$TMP/pipe.data")" "1 1"
 
-# With --synth=task nothing describes the parent, so the child has to list its own.
-start_crowd 0
-# shellcheck disable=SC2016
-run record_faults "$data" --mmap3 --synth=task -p "$target_pid" -- \
-	bash -c 'kill -USR2 "$0" && "${@:1:7}" && exec "${@:8}"' \
-	"$target_pid" "${AWAIT[@]}" "$TMP/crowd" forked "${RELEASE[@]}"
-is "the child of an undescribed parent has symbols" "$(crowd_faults "$data")" "1 1"
+# With these nothing describes the parent in time, so the child has to list its own.
+for option in --synth=task --tail-synthesize; do
+	start_crowd 0
+	# shellcheck disable=SC2016
+	run record_faults "$data" --mmap3 "$option" -p "$target_pid" -- \
+		bash -c 'kill -USR2 "$0" && "${@:1:7}" && exec "${@:8}"' \
+		"$target_pid" "${AWAIT[@]}" "$TMP/crowd" forked "${RELEASE[@]}"
+	is "with $option, the child has symbols" "$(crowd_faults "$data")" "1 1"
+done
 
 require_feature exact_fork
 is "a quiet parent's child lists no mappings" "$(fork_records "$TMP/pipe.data")" 0

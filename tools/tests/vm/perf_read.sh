@@ -50,7 +50,7 @@ like "inject --aslr keeps the symbols" "$out" " touch"
 unlike "and leaves no address behind" "$out" "\[0x100[01].000\("
 
 run perf test "MMAP3 and MUNMAP"
-is "perf's own test of the records passes" "$(grep -c ': Ok' <<<"$out$err")" 9
+is "perf's own test of the records passes" "$(grep -c ': Ok' <<<"$out$err")" 11
 TMPDIR=$SCRATCH run perf test "Check of files without"
 is "and that of the check of files" "$(grep -c ': Ok' <<<"$out$err")" 2
 
