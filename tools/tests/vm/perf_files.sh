@@ -91,6 +91,12 @@ check "with a build ID, a new change time is no cause for doubt" touch
 cat "$TMP/id.other" >"$program"
 check "but a write that keeps the ID is" "wrong, doubtful"
 
+cp "$TMP/id" "$program"
+changed=$(stat -c %z "$program")
+run perf --buildid-dir "$dir/cache" record --mmap3 -e page-faults:u -c 1 -o "$data" -- "$program" ranges "$CODE"
+ok "the build ID cache gets a program" cmp "$program" "$dir/cache$program/$(build_id "$program")/elf"
+is "and leaves its change time alone" "$(stat -c %z "$program")" "$changed"
+
 record_program "$TMP/no-id"
 check "tmpfs can hide a change" "touch, doubtful"
 

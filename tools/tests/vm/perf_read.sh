@@ -41,8 +41,10 @@ done
 # Turn each 20-byte build ID of a private mapping into one that the kernel could not read.
 LC_ALL=C sed 's/\x02\x00\x00\x00\x14\x01\x01/\x02\x00\x00\x00\x00\x04\x01/g' "$data" >"$TMP/unread.data"
 like "a build ID can be unavailable" "$(identities "$TMP/unread.data")" "<unavailable>\]: r-xp mmap $TARGET"
-perf inject --mmap2-buildid-all -i "$TMP/unread.data" -o "$TMP/injected.data" 2>"$TMP/log"
-is "inject --mmap2-buildid-all fills it in" "$(identities "$TMP/injected.data")" "$recorded"
+for option in -b --mmap2-buildid-all; do
+	perf inject "$option" -i "$TMP/unread.data" -o "$TMP/injected.data" 2>"$TMP/log"
+	is "inject $option fills it in" "$(identities "$TMP/injected.data")" "$recorded"
+done
 
 perf inject --aslr -i "$data" -o "$TMP/aslr.data"
 run perf script -i "$TMP/aslr.data" --show-mmap-events -F ip,sym
