@@ -72,6 +72,11 @@ void listener_open(struct listener *l, const char *kind, pid_t pid, int cpu, boo
 void listener_drain(struct listener *l, struct tally *tally);
 void listener_check(struct listener *l, bool expect_records);
 
+/* cgroup.c */
+void cgroup_create(void);
+void cgroup_join(void);
+double cgroup_cpu_time(void);
+
 /* sibling.c */
 void sibling_start(void);
 void sibling_wake(void);

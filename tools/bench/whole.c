@@ -13,11 +13,6 @@ struct usage {
 	double cpu, wall, rss, start, per_kib;
 };
 
-static double nanoseconds(struct timeval tv)
-{
-	return tv.tv_sec * 1e9 + tv.tv_usec * 1e3;
-}
-
 static const char *output_of(char **argv)
 {
 	while (*argv && strcmp(*argv, "-o"))
@@ -70,8 +65,10 @@ static double cpu_per_kib(pid_t pid, const char *output)
 }
 
 /* The command's output stays in the file "stdout". Its messages are shown only if it fails. */
-static struct usage run(char **argv, bool watch)
+static struct usage run(const char *metric, char **argv)
 {
+	bool counted = !strcmp(metric, "cpu");
+	double before = counted ? cgroup_cpu_time() : 0;
 	int out = open("stdout", O_RDWR | O_CREAT | O_TRUNC, 0644);
 	int log = memfd_create("log", 0), status;
 	double begin = now(CLOCK_MONOTONIC), end, per_kib;
@@ -83,10 +80,12 @@ static struct usage run(char **argv, bool watch)
 	pid = fork_helper();
 	if (!pid) {
 		must(dup2(out, 1) == 1 && dup2(log, 2) == 2);
+		if (counted)
+			cgroup_join();
 		execvp(argv[0], argv);
 		err(127, "%s", argv[0]);
 	}
-	per_kib = watch ? cpu_per_kib(pid, output_of(argv)) : 0;
+	per_kib = strcmp(metric, "per-kib") ? 0 : cpu_per_kib(pid, output_of(argv));
 	must(wait4(pid, &status, 0, &ru) == pid);
 	end = now(CLOCK_MONOTONIC);
 
@@ -97,7 +96,7 @@ static struct usage run(char **argv, bool watch)
 	close(log);
 
 	return (struct usage){
-		.cpu	= nanoseconds(ru.ru_utime) + nanoseconds(ru.ru_stime),
+		.cpu	= counted ? cgroup_cpu_time() - before : 0,
 		.wall	= end - begin,
 		.rss	= ru.ru_maxrss * 1024.0,
 		.start	= atof(text),
@@ -111,7 +110,7 @@ static struct usage run(char **argv, bool watch)
  */
 static double measure(const char *metric, char **argv, struct tally *tally)
 {
-	struct usage usage = run(argv, !strcmp(metric, "per-kib"));
+	struct usage usage = run(metric, argv);
 	const char *output = output_of(argv);
 
 	if (output && tally)
@@ -154,6 +153,9 @@ int probe_whole(char **argv)
 		if (!strcmp(*arg, "PID"))
 			*arg = pid;
 	}
+
+	if (!strcmp(argv[1], "cpu"))
+		cgroup_create();
 
 	/* The first run warms the caches. The last one's recording is counted. */
 	measure(argv[1], command, NULL);

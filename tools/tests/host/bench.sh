@@ -90,18 +90,22 @@ against() {
 }
 
 against none attach '6,000 mappings of 100 files'
-like "a peer that records the same has a ratio" "$status $out" '^0 .*-BN +\| [0-9.]+ \|'
-against process attach '6,000 mappings of 100 files'
-like "a peer that lacks the mappings fails the run" "$status $err" \
-	'^1 .*100 files: mappings: ours has 6,00[0-9] and the peer 0'
-like "its row is marked" "$out" '-BN +\| \*\*failed its check\*\*'
-like "and has no ratio" "$(<out/bench.json)" '"ratio": null'
+if [[ $err == *'cannot make a cgroup'* ]]; then
+	skip 'comparisons of recorders' 'this user cannot make a cgroup'
+else
+	like "a peer that records the same has a ratio" "$status $out" '^0 .*-BN +\| [0-9.]+ \|'
+	against process attach '6,000 mappings of 100 files'
+	like "a peer that lacks the mappings fails the run" "$status $err" \
+		'^1 .*100 files: mappings: ours has 6,00[0-9] and the peer 0'
+fi
 
 against none report '60,000 samples, with call chains, time'
 like "a peer that reports the same has a ratio" "$status $out" '^0 .*perf report +\| [0-9.]+ \|'
 against symbols report '60,000 samples, with call chains, time'
 like "a peer that leaves a symbol unnamed fails" "$status $err" \
 	'^1 .*self:step2: ours has [0-9.]+ and the peer 0'
+like "its row is marked" "$out" 'perf report +\| \*\*failed its check\*\*'
+like "and has no ratio" "$(<out/bench.json)" '"ratio": null'
 against chains report '60,000 samples, with call chains, time'
 like "and so does one that skips the call chains" "$status $err" \
 	'^1 .*total:step2: ours has [0-9.]+ and the peer 0'
