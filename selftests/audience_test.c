@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an event receives does not depend on which other events listen, or on their order. */
+#include <elf.h>
+
 #include "common/test.h"
 
 #define CROWD		256
@@ -90,6 +92,12 @@ FIXTURE_SETUP(audience)
 	SKIP_IF(scratch_enter(&self->scratch, FS_EXT4));
 	self->fd = elf_create("file", &spec);
 	self->base = find_hole(2);
+	/*
+	 * MMAP2 has an ID only once the whole page is up to date. With blocks
+	 * smaller than a page, the write does not see to that, but a fault does.
+	 */
+	map_pages(self->base, 1, PROT_READ, self->fd, 0);
+	ASSERT_EQ(ELFMAG0, self->base[0]);
 	map_pages(self->base, 2, PROT_NONE, -1, 0);
 
 	while (self->nr_kinds < ARRAY_SIZE(kinds) &&
