@@ -58,9 +58,12 @@ static void expect_one_copy_each(struct __test_metadata *_metadata, struct targe
 	}
 }
 
-/* A new thread writes to this byte, on a page that nothing has touched. */
-static char fresh[3 << 16];
-#define FRESH_BYTE	(&fresh[sizeof(fresh) / 2])
+/*
+ * A new thread writes to this byte, on a page that nothing has touched. It is
+ * the first of the page, since s390 reports no more of a fault's address.
+ */
+static char fresh[2 << 16];
+#define FRESH_BYTE	(fresh + (-(unsigned long)fresh & 0xffff))
 
 struct clone_call {
 	int flags;
