@@ -109,6 +109,24 @@ static void expect_child(struct __test_metadata *_metadata, struct family *f,
 #define EXPECT_REPORTS(child)	expect_child(_metadata, &self->f, child, true)
 #define EXPECT_SILENT(child)	expect_child(_metadata, &self->f, child, false)
 
+/*
+ * Only with per-VMA locks can the kernel tell that a parent's other threads
+ * were quiet. Returns NULL, or the reason to skip a test of that.
+ */
+static const char *vma_locks_missing(void)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "r");
+	bool found = false;
+	char line[1024];
+
+	if (!symbols)
+		return "the kernel has no CONFIG_KALLSYMS";
+	while (!found && fgets(line, sizeof(line), symbols))
+		found = strstr(line, " lock_vma_under_rcu");
+	fclose(symbols);
+	return found ? NULL : "the kernel has no CONFIG_PER_VMA_LOCK";
+}
+
 /* These take the family, which the actors have a copy of. */
 static long act_replace(long arg)
 {
@@ -342,6 +360,8 @@ TEST_F(race, nothing_changed)
 {
 	struct actor *thread = actor_thread(self->f.parent);
 
+	if (!(variant->what & EV_ON_FORK))
+		SKIP_IF(vma_locks_missing());
 	begin_fork(self);
 	ASSERT_EQ(0, actor_call(thread, act_set_name, (long)"renamed"));
 	finish_fork(_metadata, self);
@@ -391,6 +411,7 @@ TEST_F(exact, quiet_threads)
 {
 	struct actor *one = actor_thread(self->f.parent), *two = actor_thread(self->f.parent);
 
+	SKIP_IF(vma_locks_missing());
 	PERFORM(one, act_replace);
 	PERFORM(two, act_add);
 	EXPECT_SILENT(actor_fork(self->f.parent));
