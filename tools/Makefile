@@ -32,31 +32,35 @@ endif
 all:
 
 # A part of the library names what it links in a .mk file of its own: pkg-config
-# packages in PKGS, other flags in LIBS (CMD_LIBS for the command alone).
+# packages in PKGS, and other flags in LIBS.
 # Programs for the tests to profile are added to FIXTURES in the same way.
 PKGS		:= libzstd
 LIBS		:=
-CMD_LIBS	:=
 FIXTURES	:=
-include $(wildcard lib/*.mk lib/*/*.mk cmd/*.mk cmd/*/*.mk tests/*.mk tests/fixtures/*.mk bench/*.mk)
+include $(wildcard lib/*/*.mk tests/fixtures/*.mk bench/*.mk)
 
 WARNINGS	:= -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes \
 		   -Wstrict-prototypes -Wvla $(if $(filter 1,$(WERROR)),-Werror)
 BASE_CFLAGS	:= -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D__SANE_USERSPACE_TYPES__ \
-		   -fno-strict-aliasing $(WARNINGS) -Iinclude -Ilib -I../uapi \
+		   -fno-strict-aliasing $(WARNINGS) -Iinclude -Iutil -I../uapi \
 		   $(shell $(PKG_CONFIG) --silence-errors --cflags $(PKGS))
 ALL_CFLAGS	= $(BASE_CFLAGS) -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS)
 ALL_LIBS	:= -Wl,--as-needed $(shell $(PKG_CONFIG) --silence-errors --libs $(PKGS)) $(LIBS)
 
 objects		= $(patsubst %.c,$(O)/obj/%.o,$(wildcard $(1)))
-LIB_OBJS	:= $(call objects,lib/*.c lib/*/*.c)
-CMD_OBJS	:= $(call objects,cmd/*.c cmd/*/*.c)
-SUPPORT_OBJS	:= $(call objects,tests/support/*.c)
-PROGRAMS	:= $(patsubst %.c,$(O)/%,$(wildcard examples/*.c \
-		   $(patsubst %,tests/%/*.c,host vm vm-stock helpers)))
+LIB_OBJS	:= $(call objects,util/*.c lib/*/*.c)
+CMD_OBJS	:= $(call objects,util/*.c cmd/*.c cmd/*/*.c cmd/*/*/*.c)
+PROGRAMS	:= $(patsubst %.c,$(O)/%,$(wildcard examples/*.c tests/host/*.c tests/vm/*.c \
+		   tests/helpers/*.c))
+SHARED_CMD	:= $(O)/tests/helpers/mmap3-shared
 
 all: $(O)/bin/mmap3 $(STATIC) $(SHARED)
-tests: all $(PROGRAMS) $(FIXTURES)
+tests: all $(PROGRAMS) $(SHARED_CMD) $(FIXTURES)
+
+# The command and the examples do not see the library's private headers.
+$(O)/obj/lib/%.o: INCLUDES = -Ilib
+$(O)/obj/cmd/%.o: INCLUDES = -Icmd
+$(O)/obj/tests/%.o: INCLUDES = -Ilib -Itests
 
 # Rewritten only when it changes, so that other flags rebuild everything.
 $(O)/obj/flags: export FLAGS = $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(WERROR)
@@ -67,12 +71,9 @@ $(O)/obj/flags: FORCE
 
 $(O)/obj/%.o: %.c $(O)/obj/flags
 	@mkdir -p $(@D)
-	$(call say,CC) $(CC) $(ALL_CFLAGS) $(if $(filter tests/%,$<),-Itests) \
-		$(if $(filter cmd/%,$<),-Icmd) -MMD -MP -c -o $@ $<
+	$(call say,CC) $(CC) $(ALL_CFLAGS) $(INCLUDES) -MMD -MP -c -o $@ $<
 
 $(STATIC): $(LIB_OBJS)
-$(O)/obj/support.a: $(SUPPORT_OBJS)
-$(STATIC) $(O)/obj/support.a:
 	@mkdir -p $(@D); rm -f $@
 	$(call say,AR) $(AR) qcs $@ $^
 
@@ -84,9 +85,15 @@ $(SHARED): $(LIB_OBJS) lib/libmmap3.map
 
 $(O)/bin/mmap3: $(CMD_OBJS) $(STATIC)
 	@mkdir -p $(@D)
-	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LIBS) $(CMD_LIBS)
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LIBS)
 
-$(PROGRAMS): $(O)/%: $(O)/obj/%.o $(O)/obj/support.a $(STATIC)
+# The same command, which links only if the library exports all that it uses.
+$(SHARED_CMD): $(CMD_OBJS) $(SHARED)
+	@mkdir -p $(@D)
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs zlib) \
+		-Wl,-rpath,'$$ORIGIN/../../lib'
+
+$(PROGRAMS): $(O)/%: $(O)/obj/%.o $(STATIC)
 	@mkdir -p $(@D)
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(ALL_LIBS)
 
@@ -97,7 +104,7 @@ $(O)/tests/fixtures/%: tests/fixtures/%.c
 		-o $@ $< $(FIXTURE_FLAGS)
 
 FUZZ_CFLAGS	:= -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
-FUZZ_SRCS	:= $(wildcard lib/read/*.c lib/space/*.c lib/write/*.c) lib/table.c lib/convert.c
+FUZZ_SRCS	:= $(filter-out lib/session/% lib/capture/%,$(wildcard util/*.c lib/*/*.c))
 FUZZ_OBJS	:= $(FUZZ_SRCS:%.c=$(O)/obj-fuzz/%.o)
 FUZZERS		:= $(patsubst %.c,$(O)/%,$(wildcard fuzz/*.c))
 
@@ -105,7 +112,7 @@ fuzz: $(FUZZERS)
 
 $(O)/obj-fuzz/%.o: %.c
 	@mkdir -p $(@D)
-	$(call say,CC) $(FUZZ_CC) $(BASE_CFLAGS) $(FUZZ_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call say,CC) $(FUZZ_CC) $(BASE_CFLAGS) -Ilib $(FUZZ_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(FUZZERS): $(O)/%: $(O)/obj-fuzz/%.o $(FUZZ_OBJS)
 	@mkdir -p $(@D)
@@ -150,4 +157,4 @@ FORCE:
 .PHONY: all tests fuzz install uninstall dist clean FORCE
 .DELETE_ON_ERROR:
 
--include $(wildcard $(O)/obj*/*/*.d $(O)/obj*/*/*/*.d)
+-include $(wildcard $(O)/obj*/*/*.d $(O)/obj*/*/*/*.d $(O)/obj*/*/*/*/*.d)

@@ -2,7 +2,8 @@
 /* mmap3 check */
 #include <sys/utsname.h>
 
-#include "cmd.h"
+#include "cli/cli.h"
+#include "commands.h"
 
 static const char usage[] =
 "usage: mmap3 check [--json] [--require FEATURE[,FEATURE...]]\n"
@@ -60,7 +61,7 @@ static int parse_required(char *list, struct finding *findings)
 	return 0;
 }
 
-static const char *verdict(const struct finding *findings)
+static const char *conclusion(const struct finding *findings)
 {
 	if (!findings[MMAP3_FEATURE_EVENTS].works)
 		return "This user cannot record.";
@@ -79,11 +80,11 @@ static void print_text(const struct utsname *uts, const struct finding *findings
 
 		printf("%-15s %-4s %s\n", features[i].name, f->works ? "yes" : "no",
 		       features[i].meaning);
-		/* One reason serves a run of features. */
+		/* A reason that several features in a row share is printed once, after the last. */
 		if (!f->works && (i + 1 == NR_FEATURES || strcmp(f->why, f[1].why)))
 			printf("%20s -> %s\n", "", f->why);
 	}
-	printf("\n%s\n", verdict(findings));
+	printf("\n%s\n", conclusion(findings));
 }
 
 static void print_json(const struct utsname *uts, const struct finding *findings)

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd.h"
-#include "convert.h"
+#include "cli/cli.h"
+#include "commands.h"
 
 static const char usage[] =
 	"usage: mmap3 convert [-o OUT] [FILE]\n"
@@ -26,7 +26,7 @@ struct output {
 
 static int output_open(struct output *out, const char *input)
 {
-	struct stat st, in;
+	struct stat st;
 	bool exists;
 
 	if (!strcmp(out->path, "-")) {
@@ -35,8 +35,7 @@ static int output_open(struct output *out, const char *input)
 	}
 
 	exists = !stat(out->path, &st);
-	if (exists && !(strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in)) &&
-	    st.st_dev == in.st_dev && st.st_ino == in.st_ino)
+	if (input_is_at(input, out->path))
 		return cmd_error("%s is the input; name another output with -o", out->path);
 
 	if (exists && !S_ISREG(st.st_mode)) {
@@ -67,28 +66,45 @@ static int output_close(struct output *out, int status)
 	return status;
 }
 
+/* Returns an error of writing. *@read_result is set to the last result of input_next(). */
+static int copy_records(struct mmap3_reader *reader, int fd, int *read_result, __u64 *dropped)
+{
+	const struct mmap3_converter_opts opts = {
+		.sz = sizeof(opts),
+		.flags = fd == STDOUT_FILENO ? MMAP3_CONVERT_PIPE : 0,
+	};
+	struct mmap3_converter *converter;
+	const struct mmap3_record *rec;
+	int err = mmap3_converter_new(reader, fd, &opts, &converter);
+
+	if (err)
+		return err;
+	while (!err && (*read_result = input_next(reader, &rec)) > 0)
+		err = mmap3_converter_add(converter, rec);
+	if (!err)
+		err = mmap3_converter_finish(converter);
+	*dropped = mmap3_converter_stats(converter)->dropped;
+	mmap3_converter_free(converter);
+	return err;
+}
+
 static int convert(struct mmap3_reader *reader, const char *path, struct output *out)
 {
 	const struct mmap3_stats *stats = mmap3_reader_stats(reader);
-	const struct mmap3_record *rec;
-	struct converter c;
-	int ret = 0, err, status;
+	int read_result = 0, err, status;
+	__u64 dropped = 0;
 
-	err = mmap3_convert_begin(&c, reader, out->fd, out->fd == STDOUT_FILENO);
-	while (!err && (ret = input_next(reader, &rec)) > 0)
-		err = mmap3_convert_record(&c, rec);
-	err = mmap3_convert_end(&c, err);
-
+	err = copy_records(reader, out->fd, &read_result, &dropped);
 	if (err)
 		status = cmd_error("cannot write %s: %s", out->path, strerror(-err));
 	else
-		status = input_status(reader, path, ret);
+		status = input_status(reader, path, read_result);
 	status = output_close(out, status);
 	if (status == EXIT_FAILURE)
 		return status;
 
-	if (c.dropped)
-		cmd_warn("left out %llu records of hardware traces or unknown types", c.dropped);
+	if (dropped)
+		cmd_warn("left out %llu records of hardware traces or unknown types", dropped);
 	if (stats->doubtful)
 		cmd_warn("%llu samples are doubtful; perf will not mark them",
 			 stats->doubtful);
@@ -120,7 +136,9 @@ int cmd_convert(int argc, char **argv)
 	reader = input_open(path, NULL);
 	if (!reader)
 		return EXIT_FAILURE;
-	status = output_open(&out, path) ?: convert(reader, path, &out);
+	status = output_open(&out, path);
+	if (!status)
+		status = convert(reader, path, &out);
 	mmap3_reader_close(reader);
 	return status;
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* mmap3 dump: the records, as text or JSON, or their counts. */
-#include "cmd.h"
-#include "file_id.h"
-#include "format.h"
+#include <fcntl.h>
+
+#include "cli/cli.h"
+#include "clock.h"
+#include "commands.h"
 
 static const char usage[] =
 	"usage: mmap3 dump [--json | --stats] [--file-order] [FILE]\n"
@@ -82,11 +84,11 @@ static void signed_number(const char *name, __s64 value)
 	printf("%lld", value);
 }
 
-/* An object in JSON, since the record has a size and flags of its own. */
+/* The block is a nested object, because the record has a size and flags of its own. */
 static void dump_file_id(const struct perf_file_id *id)
 {
 	const __u8 *handle = (const __u8 *)(id + 1);
-	char hex[2 * MAX_HANDLE_BYTES + 1] = "";
+	char hex[2 * MAX_HANDLE_SZ + 1] = "";
 
 	key("file_id");
 	printf(json ? "{\"size\":%llu" : "{size=%llu", id->size);
@@ -106,7 +108,7 @@ static void dump_file_id(const struct perf_file_id *id)
 static void dump_mmap(const struct mmap3_record *rec)
 {
 	bool v3 = rec->type == PERF_RECORD_MMAP3, v2 = rec->type == PERF_RECORD_MMAP2;
-	bool id_only = v2 && rec->misc & MISC_MMAP_BUILD_ID;
+	bool id_only = v2 && rec->misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
 	const struct mmap3_file *file = &rec->mmap.file;
 	char hex[BUILD_ID_HEX_SIZE];
 
@@ -148,23 +150,29 @@ static void dump_munmap(const struct mmap3_munmap *munmap)
 	text("reason", munmap->reason < ARRAY_SIZE(reasons) ? reasons[munmap->reason] : "UNKNOWN");
 }
 
-static void dump_note(const struct note *note)
+static void dump_note(const struct mmap3_note *note)
 {
 	static const char *const kinds[] = {
 		"UNKNOWN", "INFO", "LOSS", "SNAPSHOT_BEGIN", "SNAPSHOT_END", "END",
 	};
-	const char *name = string_at(note, note->header.size, sizeof(*note));
 
 	text("note", kinds[note->kind < ARRAY_SIZE(kinds) ? note->kind : 0]);
-	if (note->kind == NOTE_LOSS) {
-		number("until", note->loss.until);
-		number("count", note->loss.count);
-	} else if (note->kind == NOTE_SNAPSHOT_BEGIN || note->kind == NOTE_SNAPSHOT_END) {
-		task_id("pid", note->snapshot.pid);
-		number("out_flags", note->snapshot.out_flags);
-	} else if (note->kind == NOTE_INFO && name) {
-		text("key", name);
-		text("value", string_at(note, note->header.size, sizeof(*note) + strlen(name) + 1) ?: "");
+	switch (note->kind) {
+	case MMAP3_NOTE_LOSS:
+		number("until", note->until);
+		number("count", note->count);
+		break;
+	case MMAP3_NOTE_SNAPSHOT_BEGIN:
+	case MMAP3_NOTE_SNAPSHOT_END:
+		task_id("pid", note->pid);
+		number("out_flags", note->out_flags);
+		break;
+	case MMAP3_NOTE_INFO:
+		if (!note->key)
+			break;
+		text("key", note->key);
+		text("value", note->value ?: "");
+		break;
 	}
 }
 
@@ -198,24 +206,25 @@ static void dump_body(const struct mmap3_record *rec)
 		number("lost", rec->lost);
 		break;
 	default:
-		if (as_note(rec->header))
-			dump_note(as_note(rec->header));
+		if (mmap3_record_note(rec))
+			dump_note(&rec->note);
 	}
 }
 
 static void dump_record(const struct mmap3_record *rec)
 {
 	const char *name = mmap3_record_name(rec->type);
+	const char *shown = name ?: "UNKNOWN";
 	bool timed = rec->event || rec->time;
 
 	if (json) {
-		printf("{\"type\":\"%s\",\"size\":%u", name ?: "UNKNOWN", rec->header->size);
+		printf("{\"type\":\"%s\",\"size\":%u", shown, rec->header->size);
 		if (timed)
 			number("time", rec->time);
 	} else {
 		if (timed)
-			printf("%llu.%09llu", rec->time / 1000000000, rec->time % 1000000000);
-		printf("%s %s", timed ? "" : "-", as_note(rec->header) ? "mmap3" : name ?: "UNKNOWN");
+			printf("%llu.%09llu", rec->time / NSEC_PER_SEC, rec->time % NSEC_PER_SEC);
+		printf("%s %s", timed ? "" : "-", mmap3_record_note(rec) ? "mmap3" : shown);
 	}
 	if (!name)
 		number("type_number", rec->type);
@@ -274,7 +283,7 @@ static int dump(const char *path, const struct mmap3_reader_opts *opts, bool sta
 
 	if (!reader)
 		return EXIT_FAILURE;
-	/* A listing shows its own progress. */
+	/* A progress line would only get in the way of the records. */
 	while ((ret = (stats ? input_next : mmap3_reader_next)(reader, &rec)) > 0) {
 		counts[mmap3_record_name(rec->type) ? rec->type : NR_COUNTED_TYPES]++;
 		if (!stats)
@@ -317,5 +326,7 @@ int cmd_dump(int argc, char **argv)
 	}
 	if (json && stats)
 		return cmd_usage_error("choose one of --json and --stats");
-	return parse_file_operand(argc, argv, &path) ?: dump(path, &opts, stats);
+	if (parse_file_operand(argc, argv, &path))
+		return EXIT_USAGE;
+	return dump(path, &opts, stats);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include "cmd.h"
+/* The mmap3 command: choosing a subcommand. */
+#include "cli/cli.h"
+#include "commands.h"
+#include "report/report.h"
 
 static const struct command {
 	const char *name;

@@ -2,7 +2,8 @@
 /* mmap3 maps: address spaces at a moment. */
 #include <sys/mman.h>
 
-#include "cmd.h"
+#include "cli/cli.h"
+#include "commands.h"
 
 static const char usage[] =
 	"usage: mmap3 maps [--pid PID] [--time NS] [--json] [FILE]\n"
@@ -72,7 +73,7 @@ static int print_process(const struct mmap3_process *process, void *arg)
 {
 	struct listing *l = arg;
 
-	/* Unasked, kernel threads and the like would only be a list of names. */
+	/* A process without mappings, such as a kernel thread, is shown only if asked for. */
 	if (l->one_pid ? process->pid != l->pid :
 			 mmap3_reader_for_each_map(l->reader, process->pid, any_map, NULL) != 1)
 		return 0;
@@ -102,8 +103,9 @@ static int list(struct listing *l, const char *path, const struct mmap3_reader_o
 	status = input_status(l->reader, path, ret);
 
 	if (status != EXIT_FAILURE) {
-		ret = mmap3_reader_for_each_process(l->reader, print_process, l) ?:
-		      print_process(&kernel, l);
+		ret = mmap3_reader_for_each_process(l->reader, print_process, l);
+		if (!ret)
+			ret = print_process(&kernel, l);
 		if (ret)
 			status = cmd_error("%s", strerror(-ret));
 		else if (l->one_pid && !l->found)
@@ -154,5 +156,7 @@ int cmd_maps(int argc, char **argv)
 			return help_or_usage(c, usage);
 		}
 	}
-	return parse_file_operand(argc, argv, &path) ?: list(&listing, path, &opts);
+	if (parse_file_operand(argc, argv, &path))
+		return EXIT_USAGE;
+	return list(&listing, path, &opts);
 }

@@ -7,7 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cmd.h"
+#include "cli/cli.h"
+#include "commands.h"
 
 static const char usage[] =
 "usage: mmap3 record [OPTIONS] [--] COMMAND...\n"
@@ -291,8 +292,9 @@ static void on_signal(int sig)
 }
 
 /*
- * Handlers, unlike SIG_IGN, do not pass to the command. A shell starts its
- * background jobs with SIGINT ignored, and scripts stop them with it all the same.
+ * Signals are caught and not ignored, because the command would inherit SIG_IGN. One that
+ * was ignored already stays so, except for SIGINT: a shell starts its background jobs with
+ * that ignored, and scripts still use it to stop the recorder.
  */
 static void catch_signals(void)
 {
@@ -386,7 +388,7 @@ int cmd_record(int argc, char **argv)
 			.sz = sizeof(r.opts),
 			.flags = MMAP3_SESSION_KEEP_BINARIES,
 			.output = DEFAULT_FILE,
-			/* From the program's own name, which precedes ours. */
+			/* This includes the program's name, which precedes the subcommand's. */
 			.cmdline = argv - 1,
 			.log = show_message,
 			.log_ctx = &r,

@@ -35,30 +35,34 @@ static int record(const char *path, char **command)
 	return err;
 }
 
-static void print_sample(struct mmap3_reader *reader, struct mmap3_symbolizer *symbolizer,
-			 const struct mmap3_record *rec)
+/* The first frame of a walk is the code that was running. */
+static void print_sample(struct mmap3_walker *walker, const struct mmap3_record *rec)
 {
-	bool user = (rec->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-	struct mmap3_location at = { .sz = sizeof(at) };
-	struct mmap3_symbol symbol = { .sz = sizeof(symbol) };
-	__u32 pid = user ? rec->pid : MMAP3_KERNEL;
+	const struct mmap3_symbol *symbol;
+	const struct mmap3_frame *frame;
+	const struct mmap3_file *file;
 
-	if (mmap3_reader_resolve(reader, pid, rec->time, rec->sample.ip, &at)) {
-		printf("%u %#llx is unmapped\n", rec->pid, rec->sample.ip);
+	if (mmap3_walker_start(walker, rec, 0) || mmap3_walker_next(walker, &frame) <= 0)
+		return;
+	if (!frame->map) {
+		printf("%u %#llx is unmapped\n", rec->pid, frame->addr);
 		return;
 	}
-	mmap3_symbolize(symbolizer, pid, at.map, rec->sample.ip, &symbol);
+	file = frame->map->file;
+	symbol = frame->symbol;
 
-	printf("%u %s+%#llx inode=%llu id=", rec->pid, at.file->path, at.offset, at.file->ino);
-	for (size_t i = 0; i < at.file->build_id_size && i < sizeof(at.file->build_id); i++)
-		printf("%02x", at.file->build_id[i]);
-	printf(" %s%s\n", symbol.name ? symbol.name : mmap3_symbol_reason(symbol.status),
+	printf("%u %s+%#llx inode=%llu id=", rec->pid, file->path,
+	       frame->addr - frame->map->start + frame->map->pgoff, file->ino);
+	for (size_t i = 0; i < file->build_id_size && i < sizeof(file->build_id); i++)
+		printf("%02x", file->build_id[i]);
+	printf(" %s%s\n", symbol->name ? symbol->name : mmap3_symbol_reason(symbol->status),
 	       rec->doubtful ? " (doubtful)" : "");
 }
 
 static int print_samples(const char *path)
 {
-	struct mmap3_symbolizer *symbolizer;
+	struct mmap3_symbolizer *symbolizer = NULL;
+	struct mmap3_walker *walker = NULL;
 	const struct mmap3_record *rec;
 	struct mmap3_reader *reader;
 	int err = mmap3_reader_open(path, NULL, &reader);
@@ -66,12 +70,15 @@ static int print_samples(const char *path)
 	if (err)
 		return err;
 	err = mmap3_symbolizer_new(reader, NULL, &symbolizer);
+	if (!err)
+		err = mmap3_walker_new(reader, symbolizer, &walker);
 	if (!err) {
 		while ((err = mmap3_reader_next(reader, &rec)) > 0)
 			if (rec->type == PERF_RECORD_SAMPLE)
-				print_sample(reader, symbolizer, rec);
-		mmap3_symbolizer_free(symbolizer);
+				print_sample(walker, rec);
 	}
+	mmap3_walker_free(walker);
+	mmap3_symbolizer_free(symbolizer);
 	mmap3_reader_close(reader);
 	return err;
 }

@@ -3,7 +3,7 @@
 #ifndef MMAP3_FUZZ_EXERCISE_H
 #define MMAP3_FUZZ_EXERCISE_H
 
-#include <mmap3/reader.h>
+#include <mmap3/mmap3.h>
 
 #include "util.h"
 
@@ -30,6 +30,23 @@ static inline void exercise_mmap(const struct mmap3_record *rec)
 		abort();
 }
 
+/* Without a symbolizer, so that no file is opened. */
+static inline void exercise_frames(struct mmap3_reader *r, const struct mmap3_record *rec)
+{
+	const struct mmap3_frame *frame;
+	struct mmap3_walker *walker;
+	size_t nr = 0;
+
+	if (mmap3_walker_new(r, NULL, &walker) || mmap3_walker_start(walker, rec, 0))
+		abort();
+	for (; mmap3_walker_next(walker, &frame) > 0; nr++)
+		if (frame->map && (frame->addr < frame->map->start || frame->addr >= frame->map->end))
+			abort();
+	if (!nr || nr > rec->sample.nr_callchain + 1)
+		abort();
+	mmap3_walker_free(walker);
+}
+
 static inline void exercise_record(struct mmap3_reader *r, const struct mmap3_record *rec)
 {
 	struct mmap3_location at = { .sz = sizeof(at) };
@@ -43,6 +60,7 @@ static inline void exercise_record(struct mmap3_reader *r, const struct mmap3_re
 	if ((const char *)(sample->nr_callchain ? sample->callchain + sample->nr_callchain : NULL) >
 	    (const char *)rec->header + rec->header->size)
 		abort();
+	exercise_frames(r, rec);
 	mmap3_reader_resolve(r, rec->pid, rec->time / 2, sample->ip, &at);
 	if (!mmap3_reader_resolve(r, rec->pid, MMAP3_NOW, sample->ip, &at) &&
 	    (sample->ip < at.map->start || sample->ip >= at.map->end))

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "convert.h"
 #include "exercise.h"
 
 int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
@@ -12,19 +11,25 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 	int in = memfd_create("in", 0), out = memfd_create("out", 0);
 	const struct mmap3_record *rec;
 	struct mmap3_reader *r;
-	struct converter c;
 
 	if (pwrite(in, data, size, 0) != (ssize_t)size)
 		abort();
 	if (!mmap3_reader_open_fd(in, &opts, &r)) {
-		int err = mmap3_convert_begin(&c, r, out, size & 8);
+		const struct mmap3_converter_opts how = {
+			.sz = sizeof(how), .flags = size & 8 ? MMAP3_CONVERT_PIPE : 0,
+		};
+		struct mmap3_converter *c;
+		int err = mmap3_converter_new(r, out, &how, &c);
 
 		/* A few compressed bytes can hold any number of records. */
 		for (int n = 0; n < 100000 && mmap3_reader_next(r, &rec) > 0; n++) {
 			exercise_record(r, rec);
-			err = err ?: mmap3_convert_record(&c, rec);
+			if (!err)
+				err = mmap3_converter_add(c, rec);
 		}
-		mmap3_convert_end(&c, err);
+		if (!err)
+			mmap3_converter_finish(c);
+		mmap3_converter_free(c);
 		exercise_end(r);
 	}
 	close(in);

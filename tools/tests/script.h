@@ -7,7 +7,7 @@
 
 #include <mmap3/reader.h>
 
-#include "format.h"
+#include "format/records.h"
 #include "tap.h"
 
 struct script {

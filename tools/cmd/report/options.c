@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* The command line of mmap3 report. */
-#include <sys/stat.h>
-
-#include "report.h"
+#include "options.h"
 
 static const char usage[] =
 	"Usage: mmap3 report [OPTIONS] [FILE]\n"
@@ -70,19 +67,10 @@ static const struct option long_options[] = {
 	{ "trust-files", no_argument, NULL, OPT_TRUST_FILES },
 	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
 	{ "lines", no_argument, NULL, OPT_LINES },
-	/* For fingers that know perf. */
+	/* It does nothing, and is accepted because users of perf are used to it. */
 	{ "stdio", no_argument, NULL, OPT_STDIO },
 	{ "help", no_argument, NULL, 'h' },
 	{}
-};
-
-static const struct format formats[] = {
-	{ .name = "text", .write = write_text, .table = true },
-	{ .name = "json", .suffixes = { ".json" }, .write = write_json, .table = true },
-	{ .name = "folded", .suffixes = { ".folded" }, .write = write_folded },
-	{ .name = "svg", .suffixes = { ".svg" }, .write = write_svg },
-	{ .name = "pprof", .suffixes = { ".pprof", ".pb.gz" }, .write = write_pprof,
-	  .binary = true },
 };
 
 static const struct {
@@ -94,35 +82,17 @@ static const struct {
 	{ "symbol", SORT_SYMBOL }, { "sym", SORT_SYMBOL }, { "srcline", SORT_SRCLINE },
 };
 
-static int parse_format(const char *name, struct report_opts *opts)
+static int parse_format(const char *name, const struct format **format)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		opts->format = &formats[i];
-		if (!strcmp(name, formats[i].name))
-			return 0;
-	}
-	return cmd_usage_error("--format: '%s' is not text, folded, svg, pprof or json", name);
-}
+	char *names;
 
-static const struct format *format_by_suffix(const char *path)
-{
-	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(formats[i].suffixes); j++) {
-			const char *suffix = formats[i].suffixes[j];
-
-			if (suffix && strlen(path) > strlen(suffix) &&
-			    !strcasecmp(path + strlen(path) - strlen(suffix), suffix))
-				return &formats[i];
-		}
-	}
-	return &formats[0];
-}
-
-void sort_order_add(struct sort_order *order, enum sort_key key)
-{
-	if (!sorts_by(order, key))
-		order->keys[order->nr++] = key;
-	order->mask |= 1U << key;
+	*format = format_by_name(name);
+	if (*format)
+		return 0;
+	names = format_names();
+	cmd_usage_error("--format: '%s' is not %s", name, names);
+	free(names);
+	return EXIT_USAGE;
 }
 
 static int parse_sort(char *list, struct sort_order *order)
@@ -158,7 +128,7 @@ static int parse_ids(const char *option, char *text, struct id_list *list)
 	return 0;
 }
 
-static int parse_period_of_time(char *end, struct report_opts *opts)
+static int parse_time_range(char *end, struct report_settings *opts)
 {
 	const char *start = strsep(&end, ",");
 
@@ -182,7 +152,7 @@ static int parse_percent(const char *text, double *value)
 	return 0;
 }
 
-/* A place that the user names and that is not there is a mistake, not a miss. */
+/* The symbolizer would skip a missing path in silence, so it is checked here. */
 static int parse_place(const char *option, const char *path, bool dir, const char **place)
 {
 	struct stat st;
@@ -227,11 +197,13 @@ static int parse_symbol_option(int option, struct mmap3_symbolizer_opts *opts)
 	}
 }
 
-static int parse_option(int option, struct report_opts *opts, const char **weight)
+static int parse_option(int option, struct report_request *request, const char **weight)
 {
+	struct report_settings *opts = &request->settings;
+
 	switch (option) {
 	case OPT_FORMAT:
-		return parse_format(optarg, opts);
+		return parse_format(optarg, &request->format);
 	case 's':
 		return parse_sort(optarg, &opts->order);
 	case OPT_LIMIT:
@@ -243,14 +215,14 @@ static int parse_option(int option, struct report_opts *opts, const char **weigh
 	case OPT_TID:
 		return parse_ids("--tid", optarg, &opts->tids);
 	case OPT_TIME:
-		return parse_period_of_time(optarg, opts);
+		return parse_time_range(optarg, opts);
 	case OPT_CHILDREN:
 	case OPT_NO_CHILDREN:
 		opts->by_total = option == OPT_CHILDREN;
 		opts->self_only = option == OPT_NO_CHILDREN;
 		break;
 	case 'o':
-		opts->output = strcmp(optarg, "-") ? optarg : NULL;
+		request->output = strcmp(optarg, "-") ? optarg : NULL;
 		break;
 	case OPT_WEIGHT:
 		*weight = optarg;
@@ -275,19 +247,19 @@ static int parse_option(int option, struct report_opts *opts, const char **weigh
 	return 0;
 }
 
-static int apply_defaults(struct report_opts *opts, const char *weight)
+static int apply_defaults(struct report_request *request, const char *weight)
 {
-	if (!opts->format)
-		opts->format = format_by_suffix(opts->output);
+	struct report_settings *opts = &request->settings;
+
+	if (!request->format)
+		request->format = format_by_suffix(request->output);
 	if (weight && strcmp(weight, "samples") && strcmp(weight, "period"))
 		return cmd_usage_error("--weight: '%s' is neither period nor samples", weight);
-	opts->by_samples = opts->format->write == write_folded;
-	if (weight)
-		opts->by_samples = !strcmp(weight, "samples");
+	opts->by_samples = weight ? !strcmp(weight, "samples") : request->format->counts_samples;
 
-	if (opts->order.nr && !opts->format->table)
+	if (opts->order.nr && !request->format->table)
 		return cmd_usage_error("--sort is for text and json; %s has no rows",
-				       opts->format->name);
+				       request->format->name);
 	if (!opts->order.nr) {
 		opts->list_files = true;
 		sort_order_add(&opts->order, SORT_COMM);
@@ -299,27 +271,31 @@ static int apply_defaults(struct report_opts *opts, const char *weight)
 	return 0;
 }
 
-int report_parse_options(int argc, char **argv, struct report_opts *opts)
+int report_parse_options(int argc, char **argv, struct report_request *request)
 {
+	struct report_settings *opts = &request->settings;
 	const char *weight = NULL;
 	int option, status;
 
-	*opts = (struct report_opts){
-		.until = UINT64_MAX,
-		.max_rows = UINT64_MAX,
-		.symbols.sz = sizeof(opts->symbols),
-	};
+	*request = (struct report_request){};
+	opts->until = UINT64_MAX;
+	opts->max_rows = UINT64_MAX;
+	opts->symbols.sz = sizeof(opts->symbols);
+
 	while ((option = cmd_getopt(argc, argv, "o:s:i:c:e:k:h", long_options)) != -1) {
 		if (option == 'h') {
 			fputs(usage, stdout);
 			return EXIT_SUCCESS;
 		}
-		status = parse_option(option, opts, &weight);
+		status = parse_option(option, request, &weight);
 		if (status)
 			return status;
 	}
 	if (opts->input && optind < argc)
 		return cmd_usage_error("one file at a time: '%s' is too many", argv[optind]);
-	status = opts->input ? 0 : parse_file_operand(argc, argv, &opts->input);
-	return status ?: apply_defaults(opts, weight) ?: -1;
+	if (!opts->input && parse_file_operand(argc, argv, &opts->input))
+		return EXIT_USAGE;
+	if (apply_defaults(request, weight))
+		return EXIT_USAGE;
+	return -1;
 }

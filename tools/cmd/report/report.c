@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* mmap3 report: from a recording to one of the formats. */
-#include <sys/stat.h>
+/* mmap3 report: collect a profile, name its frames, and write it in one of the formats. */
 #include <unistd.h>
 
+#include "clock.h"
+#include "options.h"
+#include "profile/collect.h"
+#include "profile/labels.h"
+#include "profile/resolve.h"
 #include "report.h"
 
 /* "cycles" also names "cycles:u". */
@@ -28,7 +32,7 @@ static char *list_events(const struct profile *p)
 }
 
 /* Counts of different events cannot be added, and only a table can keep them apart. */
-static int choose_event(struct profile *p)
+static int choose_event(struct profile *p, const struct format *format)
 {
 	const char *name = p->opts->event;
 	size_t chosen = SIZE_MAX, sampled = 0;
@@ -47,7 +51,7 @@ static int choose_event(struct profile *p)
 		free(list);
 		return EXIT_FAILURE;
 	}
-	if (chosen == SIZE_MAX || (sampled > 1 && !name && p->opts->format->table))
+	if (chosen == SIZE_MAX || (sampled > 1 && !name && format->table))
 		return 0;
 	if (sampled > 1)
 		cmd_warn("showing only %s of %zu events; --event chooses",
@@ -56,23 +60,22 @@ static int choose_event(struct profile *p)
 	return 0;
 }
 
-static int write_output(const struct profile *p)
+static int write_output(const struct profile *p, const struct report_request *request)
 {
-	const struct report_opts *opts = p->opts;
-	FILE *out = opts->output ? fopen(opts->output, "we") : stdout;
+	FILE *out = request->output ? fopen(request->output, "we") : stdout;
 	bool failed;
 
 	if (!out)
-		return cmd_error("cannot write %s: %m", opts->output);
-	opts->format->write(p, out);
+		return cmd_error("cannot write %s: %m", request->output);
+	request->format->write(p, out);
 	if (out != stdout) {
 		failed = ferror(out);
 		if (fclose(out) || failed)
-			return cmd_error("cannot write %s: %m", opts->output);
+			return cmd_error("cannot write %s: %m", request->output);
 	}
 
-	/* Folded stacks have no place for it, and nobody reads the others as they pass. */
-	if (!opts->format->table) {
+	/* The other formats go to a file or a tool, so the user would not see their summary. */
+	if (!request->format->table) {
 		char *summary = profile_summary(p);
 
 		fflush(stdout);
@@ -82,54 +85,61 @@ static int write_output(const struct profile *p)
 	return 0;
 }
 
-/* Also notes the input's age, which is all that perf's recordings tell of their date. */
-static int check_files(struct report_opts *opts)
+/* This also notes the input's age, which is all that perf's recordings tell of their date. */
+static int check_files(struct report_request *request)
 {
-	struct stat in, out;
+	struct report_settings *opts = &request->settings;
+	struct stat st;
 
-	if (opts->format->binary && !opts->output && isatty(STDOUT_FILENO))
-		return cmd_usage_error("%s is not text: name a file with -o", opts->format->name);
-	if ((strcmp(opts->input, "-") ? stat(opts->input, &in) : fstat(STDIN_FILENO, &in)) ||
-	    !S_ISREG(in.st_mode))
+	if (request->format->binary && !request->output && isatty(STDOUT_FILENO))
+		return cmd_usage_error("%s is not text: name a file with -o", request->format->name);
+	if (input_stat(opts->input, &st) || !S_ISREG(st.st_mode))
 		return 0;
-	if (opts->output && !stat(opts->output, &out) && in.st_dev == out.st_dev &&
-	    in.st_ino == out.st_ino)
-		return cmd_error("%s is the recording itself, and would be lost", opts->output);
-	opts->symbols.recorded_at = in.st_mtim.tv_sec * 1000000000ULL + in.st_mtim.tv_nsec;
+	if (request->output && input_is_at(opts->input, request->output))
+		return cmd_error("%s is the recording itself, and would be lost", request->output);
+	opts->symbols.recorded_at = timespec_ns(st.st_mtim);
 	return 0;
 }
 
-static int report(struct profile *p)
+static int report(struct profile *p, const struct report_request *request)
 {
-	int ret, status;
+	const char *input = request->settings.input;
+	struct mmap3_reader *reader = input_open(input, NULL);
+	int read_result, err;
 
-	p->reader = input_open(p->opts->input, NULL);
-	if (!p->reader)
+	if (!reader)
 		return EXIT_FAILURE;
-	ret = profile_collect(p);
-	p->damaged = ret == -EBADMSG;
-	if (ret && !p->damaged)
-		return input_status(p->reader, p->opts->input, ret);
+	if (profile_init(p, &request->settings, reader))
+		return cmd_error("out of memory");
 
-	status = choose_event(p);
-	if (status)
-		return status;
-	status = profile_resolve(p);
-	if (status)
-		return cmd_error("cannot read symbols: %s", strerror(-status));
-	return write_output(p) ?: input_status(p->reader, p->opts->input, ret);
+	read_result = profile_collect(p);
+	p->damaged = read_result == -EBADMSG;
+	if (read_result && !p->damaged)
+		return input_status(reader, input, read_result);
+	if (choose_event(p, request->format))
+		return EXIT_FAILURE;
+
+	err = profile_resolve(p);
+	if (err)
+		return cmd_error("cannot read symbols: %s", strerror(-err));
+	if (write_output(p, request))
+		return EXIT_FAILURE;
+	return input_status(reader, input, read_result);
 }
 
 int cmd_report(int argc, char **argv)
 {
-	struct report_opts opts;
-	struct profile profile = { .opts = &opts };
-	int status = report_parse_options(argc, argv, &opts);
+	struct report_request request;
+	struct profile profile = {};
+	int status = report_parse_options(argc, argv, &request);
 
-	if (status < 0)
-		status = check_files(&opts) ?: report(&profile);
+	if (status < 0) {
+		status = check_files(&request);
+		if (!status)
+			status = report(&profile, &request);
+	}
 	profile_release(&profile);
-	free(opts.pids.ids);
-	free(opts.tids.ids);
+	free(request.settings.pids.ids);
+	free(request.settings.tids.ids);
 	return status;
 }

@@ -114,6 +114,35 @@ struct mmap3_task {
 	__u32 ppid, ptid;
 };
 
+/* Later versions may add kinds. */
+enum mmap3_note_kind {
+	/* A fact for mmap3_reader_info() */
+	MMAP3_NOTE_INFO			= 1,
+	/* Records were lost between the note's time and @until. */
+	MMAP3_NOTE_LOSS			= 2,
+	/* The records between these two describe what existed already. */
+	MMAP3_NOTE_SNAPSHOT_BEGIN	= 3,
+	MMAP3_NOTE_SNAPSHOT_END		= 4,
+	/* The recording is complete. */
+	MMAP3_NOTE_END			= 5,
+};
+
+/**
+ * struct mmap3_note - a record in which our recorder describes the recording
+ * @kind: an &enum mmap3_note_kind
+ * @pid: the process of a snapshot, or -1 for all
+ * @out_flags: the PERF_SNAPSHOT_OUT_* with which a snapshot ended
+ * @count: how many records were lost; 0 if that is unknown
+ * @key: with @value, the fact; either is NULL if the note is damaged
+ */
+struct mmap3_note {
+	__u32 kind;
+	__s32 pid;
+	__u32 out_flags;
+	__u64 until, count;
+	const char *key, *value;
+};
+
 /**
  * struct mmap3_record - a decoded record, valid until the next one
  * @header: the record's bytes, aligned to 8
@@ -127,6 +156,7 @@ struct mmap3_task {
  * @shared_vm: a mapping or unmapping that also changed other processes than
  *	@pid. Only libmmap3 0.2 and later set this member.
  * @lost: for LOST and LOST_SAMPLES
+ * @note: see mmap3_record_note()
  */
 struct mmap3_record {
 	const struct perf_event_header *header;
@@ -147,6 +177,7 @@ struct mmap3_record {
 		struct mmap3_munmap munmap;
 		struct mmap3_task task;
 		__u64 lost;
+		struct mmap3_note note;
 	};
 };
 
@@ -231,6 +262,9 @@ MMAP3_API const char *mmap3_reader_info(const struct mmap3_reader *reader, const
 
 /* "MMAP3" for PERF_RECORD_MMAP3 and so on; NULL for an unknown type. */
 MMAP3_API const char *mmap3_record_name(__u32 type);
+
+/* The note that @record holds, or NULL if it is no note. Since libmmap3 0.2. */
+MMAP3_API const struct mmap3_note *mmap3_record_note(const struct mmap3_record *record);
 
 /*
  * A reader for the caller's own events. Describe each with add_event(); the IDs

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
  * A symbolizer names the code at an address, from a file that it has verified
- * to be the one that was mapped. A keeper copies sampled files into the symbol
- * cache, so that they can still be found when they are gone.
+ * to be the one that was mapped. To name the frames of a sample, use it through
+ * <mmap3/frames.h>.
+ *
+ * A keeper is the writer of the symbol cache. During a recording it copies the
+ * sampled files there, so that they can still be found when they are gone.
  */
 #ifndef MMAP3_SYMBOLS_H
 #define MMAP3_SYMBOLS_H
@@ -50,6 +53,8 @@ enum mmap3_symbol_status {
 #define MMAP3_SYMBOLS_NO_DEBUGINFOD	(1U << 3)
 /* Take a file that has the recorded identity, even if the kernel flagged that as no proof. */
 #define MMAP3_SYMBOLS_TRUST_FILES	(1U << 4)
+/* Let a walker yield a frame for each inlined function. Implies LINES. Since libmmap3 0.2. */
+#define MMAP3_SYMBOLS_INLINED		(1U << 5)
 
 /**
  * struct mmap3_symbolizer_opts - zero means the default; so does a NULL pointer
@@ -59,7 +64,7 @@ enum mmap3_symbol_status {
  * @symfs: a copy of the recorded machine's files, searched before this one's
  * @vmlinux: a kernel image to try first
  * @kallsyms: a copy of the recorded kernel's /proc/kallsyms. It carries no
- *	identity, so it alone is taken at the caller's word.
+ *	identity, so it is the one file that is used without verification.
  * @recorded_at: when the recording ended, in ns since the epoch, for those
  *	that do not tell the time of day
  * @downloading: called now and then while a debuginfod server is asked
@@ -81,7 +86,7 @@ struct mmap3_symbolizer_opts {
  * struct mmap3_symbol - what is at an address; pointers live with the symbolizer
  * @name: NULL unless @status is MMAP3_SYMBOL_OK; any bytes but NUL
  * @raw_name: the same, as the file spells it
- * @offset: of the address from the start of the symbol
+ * @offset: of the address from the start of the function that the code was compiled into
  * @origin: the verified file that was used, if any
  * @build_id: the whole ID of that file, also where the record has none or a part
  * @source: with MMAP3_SYMBOLS_LINES, the source file if it is known
@@ -107,7 +112,7 @@ MMAP3_API int mmap3_symbolizer_new(const struct mmap3_reader *reader,
 MMAP3_API void mmap3_symbolizer_free(struct mmap3_symbolizer *symbolizer);
 
 /**
- * mmap3_symbolize() - name an address
+ * mmap3_symbolize() - name the function that the code at an address was compiled into
  * @pid: the process, for its perf map file
  * @map: what the reader found at @addr, a copy of that, or NULL for nothing
  *

@@ -4,38 +4,12 @@
 
 #include "internal.h"
 
-/* More than any header's struct perf_event_attr that a caller may have */
+/* Each attr is padded to this size, since a caller's struct may be larger than the recording's. */
 #define ATTR_ROOM 512
-
-static void find_layout(struct event *e)
-{
-	__u64 type = e->pub.attr->sample_type;
-	__u64 before = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
-	__u64 after = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-
-	if (type & PERF_SAMPLE_TIME) {
-		e->time_word = 1 + __builtin_popcountll(type & before);
-		e->time_back = 1 + __builtin_popcountll(type & (after | PERF_SAMPLE_IDENTIFIER));
-	}
-	if (type & PERF_SAMPLE_IDENTIFIER) {
-		e->id_word = 1;
-		e->id_back = 1;
-	} else if (type & PERF_SAMPLE_ID) {
-		before |= PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
-		e->id_word = 1 + __builtin_popcountll(type & before);
-		e->id_back = __builtin_popcountll(type & after);
-	}
-
-	e->trailer = sample_id_size(e->pub.attr);
-	if (!e->trailer) {
-		e->time_back = 0;
-		e->id_back = 0;
-	}
-}
 
 int mmap3_event_rename(struct mmap3_reader *r, struct event *event, const char *name)
 {
-	name = mmap3_table_intern(&r->machine.names, name);
+	name = mmap3_string_intern(&r->machine.names, name);
 	if (!name)
 		return -ENOMEM;
 	event->pub.name = name;
@@ -69,7 +43,6 @@ int mmap3_event_add(struct mmap3_reader *r, const void *attr, size_t attr_size, 
 {
 	size_t attr_words = ALIGN(max(attr_size, (size_t)ATTR_ROOM), 8) / 8;
 	struct event *e;
-	int err = 0;
 
 	if (r->nr_events == MAX_EVENTS || nr_ids > MAX_IDS - r->nr_ids)
 		return mmap3_fail(r, -E2BIG, "more than %d events or %d event IDs", MAX_EVENTS,
@@ -90,17 +63,20 @@ int mmap3_event_add(struct mmap3_reader *r, const void *attr, size_t attr_size, 
 	};
 	if (nr_ids)
 		memcpy(e->storage + attr_words, ids, nr_ids * 8);
-	find_layout(e);
+	mmap3_layout_init(&e->layout, e->pub.attr);
 	r->events[r->nr_events++] = e;
 	r->nr_ids += nr_ids;
-	/* Sorting samples past mappings that have no time would do harm. */
-	if (r->nr_events == 1 && !e->time_back)
+	/* If mappings have no time, sorting would move them all ahead of the samples. */
+	if (r->nr_events == 1 && !e->layout.time_back)
 		r->unordered = true;
 
-	for (size_t i = 0; i < nr_ids && !err; i++)
-		if (!table_get(&r->events_by_id, e->pub.ids[i]))
-			err = mmap3_table_add(&r->events_by_id, e->pub.ids[i], e);
-	return err ?: name_by_attr(r, e);
+	for (size_t i = 0; i < nr_ids; i++) {
+		struct event_id item = { e->pub.ids[i], e };
+
+		if (!event_by_id(r, item.id) && !table_add(&r->event_ids, item.id, &item))
+			return -ENOMEM;
+	}
+	return name_by_attr(r, e);
 }
 
 void mmap3_events_free(struct mmap3_reader *r)
@@ -108,7 +84,7 @@ void mmap3_events_free(struct mmap3_reader *r)
 	for (size_t i = 0; i < r->nr_events; i++)
 		free(r->events[i]);
 	free(r->events);
-	mmap3_table_free(&r->events_by_id, NULL);
+	table_free(&r->event_ids);
 }
 
 const struct mmap3_event *mmap3_reader_event(const struct mmap3_reader *r, unsigned int index)

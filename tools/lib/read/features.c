@@ -2,6 +2,7 @@
 /* The feature sections that we use, and the facts that they give. */
 #include <stdio.h>
 
+#include "features.h"
 #include "internal.h"
 
 int mmap3_info_set(struct mmap3_reader *r, const char *key, const char *value)
@@ -9,8 +10,8 @@ int mmap3_info_set(struct mmap3_reader *r, const char *key, const char *value)
 	for (struct info *info = r->infos; info < r->infos + MAX_INFOS; info++) {
 		if (info->key && strcmp(info->key, key))
 			continue;
-		info->key = mmap3_table_intern(&r->machine.names, key);
-		info->value = mmap3_table_intern(&r->machine.names, value);
+		info->key = mmap3_string_intern(&r->machine.names, key);
+		info->value = mmap3_string_intern(&r->machine.names, value);
 		return info->key && info->value ? 0 : -ENOMEM;
 	}
 	return 0;
@@ -112,17 +113,15 @@ static int parse_clock(struct mmap3_reader *r, struct cursor *c)
 	return mmap3_info_set(r, "clock_offset", text);
 }
 
-int mmap3_build_id_parse(struct mmap3_reader *r, const void *record, size_t size)
+int mmap3_build_id_add(struct mmap3_reader *r, const void *record, size_t size)
 {
-	struct build_id_record fixed;
-	const char *path = string_at(record, size, sizeof(fixed));
+	struct build_id_fields fields;
 
-	if (!path) {
+	if (!mmap3_decode_build_id(record, size, &fields)) {
 		mmap3_malformed(r, RECORD_BUILD_ID);
 		return 0;
 	}
-	memcpy(&fixed, record, sizeof(fixed));
-	return mmap3_files_add_id(&r->machine.files, &fixed, path);
+	return mmap3_files_add_id(&r->machine.files, &fields);
 }
 
 static int parse_build_ids(struct mmap3_reader *r, struct cursor *c)
@@ -137,7 +136,7 @@ static int parse_build_ids(struct mmap3_reader *r, struct cursor *c)
 		record = get(c, header.size < sizeof(header) ? ~0ULL : header.size);
 		if (!record)
 			break;
-		err = mmap3_build_id_parse(r, record, header.size);
+		err = mmap3_build_id_add(r, record, header.size);
 	}
 	return err;
 }
@@ -188,7 +187,7 @@ int mmap3_feature_load(struct mmap3_reader *r, unsigned int feature, const void 
 		blob->data = malloc(blob->section.size + 1);
 		if (!blob->data)
 			return -ENOMEM;
-		err = mmap3_stream_pread(r, blob->data, blob->section.size, blob->section.offset);
+		err = mmap3_input_pread(r, blob->data, blob->section.size, blob->section.offset);
 		blob->present = !err;
 		if (err)
 			return err;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* Records that the caller brings, from a buffer or a ring. */
+/* Records that the caller supplies, from a buffer or a ring. */
 #include <unistd.h>
 
 #include "internal.h"
@@ -13,7 +13,9 @@ int mmap3_reader_add_event(struct mmap3_reader *r, const struct perf_event_attr 
 	if (!r->fed || size < PERF_ATTR_SIZE_VER0 || size > MAX_ATTR_SIZE)
 		return -EINVAL;
 	err = mmap3_event_add(r, attr, size, ids, nr_ids);
-	return err || !name ? err : mmap3_event_rename(r, r->events[r->nr_events - 1], name);
+	if (err || !name)
+		return err;
+	return mmap3_event_rename(r, r->events[r->nr_events - 1], name);
 }
 
 int mmap3_reader_feed(struct mmap3_reader *r, const void *records, size_t size)
@@ -29,7 +31,7 @@ int mmap3_reader_feed(struct mmap3_reader *r, const void *records, size_t size)
 		memcpy(&header, next, min(size, sizeof(header)));
 		if (header.size < sizeof(header) || header.size > size)
 			return -EBADMSG;
-		err = mmap3_admit_copy(r, next, header.size, NULL, 0);
+		err = mmap3_enqueue_copy(r, next, header.size, NULL, 0);
 		next += header.size;
 		size -= header.size;
 	}
@@ -64,18 +66,12 @@ int mmap3_reader_feed_ring(struct mmap3_reader *r, void *base, size_t size)
 		if (!len || len % 8 || len > head - tail)
 			err = -EBADMSG;
 		else
-			err = mmap3_admit_copy(r, data + at, first, data, len - first);
+			err = mmap3_enqueue_copy(r, data + at, first, data, len - first);
 		tail += err ? 0 : len;
 	}
 	/* The kernel may overwrite the records as soon as it sees the new tail. */
 	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
 	return err;
-}
-
-int mmap3_reader_end_round(struct mmap3_reader *r)
-{
-	r->has_rounds = true;
-	return mmap3_queue_end_round(&r->queue);
 }
 
 int mmap3_reader_flush(struct mmap3_reader *r)

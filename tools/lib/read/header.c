@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The start of a recording, and the sections that file mode keeps apart from the records. */
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "features.h"
 #include "internal.h"
 
 static bool in_file(const struct mmap3_reader *r, struct file_section s)
@@ -12,47 +11,7 @@ static bool in_file(const struct mmap3_reader *r, struct file_section s)
 	return s.offset <= r->stats.bytes_total && s.size <= r->stats.bytes_total - s.offset;
 }
 
-static int write_all(int fd, const char *buf, size_t size)
-{
-	while (size) {
-		ssize_t n = write(fd, buf, size);
-
-		if (n < 0 && errno != EINTR)
-			return -errno;
-		buf += max(n, 0);
-		size -= max(n, 0);
-	}
-	return 0;
-}
-
-/* File mode keeps build IDs and event names at the end, out of a pipe's reach. */
-static int spool(struct mmap3_reader *r)
-{
-	const char *dir = secure_getenv("TMPDIR") ?: "/tmp";
-	struct stream *s = &r->stream;
-	int fd, err, more = 0;
-	char name[4096];
-
-	snprintf(name, sizeof(name), "%s/mmap3-XXXXXX", dir);
-	fd = mkostemp(name, O_CLOEXEC);
-	err = fd < 0 || unlink(name) ? -errno : 0;
-	while (!err && (more = mmap3_stream_need(r, 1)) > 0) {
-		err = write_all(fd, window_data(&s->plain), window_size(&s->plain));
-		s->plain.pos = s->plain.end;
-	}
-
-	if (s->own_fd)
-		close(s->fd);
-	s->fd = fd;
-	s->own_fd = fd >= 0;
-	s->seekable = true;
-	r->stats.bytes_total = s->offset;
-	if (err)
-		return mmap3_fail(r, err, "cannot hold a piped file-mode recording in %s: %s", dir,
-				  strerror(-err));
-	return more;
-}
-
+/* In file mode, each attr is followed by the place of the event's IDs. */
 static int read_event(struct mmap3_reader *r, __u64 offset, size_t attr_size)
 {
 	char attr[MAX_ATTR_SIZE + sizeof(struct file_section)];
@@ -60,7 +19,7 @@ static int read_event(struct mmap3_reader *r, __u64 offset, size_t attr_size)
 	void *buf;
 	int err;
 
-	err = mmap3_stream_pread(r, attr, attr_size + sizeof(ids), offset);
+	err = mmap3_input_pread(r, attr, attr_size + sizeof(ids), offset);
 	if (err)
 		return err;
 	memcpy(&ids, attr + attr_size, sizeof(ids));
@@ -70,8 +29,9 @@ static int read_event(struct mmap3_reader *r, __u64 offset, size_t attr_size)
 	buf = malloc(ids.size + 1);
 	if (!buf)
 		return -ENOMEM;
-	err = mmap3_stream_pread(r, buf, ids.size, ids.offset) ?:
-	      mmap3_event_add(r, attr, attr_size, buf, ids.size / 8);
+	err = mmap3_input_pread(r, buf, ids.size, ids.offset);
+	if (!err)
+		err = mmap3_event_add(r, attr, attr_size, buf, ids.size / 8);
 	free(buf);
 	return err;
 }
@@ -98,6 +58,7 @@ static bool is_parsed(unsigned int feature)
 	       feature == FEATURE_CLOCK_DATA;
 }
 
+/* The records are followed by a table with the place of each feature that the header lists. */
 static int read_features(struct mmap3_reader *r, const struct file_header *h)
 {
 	struct file_section slot = { h->data.offset + h->data.size, sizeof(slot) };
@@ -111,7 +72,7 @@ static int read_features(struct mmap3_reader *r, const struct file_header *h)
 		if (!(h->features[i / 64] >> i % 64 & 1))
 			continue;
 		if (in_file(r, slot))
-			ret = mmap3_stream_pread(r, &blob->section, slot.size, slot.offset);
+			ret = mmap3_input_pread(r, &blob->section, slot.size, slot.offset);
 		blob->present = in_file(r, slot) && in_file(r, blob->section);
 		slot.offset += slot.size;
 		if (!blob->present)
@@ -131,13 +92,18 @@ static int read_file_header(struct mmap3_reader *r)
 {
 	struct stream *s = &r->stream;
 	struct file_header h;
-	int err = s->seekable ? 0 : spool(r);
+	int err;
 
+	/* File mode keeps build IDs and event names at the end, so it has to seek. */
+	err = s->seekable ? 0 : mmap3_input_make_seekable(r);
 	if (err)
 		return err;
 	if (r->stats.bytes_total < sizeof(h))
 		return mmap3_fail(r, -EBADMSG, "the recording is cut short within its header");
-	err = mmap3_stream_pread(r, &h, sizeof(h), 0) ?: read_events(r, &h);
+	err = mmap3_input_pread(r, &h, sizeof(h), 0);
+	if (err)
+		return err;
+	err = read_events(r, &h);
 	if (err)
 		return err;
 	if (h.size < sizeof(h) || h.data.offset < sizeof(h) || h.data.offset > INT64_MAX / 2)
@@ -174,7 +140,7 @@ int mmap3_read_header(struct mmap3_reader *r)
 	s->seekable = S_ISREG(st.st_mode) && st.st_size && !lseek(s->fd, 0, SEEK_CUR);
 	r->stats.bytes_total = s->seekable ? st.st_size : 0;
 
-	ret = mmap3_stream_need(r, sizeof(start));
+	ret = mmap3_input_need(r, sizeof(start));
 	if (ret < 0)
 		return ret;
 	if (ret)

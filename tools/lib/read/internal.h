@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
- * The way of a record:
+ * What the files of the reader share. A record passes through them in this order:
  *
- *   stream.c or feed.c -> admit.c -> queue.c -> decode.c -> space/ -> the caller
+ *   input.c -> stream.c (or feed.c) -> enqueue.c -> queue.c -> reader.c -> the caller
  *
- * What describes the recording takes effect on admission, in stored order. What
- * describes the machine takes effect when it leaves the queue, in time order.
+ * A record that describes the recording, such as an event or a build ID, takes effect
+ * when it enters the queue. All others are applied when they leave it, in time order.
  */
 #ifndef MMAP3_READ_INTERNAL_H
 #define MMAP3_READ_INTERNAL_H
 
 #include <zstd.h>
 
+#include "format/decode.h"
 #include "queue.h"
 #include "space/machine.h"
 
@@ -24,19 +25,19 @@
 #define DEFAULT_QUEUE		(256 << 20)
 #define MIN_QUEUE		(8 * CHUNK_SIZE)
 
-/**
- * struct event
- * @id_word, @time_word: their places in a sample, in words from its header; or 0
- * @id_back, @time_back: in any other record, in words from its end; or 0
- * @trailer: the size of struct sample_id
- */
+/* @storage holds the attr and the IDs that @pub points to. */
 struct event {
 	struct mmap3_event pub;
-	unsigned int id_word, time_word, id_back, time_back, trailer;
+	struct record_layout layout;
 	__u64 storage[];
 };
 
-/* @data is read on demand from a file, and kept from a pipe. */
+struct event_id {
+	__u64 id;
+	struct event *event;
+};
+
+/* A feature section. From a file, @data is read on demand. From a pipe, it is kept. */
 struct feature_blob {
 	struct file_section section;
 	void *data;
@@ -51,7 +52,8 @@ struct info {
  * struct stream - the bytes of a recording
  * @offset: of the next byte to read from @fd
  * @limit: where the records end, if the header says
- * @plain, @unpacked: read from @fd, and from the compressed records in it
+ * @plain: bytes that were read from @fd
+ * @unpacked: bytes that came out of the compressed records among those
  * @packed: what is left of the compressed record being unpacked
  * @unpacking: the decompressor may have more to give
  */
@@ -66,12 +68,18 @@ struct stream {
 
 /**
  * struct mmap3_reader
- * @held: the chunk of the record that the caller has
- * @unordered: records are let out as they come
- * @started: the records that describe the recording are over
- * @expect_end: we wrote the recording, and its END note has not come
- * @admitted: lost records, by what was admitted; @applied: by what was handed out
- * @damaged: @message is about the input, and is reported at its end
+ * @record: the one that the caller has
+ * @held: the chunk that holds its bytes
+ * @lost_queued: the lost records that the queued notes and LOST records tell of
+ * @lost_applied: the same for those that have left the queue
+ * @last_queued: the time of the kernel record that was queued last
+ * @fed: the caller supplies the records
+ * @unordered: records are handed out as they come
+ * @started: the first kernel record has been queued, so the events are known
+ * @has_rounds: the recording has FINISHED_ROUND records
+ * @expect_end: our recorder wrote the recording, and its END note has not come
+ * @damaged: @message says how the input is damaged, and is reported at its end
+ * @error: the failure that ended reading, which @message explains
  */
 struct mmap3_reader {
 	struct mmap3_record record;
@@ -82,43 +90,71 @@ struct mmap3_reader {
 	struct stream stream;
 	struct event **events;
 	size_t nr_events, max_events;
-	struct table events_by_id;
+
+	TABLE(struct event_id) event_ids;
 	size_t nr_ids;
 	struct feature_blob features[NR_FEATURES];
 	struct info infos[MAX_INFOS];
 	struct {
 		__u64 noted, reported;
-	} admitted, applied;
-	__u64 until, last_admitted;
+	} lost_queued, lost_applied;
+	__u64 until, last_queued;
 	__u32 flags;
 	bool fed, unordered, started, has_rounds, expect_end, damaged;
 	int error;
 	char message[256];
 };
 
-/* reader.c. The first damage is the one reported; a failure overrides it. */
+static inline bool has_event_id(const struct event_id *item, __u64 id)
+{
+	return item->id == id;
+}
+
+static inline struct event *event_by_id(const struct mmap3_reader *r, __u64 id)
+{
+	const struct event_id *item = table_find(&r->event_ids, id, has_event_id, id);
+
+	return item ? item->event : NULL;
+}
+
+/*
+ * The event that wrote a kernel record, or NULL for a sample with an unknown ID. All
+ * events keep the ID in the same place. Records that perf made up have the ID 0.
+ */
+static inline const struct event *event_of(const struct mmap3_reader *r,
+					   const struct perf_event_header *header)
+{
+	const struct event *event;
+	__u64 id;
+
+	if (likely(r->nr_events <= 1))
+		return r->nr_events ? r->events[0] : NULL;
+	id = peek_event_id(header, &r->events[0]->layout);
+	event = event_by_id(r, id);
+	if (event || (id && header->type == PERF_RECORD_SAMPLE))
+		return event;
+	return r->events[0];
+}
+
+/* The files follow in order: each calls only those above it. */
+
+/* errors.c */
+/* The input is damaged, but reading goes on. Only the first damage is reported. */
 void mmap3_damage(struct mmap3_reader *r, const char *fmt, ...) __printf(2, 3);
-int mmap3_fail(struct mmap3_reader *r, int err, const char *fmt, ...) __printf(3, 4);
+/* Count a record of this type as skipped. That is damage too. */
 void mmap3_malformed(struct mmap3_reader *r, __u32 type);
+/* Reading cannot go on. Returns @err, or the error of an earlier failure. */
+int mmap3_fail(struct mmap3_reader *r, int err, const char *fmt, ...) __printf(3, 4);
 
-/* header.c */
-int mmap3_read_header(struct mmap3_reader *r);
-
-/* identify.c: why a file that starts like this is no recording of ours */
+/* identify.c: fail, and say what a file that starts with these bytes is instead */
 int mmap3_refuse(struct mmap3_reader *r, const void *start, size_t size);
 
-/* stream.c */
-/* 0 if the input ends first, 1 with @size bytes in the plain window, or an error. */
-int mmap3_stream_need(struct mmap3_reader *r, size_t size);
-int mmap3_stream_pread(struct mmap3_reader *r, void *buf, size_t size, __u64 offset);
-/* Admit one record, or find the end and set &stream.ended. */
-int mmap3_stream_step(struct mmap3_reader *r);
-void mmap3_stream_free(struct mmap3_reader *r);
-
-/* admit.c. Both queue one whole record; the first leaves the window as it is. */
-int mmap3_admit(struct mmap3_reader *r, const struct window *at);
-int mmap3_admit_copy(struct mmap3_reader *r, const void *part1, size_t size1, const void *part2,
-		     size_t size2);
+/* input.c */
+/* Returns 1 once the plain window has @size bytes, 0 if the input ends first, or an error. */
+int mmap3_input_need(struct mmap3_reader *r, size_t size);
+int mmap3_input_pread(struct mmap3_reader *r, void *buf, size_t size, __u64 offset);
+/* Copy the rest of a pipe to a temporary file, and read from that instead. */
+int mmap3_input_make_seekable(struct mmap3_reader *r);
 
 /* events.c */
 int mmap3_event_add(struct mmap3_reader *r, const void *attr, size_t attr_size, const void *ids,
@@ -130,39 +166,22 @@ void mmap3_events_free(struct mmap3_reader *r);
 int mmap3_info_set(struct mmap3_reader *r, const char *key, const char *value);
 int mmap3_feature_parse(struct mmap3_reader *r, unsigned int feature, const void *data,
 			size_t size);
-/* 1 with the raw section, which stays the reader's; 0 if there is none. */
-int mmap3_feature_load(struct mmap3_reader *r, unsigned int feature, const void **data,
-		       size_t *size);
-int mmap3_build_id_parse(struct mmap3_reader *r, const void *record, size_t size);
+int mmap3_build_id_add(struct mmap3_reader *r, const void *record, size_t size);
 void mmap3_features_free(struct mmap3_reader *r);
 
-/* decode.c: false if the record is malformed */
-bool mmap3_decode(const struct mmap3_reader *r, const struct perf_event_header *header,
-		  struct mmap3_record *rec);
+/* header.c */
+int mmap3_read_header(struct mmap3_reader *r);
 
-/* The word of a kernel record that is @word into a sample, or @back from another's end */
-static inline __u64 record_word(const struct perf_event_header *header, unsigned int word,
-				unsigned int back)
-{
-	unsigned int words = header->size / 8;
+/* enqueue.c */
+/* Queue the aligned record at the start of the window, which the caller then advances. */
+int mmap3_enqueue(struct mmap3_reader *r, const struct window *at);
+/* Queue a copy of a record that is misaligned, or in two parts. */
+int mmap3_enqueue_copy(struct mmap3_reader *r, const void *part1, size_t size1, const void *part2,
+		       size_t size2);
 
-	if (header->type != PERF_RECORD_SAMPLE)
-		word = back && back < words && !(header->size % 8) ? words - back : 0;
-	return word && word < words ? ((const __u64 *)header)[word] : 0;
-}
-
-/* All events keep their ID in the same place. Records that perf made up have ID 0. */
-static inline const struct event *event_of(const struct mmap3_reader *r,
-					   const struct perf_event_header *header)
-{
-	const struct event *event;
-	__u64 id;
-
-	if (likely(r->nr_events <= 1))
-		return r->nr_events ? r->events[0] : NULL;
-	id = record_word(header, r->events[0]->id_word, r->events[0]->id_back);
-	event = table_get(&r->events_by_id, id);
-	return event || (id && header->type == PERF_RECORD_SAMPLE) ? event : r->events[0];
-}
+/* stream.c */
+/* Queue the next record, or make progress towards it. At the end, set &stream.ended. */
+int mmap3_stream_step(struct mmap3_reader *r);
+void mmap3_stream_free(struct mmap3_reader *r);
 
 #endif /* MMAP3_READ_INTERNAL_H */

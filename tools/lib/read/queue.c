@@ -24,6 +24,7 @@ int mmap3_window_reserve(struct queue *q, struct window *w, size_t size)
 	return 0;
 }
 
+/* The end of the run of entries in time order that starts at @i */
 static size_t run_end(const struct entry *e, size_t i, size_t n)
 {
 	if (i < n)
@@ -112,7 +113,7 @@ int mmap3_queue_flush(struct queue *q)
 	return release_until(q, ~0ULL);
 }
 
-int mmap3_queue_relieve(struct queue *q)
+int mmap3_queue_release_half(struct queue *q)
 {
 	int err = sort_waiting(q);
 

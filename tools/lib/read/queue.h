@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
- * Records wait for their turn where they were read, in counted chunks, and only
- * references to them are sorted.
+ * The queue that puts records into time order. A record stays in the reference-counted
+ * chunk into which it was read, and only a small entry that points to it is sorted.
  */
 #ifndef MMAP3_READ_QUEUE_H
 #define MMAP3_READ_QUEUE_H
 
 #include "util.h"
 
-#define CHUNK_SIZE (256 << 10)
+#define CHUNK_SIZE	(256 << 10)
+/* A chunk with less room than this is not read into any more. */
+#define MIN_READ	4096
 
 struct chunk {
 	struct chunk *next_free;
@@ -35,7 +37,7 @@ struct entry {
  * @entries: [head, ready) are due and sorted, [ready, nr) are waiting
  * @newest: the latest time queued
  * @safe: what @newest was when the last round ended
- * @copies: where records go that cannot stay where they are
+ * @copies: holds the records that were fed by the caller, or were misaligned
  */
 struct queue {
 	struct entry *entries, *scratch;
@@ -84,10 +86,12 @@ static inline bool queue_full(const struct queue *q)
 /* Make room for @size more bytes, moving to a new chunk with what is unconsumed. */
 int mmap3_window_reserve(struct queue *q, struct window *w, size_t size);
 
-/* Make due: what the round allows; everything; the older half. */
+/* Make the records due that no ring can precede any more. */
 int mmap3_queue_end_round(struct queue *q);
+/* Make all records due. */
 int mmap3_queue_flush(struct queue *q);
-int mmap3_queue_relieve(struct queue *q);
+/* Make the older half of the waiting records due, because the queue is full. */
+int mmap3_queue_release_half(struct queue *q);
 void mmap3_queue_free(struct queue *q);
 
 #endif /* MMAP3_READ_QUEUE_H */

@@ -1,60 +1,26 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* The reader's life, and its main loop. */
+/* Opening and closing a reader, and the loop that decodes, applies and hands out records. */
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/sized.h"
 #include "internal.h"
+#include "space/apply.h"
 
 #define KNOWN_FLAGS (MMAP3_READ_FILE_ORDER | MMAP3_READ_HISTORY | MMAP3_READ_KEEP_EXITED)
-
-void mmap3_damage(struct mmap3_reader *r, const char *fmt, ...)
-{
-	va_list args;
-
-	if (r->damaged || r->error)
-		return;
-	r->damaged = true;
-	va_start(args, fmt);
-	vsnprintf(r->message, sizeof(r->message), fmt, args);
-	va_end(args);
-}
-
-int mmap3_fail(struct mmap3_reader *r, int err, const char *fmt, ...)
-{
-	va_list args;
-
-	if (r->error)
-		return r->error;
-	va_start(args, fmt);
-	vsnprintf(r->message, sizeof(r->message), fmt, args);
-	va_end(args);
-	r->error = err;
-	return err;
-}
-
-void mmap3_malformed(struct mmap3_reader *r, __u32 type)
-{
-	r->stats.malformed++;
-	mmap3_damage(r, "damaged: a malformed %s record was skipped",
-		     mmap3_record_name(type) ?: "unknown");
-}
-
-static int fail_errno(struct mmap3_reader *r, int err)
-{
-	return mmap3_fail(r, err, "%s", strerror(-err));
-}
 
 static int create(const struct mmap3_reader_opts *user_opts, struct mmap3_reader_opts *opts,
 		  struct mmap3_reader **reader)
 {
-	int err = mmap3_copy_opts(opts, sizeof(*opts), user_opts);
+	int err = copy_sized_in(opts, sizeof(*opts), user_opts);
 	struct mmap3_reader *r;
 
 	*reader = NULL;
-	if (err || opts->flags & ~KNOWN_FLAGS)
-		return err ?: -EINVAL;
+	if (err)
+		return err;
+	if (opts->flags & ~KNOWN_FLAGS)
+		return -EINVAL;
 	r = calloc(1, sizeof(*r));
 	if (!r)
 		return -ENOMEM;
@@ -147,7 +113,7 @@ void mmap3_reader_close(struct mmap3_reader *r)
 
 static void count(struct mmap3_reader *r, const struct mmap3_record *rec)
 {
-	const struct note *note;
+	const struct mmap3_note *note;
 
 	r->stats.records++;
 	if (likely(rec->type == PERF_RECORD_SAMPLE)) {
@@ -156,40 +122,32 @@ static void count(struct mmap3_reader *r, const struct mmap3_record *rec)
 		return;
 	}
 
-	note = as_note(rec->header);
-	if (note && note->kind == NOTE_LOSS)
-		r->applied.noted += note->loss.count;
+	note = mmap3_record_note(rec);
+	if (note && note->kind == MMAP3_NOTE_LOSS)
+		r->lost_applied.noted += note->count;
 	else if (rec->type == PERF_RECORD_LOST)
-		r->applied.reported += rec->lost;
+		r->lost_applied.reported += rec->lost;
 	else if (rec->type == PERF_RECORD_LOST_SAMPLES)
 		r->stats.lost_samples += rec->lost;
-	/* Both count the same records, but the kernel reports them only with the next one. */
-	r->stats.lost = max(r->applied.noted, r->applied.reported);
+	/* Notes and LOST records count the same losses, but either may be ahead of the other. */
+	r->stats.lost = max(r->lost_applied.noted, r->lost_applied.reported);
 }
 
-static int apply(struct machine *m, struct mmap3_record *rec)
+static bool decode(const struct mmap3_reader *r, const struct perf_event_header *header,
+		   struct mmap3_record *rec)
 {
-	switch (rec->type) {
-	case PERF_RECORD_SAMPLE:
-		return mmap3_machine_sample(m, rec);
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-	case PERF_RECORD_MMAP3:
-		return mmap3_machine_mmap(m, rec);
-	case PERF_RECORD_MUNMAP:
-		return mmap3_machine_munmap(m, rec);
-	case PERF_RECORD_COMM:
-		return mmap3_machine_comm(m, rec);
-	case PERF_RECORD_FORK:
-		return mmap3_machine_fork(m, rec);
-	case PERF_RECORD_EXIT:
-		return mmap3_machine_exit(m, rec);
-	default:
-		return as_note(rec->header) ? mmap3_machine_note(m, as_note(rec->header)) : 0;
-	}
+	const struct event *event;
+
+	if (unlikely(header->type >= RECORD_USER_START))
+		return mmap3_decode(header, NULL, rec);
+	event = event_of(r, header);
+	if (unlikely(!event || !mmap3_decode(header, &event->layout, rec)))
+		return false;
+	rec->event = &event->pub;
+	return true;
 }
 
-/* Returns 1 if the entry is a record for the caller. */
+/* Decode and apply an entry. Returns 1 if it is a record for the caller, 0 if not, or an error. */
 static int take(struct mmap3_reader *r, const struct entry *entry)
 {
 	const struct perf_event_header *header = (void *)(entry->chunk->data + entry->offset);
@@ -199,7 +157,7 @@ static int take(struct mmap3_reader *r, const struct entry *entry)
 
 	chunk_put(&r->queue, r->held);
 	r->held = entry->chunk;
-	if (unlikely(!mmap3_decode(r, header, rec))) {
+	if (unlikely(!decode(r, header, rec))) {
 		if (!entry->loss)
 			mmap3_malformed(r, header->type);
 		return 0;
@@ -215,13 +173,13 @@ static int take(struct mmap3_reader *r, const struct entry *entry)
 		return mmap3_machine_loss(m, rec->time);
 
 	if (!(r->flags & MMAP3_READ_FILE_ORDER)) {
-		err = apply(m, rec);
+		err = apply_record(m, rec);
 	} else if (rec->type == PERF_RECORD_COMM) {
-		rec->comm = mmap3_table_intern(&m->names, rec->comm);
+		rec->comm = mmap3_string_intern(&m->names, rec->comm);
 		err = rec->comm ? 0 : -ENOMEM;
 	}
 	count(r, rec);
-	return err ?: 1;
+	return err ? err : 1;
 }
 
 /* Returns 1 once a record is due, 0 if none can be. */
@@ -236,13 +194,13 @@ static int refill(struct mmap3_reader *r)
 		if (waiting && (r->unordered || r->stream.ended))
 			err = mmap3_queue_flush(q);
 		else if (waiting && queue_full(q))
-			err = mmap3_queue_relieve(q);
+			err = mmap3_queue_release_half(q);
 		else if (!r->fed && !r->stream.ended)
 			err = mmap3_stream_step(r);
 		else
 			return 0;
 	}
-	return err ?: 1;
+	return err ? err : 1;
 }
 
 int mmap3_reader_next(struct mmap3_reader *r, const struct mmap3_record **record)
@@ -261,12 +219,7 @@ int mmap3_reader_next(struct mmap3_reader *r, const struct mmap3_record **record
 		ret = take(r, &q->entries[q->head++]);
 	}
 	*record = &r->record;
-	return ret < 0 ? fail_errno(r, ret) : 1;
-}
-
-const char *mmap3_reader_error(const struct mmap3_reader *r)
-{
-	return r->message;
+	return ret < 0 ? mmap3_fail(r, ret, "%s", strerror(-ret)) : 1;
 }
 
 const struct mmap3_stats *mmap3_reader_stats(const struct mmap3_reader *r)

@@ -2,70 +2,73 @@
 /*
  * Attaching to every thread of a process without the kernel's help.
  *
- * List the threads, open inherited events on each, and list again. A newcomer
- * may or may not have inherited them, so neither opening nor not opening is
- * right. Closing its creator's events settles that; then go round again, until a
- * listing holds no newcomer. A thread that has not run created nothing and keeps
- * its events, so the window shrinks to the time that the busy threads take.
+ * List the threads, open inherited events on each, and list again. A new thread may or
+ * may not have inherited the events: opening them would count it twice, and not opening
+ * them would miss it. Closing its creator's events removes any that it inherited. So close
+ * those and go round again, until a listing has no new thread.
  *
- * What no tool can see is a clone() that spans both the open and the listing.
+ * A thread that has not run cannot be the creator, and keeps its events. Each round then
+ * takes only as long as the busy threads need, and is less likely to meet a new thread.
+ *
+ * A clone() that spans both the open and the listing cannot be detected.
  */
 #include "internal.h"
+#include "system/process.h"
 
+/* Give up only after this many attempts, and this much time. */
 #define MIN_ATTEMPTS		8
-#define PATIENCE		(3 * NSEC_PER_SEC)
+#define TIMEOUT			(3 * NSEC_PER_SEC)
 /* With fewer threads, redoing all is quicker than finding those that ran. */
-#define MIN_THREADS_TO_WITNESS	32
+#define MIN_THREADS_FOR_TIMERS	32
 
-/* An enabled event whose time advances only while its thread runs. */
-struct witness {
+/* An enabled dummy event on a thread. Its time advances only while the thread runs. */
+struct run_timer {
 	pid_t tid;
 	int fd;
 };
 
-struct roll_call {
-	struct pid_set listed, covered;
-	struct witness *witnesses;
-	size_t nr_witnesses, capacity;
+/* @listed has the threads of the last listing, and @attached those that have their counters. */
+struct thread_scan {
+	struct pid_set listed, attached;
+	struct run_timer *timers;
+	size_t nr_timers, capacity;
 };
 
-/* Without a witness, a thread is simply taken to have run. */
-static void add_witness(struct mmap3_session *s, struct roll_call *call, pid_t tid)
+/* If this fails, the thread is taken to have run. */
+static void add_run_timer(struct mmap3_session *s, struct thread_scan *scan, pid_t tid)
 {
 	struct perf_event_attr attr = mmap3_dummy_attr();
 	int fd;
 
-	if (mmap3_grow(&call->witnesses, &call->capacity, call->nr_witnesses + 1,
-		       sizeof(*call->witnesses)))
+	if (mmap3_grow(&scan->timers, &scan->capacity, scan->nr_timers + 1, sizeof(*scan->timers)))
 		return;
 	attr.disabled = 0;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
 	fd = mmap3_session_open_event(s, &attr, tid, -1, 0);
 	if (fd >= 0)
-		call->witnesses[call->nr_witnesses++] = (struct witness){ tid, fd };
+		scan->timers[scan->nr_timers++] = (struct run_timer){ tid, fd };
 }
 
-static bool has_run(const struct witness *witness)
+static bool has_run(const struct run_timer *timer)
 {
 	struct {
 		__u64 value, time_enabled;
 	} reading;
 
-	return read(witness->fd, &reading, sizeof(reading)) != sizeof(reading) ||
-	       reading.time_enabled;
+	return read(timer->fd, &reading, sizeof(reading)) != sizeof(reading) || reading.time_enabled;
 }
 
-static int cover_listed(struct mmap3_session *s, struct roll_call *call, bool witness)
+static int attach_listed(struct mmap3_session *s, struct thread_scan *scan, bool with_timers)
 {
-	for (size_t i = 0; i < call->listed.nr; i++) {
-		pid_t tid = call->listed.pids[i];
+	for (size_t i = 0; i < scan->listed.nr; i++) {
+		pid_t tid = scan->listed.pids[i];
 		int err;
 
-		if (mmap3_pids_has(&call->covered, tid))
+		if (mmap3_pids_has(&scan->attached, tid))
 			continue;
-		if (witness)
-			add_witness(s, call, tid);
-		err = mmap3_pids_add(&call->covered, tid);
+		if (with_timers)
+			add_run_timer(s, scan, tid);
+		err = mmap3_pids_add(&scan->attached, tid);
 		if (!err)
 			err = mmap3_counters_open_thread(s, tid);
 		if (err && err != -ESRCH)
@@ -79,78 +82,89 @@ static bool not_among(const struct counter *counter, const void *tids)
 	return !mmap3_pids_has(tids, counter->tid);
 }
 
-static int uncover_busy(struct mmap3_session *s, struct roll_call *call, size_t first)
+/* Close the counters, from index @first on, of every thread that may have run. */
+static int detach_busy(struct mmap3_session *s, struct thread_scan *scan, size_t first)
 {
 	size_t kept = 0;
 	int err = 0;
 
-	call->covered.nr = 0;
-	for (size_t i = 0; i < call->nr_witnesses; i++) {
-		struct witness witness = call->witnesses[i];
+	scan->attached.nr = 0;
+	for (size_t i = 0; i < scan->nr_timers; i++) {
+		struct run_timer timer = scan->timers[i];
 
-		if (has_run(&witness)) {
-			close(witness.fd);
+		if (has_run(&timer)) {
+			close(timer.fd);
 			continue;
 		}
-		call->witnesses[kept++] = witness;
-		err = err ?: mmap3_pids_add(&call->covered, witness.tid);
+		scan->timers[kept++] = timer;
+		if (!err)
+			err = mmap3_pids_add(&scan->attached, timer.tid);
 	}
-	call->nr_witnesses = kept;
-	mmap3_counters_close(s, first, not_among, &call->covered);
+	scan->nr_timers = kept;
+	mmap3_counters_close(s, first, not_among, &scan->attached);
 	return err;
 }
 
-static int list_threads(pid_t pid, struct roll_call *call)
+static int list_threads(pid_t pid, struct thread_scan *scan)
 {
 	int err;
 
-	call->listed.nr = 0;
-	err = mmap3_pids_list(&call->listed, "/proc/%d/task", pid);
+	scan->listed.nr = 0;
+	err = mmap3_proc_list_threads(pid, &scan->listed);
 	return err == -ENOENT ? -ESRCH : err;
 }
 
-/* A listing skips threads when one exits under it; the count gives that away. */
-static bool all_covered(pid_t pid, const struct roll_call *call)
+/* A listing can skip threads when one exits during it, so the count is checked too. */
+static bool all_attached(pid_t pid, const struct thread_scan *scan)
 {
-	return mmap3_pids_within(&call->listed, &call->covered) &&
-	       mmap3_proc_nr_threads(pid) <= (int)call->listed.nr;
+	return mmap3_pids_within(&scan->listed, &scan->attached) &&
+	       mmap3_proc_nr_threads(pid) <= (int)scan->listed.nr;
+}
+
+static int attach_until_stable(struct mmap3_session *s, pid_t pid, struct thread_scan *scan)
+{
+	__u64 deadline = session_now() + TIMEOUT;
+	size_t first = s->nr_counters;
+	int err = list_threads(pid, scan);
+
+	for (int attempt = 1; !err; attempt++) {
+		bool with_timers = attempt > 1 && scan->listed.nr >= MIN_THREADS_FOR_TIMERS;
+
+		err = attach_listed(s, scan, with_timers);
+		if (err)
+			return err;
+		err = list_threads(pid, scan);
+		if (err)
+			return err;
+		if (all_attached(pid, scan))
+			return s->nr_counters == first ? -ESRCH : 0;
+		if (session_stops(s) || (attempt >= MIN_ATTEMPTS && session_now() > deadline)) {
+			session_warn(s, "process %d starts threads too fast to attach to all %s",
+				     pid, "without the MMAP3 series: some may be missed");
+			return 0;
+		}
+
+		/*
+		 * A thread that stays attached may create another at any moment, which
+		 * inherits. So list again only if none does: the next round must use a
+		 * listing from before the timers were read.
+		 */
+		err = detach_busy(s, scan, first);
+		if (!err && !scan->attached.nr)
+			err = list_threads(pid, scan);
+	}
+	return err;
 }
 
 int mmap3_attach_threads(struct mmap3_session *s, pid_t pid)
 {
-	__u64 deadline = session_now() + PATIENCE;
-	size_t first = s->nr_counters;
-	struct roll_call call = {};
-	int err = list_threads(pid, &call);
+	struct thread_scan scan = {};
+	int err = attach_until_stable(s, pid, &scan);
 
-	for (int attempt = 1; !err; attempt++) {
-		bool witness = attempt > 1 && call.listed.nr >= MIN_THREADS_TO_WITNESS;
-
-		err = cover_listed(s, &call, witness) ?: list_threads(pid, &call);
-		if (err || all_covered(pid, &call)) {
-			if (!err && s->nr_counters == first)
-				err = -ESRCH;
-			break;
-		}
-		if (session_stops(s) || (attempt >= MIN_ATTEMPTS && session_now() > deadline)) {
-			session_warn(s, "process %d starts threads too fast to attach to all %s",
-				     pid, "without the MMAP3 series: some may be missed");
-			break;
-		}
-
-		/*
-		 * A thread that stays covered may create another at any moment,
-		 * so only a listing older than the witnesses' word is safe.
-		 */
-		err = uncover_busy(s, &call, first);
-		if (!err && !call.covered.nr)
-			err = list_threads(pid, &call);
-	}
-
-	while (call.nr_witnesses)
-		close(call.witnesses[--call.nr_witnesses].fd);
-	free(call.witnesses);
-	mmap3_pids_free(&call.listed);
-	mmap3_pids_free(&call.covered);
+	while (scan.nr_timers)
+		close(scan.timers[--scan.nr_timers].fd);
+	free(scan.timers);
+	mmap3_pids_free(&scan.listed);
+	mmap3_pids_free(&scan.attached);
 	return err;
 }

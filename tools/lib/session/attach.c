@@ -2,13 +2,14 @@
 /*
  * Attaching to running processes, and to the children that they already have.
  *
- * A child born while its parent is being attached to may have inherited all,
- * some or none of the events, and nothing tells which. Closing the parent's
- * takes them from the child too, so the cure is to start that parent again.
+ * A child that is forked during the attach to its parent may have inherited all, some
+ * or none of the events, and nothing tells which. Closing the parent's events removes
+ * the child's too, so the attach to that parent is then repeated.
  */
 #include <signal.h>
 
 #include "internal.h"
+#include "system/process.h"
 
 #define MAX_PROCESS_ATTEMPTS	8
 #define MAX_THREAD_ATTEMPTS	1000
@@ -88,7 +89,7 @@ static int attach_through(struct mmap3_session *s, const struct counter *planned
 	return err;
 }
 
-/* Any live thread serves as the way in. @tids holds the candidates that are left. */
+/* The counter can be opened on any live thread. @tids holds the candidates that are left. */
 static int attach_counter(struct mmap3_session *s, const struct counter *planned, pid_t pid,
 			  struct pid_set *tids)
 {
@@ -104,7 +105,7 @@ static int attach_counter(struct mmap3_session *s, const struct counter *planned
 		if (s->can.snapshot)
 			err = mmap3_snapshot_threads(s, pid, tids);
 		else
-			err = mmap3_pids_list(tids, "/proc/%d/task", pid);
+			err = mmap3_proc_list_threads(pid, tids);
 		if (err)
 			return err == -ENOENT ? -ESRCH : err;
 		/* Only the leader is left, so it is a zombie or another thread has just exec'd. */
@@ -135,16 +136,18 @@ static int attach_alone(struct mmap3_session *s, pid_t pid)
 }
 
 /* Leaves in @children those that cannot have inherited the events. No logging of errors. */
-static int attach_parent(struct mmap3_session *s, pid_t pid, struct family *family,
+static int attach_parent(struct mmap3_session *s, pid_t pid, struct process_tree *tree,
 			 struct pid_set *children)
 {
-	int err = mmap3_family_children(family, pid, false, children);
+	int err = mmap3_proc_list_children(tree, pid, false, children);
 	size_t first = s->nr_counters;
 
 	for (int attempt = 1; !err; attempt++) {
 		struct pid_set after __free_pids = {};
 
-		err = attach_alone(s, pid) ?: mmap3_family_children(family, pid, true, &after);
+		err = attach_alone(s, pid);
+		if (!err)
+			err = mmap3_proc_list_children(tree, pid, true, &after);
 		if (err || mmap3_pids_within(&after, children))
 			break;
 		if (attempt == MAX_PROCESS_ATTEMPTS || session_stops(s)) {
@@ -154,28 +157,28 @@ static int attach_parent(struct mmap3_session *s, pid_t pid, struct family *fami
 		}
 		mmap3_counters_close(s, first, NULL, NULL);
 		children->nr = 0;
-		err = mmap3_family_children(family, pid, true, children);
+		err = mmap3_proc_list_children(tree, pid, true, children);
 	}
 	return err;
 }
 
 /* Attach to @pid, and add to @pending the children that need the same. */
-static int attach_member(struct mmap3_session *s, pid_t pid, struct family *family,
+static int attach_member(struct mmap3_session *s, pid_t pid, struct process_tree *tree,
 			 struct pid_set *pending)
 {
 	struct pid_set children __free_pids = {};
-	int err = mmap3_memory_reserve(s, pid);
+	int err = mmap3_budget_reserve(s, pid);
 
 	if (err)
 		return err;
 	if (s->has_proc && !session_has(s, MMAP3_SESSION_NO_CHILDREN))
-		err = attach_parent(s, pid, family, &children);
+		err = attach_parent(s, pid, tree, &children);
 	else
 		err = attach_alone(s, pid);
 
 	if (!err)
 		err = mmap3_pids_add(&s->members, pid);
-	if (err && (mmap3_pids_has(&s->roots, pid) || !mmap3_out_of_reach(err)))
+	if (err && (mmap3_pids_has(&s->roots, pid) || !task_out_of_reach(err)))
 		return mmap3_counter_failed(s, err, pid);
 	if (err == -EACCES || err == -EPERM)
 		session_warn(s, "leaving out child process %d: permission denied", pid);
@@ -189,7 +192,7 @@ static int attach_member(struct mmap3_session *s, pid_t pid, struct family *fami
 int mmap3_attach_roots(struct mmap3_session *s)
 {
 	struct pid_set pending __free_pids = {};
-	struct family family = {};
+	struct process_tree tree = {};
 	int err = 0;
 
 	for (size_t i = 0; i < s->roots.nr; i++)
@@ -200,8 +203,8 @@ int mmap3_attach_roots(struct mmap3_session *s)
 		pid_t pid = pending.pids[--pending.nr];
 
 		if (!mmap3_pids_has(&s->members, pid))
-			err = attach_member(s, pid, &family, &pending);
+			err = attach_member(s, pid, &tree, &pending);
 	}
-	mmap3_family_free(&family);
+	mmap3_process_tree_free(&tree);
 	return err;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* The descriptors of the open events. */
+/* Opening, connecting, enabling and closing the counters. */
 #include "internal.h"
 
-/* Left for reading /proc and for the symbol cache. */
+/* This many descriptors are left for reading /proc and for the symbol cache. */
 #define SPARE_FDS	64
 
 /* Raise the limit once @fd, the newest descriptor, comes near it. */
@@ -51,7 +51,7 @@ int mmap3_counter_open(struct mmap3_session *s, const struct counter *planned, p
 	return 0;
 }
 
-/* A mapping made on any CPU matters to the samples of the chosen ones. */
+/* The tracker runs on every CPU, since a mapping made on any of them matters to all samples. */
 bool mmap3_counter_wanted(const struct mmap3_session *s, int event, const struct ring *ring)
 {
 	return event == TRACKER ? !s->merged : ring->sampled;
@@ -136,7 +136,7 @@ int mmap3_counters_connect(struct mmap3_session *s, size_t first)
 	return err;
 }
 
-int mmap3_counters_switch(struct mmap3_session *s, size_t first, bool trackers, bool on)
+static int switch_counters(struct mmap3_session *s, size_t first, bool trackers, bool on)
 {
 	/* On an unpatched kernel, a thread cloned during the first pass may miss it. */
 	int passes = on && session_per_task(s) && !s->can.attach ? 2 : 1;
@@ -153,14 +153,29 @@ int mmap3_counters_switch(struct mmap3_session *s, size_t first, bool trackers, 
 	return 0;
 }
 
+int mmap3_counters_start_tracking(struct mmap3_session *s, size_t first)
+{
+	return switch_counters(s, first, true, true);
+}
+
+int mmap3_counters_start_sampling(struct mmap3_session *s, size_t first)
+{
+	return switch_counters(s, first, false, true);
+}
+
+int mmap3_counters_stop_sampling(struct mmap3_session *s, size_t first)
+{
+	return switch_counters(s, first, false, false);
+}
+
 void mmap3_counters_close(struct mmap3_session *s, size_t first,
-			  bool (*doomed)(const struct counter *counter, const void *arg),
+			  bool (*should_close)(const struct counter *counter, const void *arg),
 			  const void *arg)
 {
 	size_t kept = first;
 
 	for (size_t i = first; i < s->nr_counters; i++) {
-		if (!doomed || doomed(&s->counters[i], arg))
+		if (!should_close || should_close(&s->counters[i], arg))
 			close(s->counters[i].fd);
 		else
 			s->counters[kept++] = s->counters[i];
@@ -178,7 +193,7 @@ __u64 mmap3_counters_lost(struct mmap3_session *s)
 			__u64 value, lost;
 		} reading;
 
-		if (c->ring && !c->ring->suspect)
+		if (c->ring && !c->ring->loss_checks)
 			continue;
 		if (read(c->fd, &reading, sizeof(reading)) != sizeof(reading))
 			continue;

@@ -5,32 +5,8 @@
  * returns. A CPU's own events die with it, and have to be opened again. A CPU that
  * is added to the machine, as to a virtual one, gets its ring when it is noticed.
  */
-#include <ctype.h>
-#include <stdio.h>
-#include <sys/stat.h>
-
 #include "internal.h"
-
-#define CPU_DIR		"/sys/devices/system/cpu"
-#define MAX_CPUS	65536
-#define LIST_SIZE	4096
-
-/* Take one "N" or "N-M" off a comma-separated @list. */
-static bool next_range(const char **list, unsigned long *first, unsigned long *last)
-{
-	char *end;
-
-	if (!isdigit((unsigned char)**list))
-		return false;
-	*first = strtoul(*list, &end, 10);
-	*last = *first;
-	if (end[0] == '-' && isdigit((unsigned char)end[1]))
-		*last = strtoul(end + 1, &end, 10);
-	if (*first > *last || *last >= MAX_CPUS || (*end && (*end != ',' || !end[1])))
-		return false;
-	*list = end + !!*end;
-	return true;
-}
+#include "system/cpus.h"
 
 static struct ring new_ring(const struct mmap3_session *s, int cpu)
 {
@@ -52,16 +28,9 @@ static int add_range(struct mmap3_session *s, unsigned long first, unsigned long
 /* Counters point to their rings, so the array cannot grow later. */
 static int make_room_for_possible_cpus(struct mmap3_session *s)
 {
-	char possible[LIST_SIZE] = "";
-	const char *list = possible;
-	unsigned long first, last;
 	struct ring *rings;
 
-	mmap3_read_short(possible, sizeof(possible), CPU_DIR "/possible");
-	while (next_range(&list, &first, &last))
-		s->max_rings += last - first + 1;
-	s->max_rings = max(s->max_rings, s->nr_rings);
-
+	s->max_rings = max(mmap3_sys_nr_possible_cpus(), s->nr_rings);
 	rings = reallocarray(s->rings, s->max_rings, sizeof(*rings));
 	if (!rings)
 		return session_no_memory(s);
@@ -69,18 +38,14 @@ static int make_room_for_possible_cpus(struct mmap3_session *s)
 	return 0;
 }
 
-/* Without /sys: the kernel refuses an event on a CPU that cannot exist. */
+/* For a machine without /sys. The kernel refuses an event on a CPU that cannot exist. */
 static unsigned long last_possible_cpu(void)
 {
 	struct perf_event_attr attr = mmap3_dummy_attr();
-	int cpu, fd;
+	int cpu = 1;
 
-	for (cpu = 1; cpu < MAX_CPUS; cpu++) {
-		fd = mmap3_perf_open(&attr, 0, cpu, 0);
-		if (fd < 0)
-			break;
-		close(fd);
-	}
+	while (cpu < MAX_CPUS && !mmap3_perf_try_on(&attr, 0, cpu, 0))
+		cpu++;
 	return cpu - 1;
 }
 
@@ -92,7 +57,7 @@ static int choose_sampled(struct mmap3_session *s)
 	do {
 		unsigned long found = 0;
 
-		if (!next_range(&list, &first, &last))
+		if (!mmap3_cpu_list_next(&list, &first, &last))
 			return session_fail(s, -EINVAL, "'%s' is not a list of CPUs such as 0,2-3",
 					    s->opts.cpus);
 		for (size_t i = 0; i < s->nr_rings; i++) {
@@ -111,13 +76,13 @@ static int choose_sampled(struct mmap3_session *s)
 
 int mmap3_cpus_find(struct mmap3_session *s)
 {
-	unsigned long first, last;
-	char present[LIST_SIZE] = "";
+	char present[CPU_LIST_SIZE];
 	const char *list = present;
+	unsigned long first, last;
 	int err = 0;
 
-	mmap3_read_short(present, sizeof(present), CPU_DIR "/present");
-	while (!err && next_range(&list, &first, &last))
+	mmap3_sys_present_cpus(present);
+	while (!err && mmap3_cpu_list_next(&list, &first, &last))
 		err = add_range(s, first, last);
 	if (!err && !s->nr_rings)
 		err = add_range(s, 0, last_possible_cpu());
@@ -128,30 +93,17 @@ int mmap3_cpus_find(struct mmap3_session *s)
 	return err;
 }
 
-/*
- * The topology directory is made anew each time a CPU comes online, so its
- * inode number also betrays an absence between two looks, as in a suspend.
- */
-static __u64 incarnation(int cpu)
-{
-	struct stat st;
-	char path[64];
-
-	snprintf(path, sizeof(path), CPU_DIR "/cpu%d/topology", cpu);
-	return stat(path, &st) ? 1 : st.st_ino;
-}
-
-/* -ENODEV: the CPU is offline. No logging. */
+/* Returns -ENODEV if the CPU is offline. No logging. */
 static int attach_cpu(struct mmap3_session *s, struct ring *ring)
 {
-	__u64 current = incarnation(ring->cpu);
+	__u64 hotplug_id = mmap3_sys_cpu_hotplug_id(ring->cpu);
 	size_t first = s->nr_counters;
 	int err = mmap3_counters_open_cpu(s, ring);
 
 	if (err)
 		mmap3_counters_close(s, first, NULL, NULL);
 	else
-		ring->incarnation = current;
+		ring->hotplug_id = hotplug_id;
 	return err;
 }
 
@@ -182,14 +134,15 @@ static int cpu_left(struct mmap3_session *s, struct ring *ring)
 	int err;
 
 	session_warn(s, "CPU %d went offline", ring->cpu);
-	ring->suspect = 1;
+	ring->loss_checks = 1;
 	err = mmap3_rings_drain(s);
 	mmap3_counters_close(s, 0, on_ring, ring);
-	ring->incarnation = 0;
+	ring->hotplug_id = 0;
 	return err;
 }
 
-static int cpu_may_have_come(struct mmap3_session *s, struct ring *ring, __u64 since)
+/* Start recording a CPU that has no counters, if it is online by now. */
+static int retry_cpu(struct mmap3_session *s, struct ring *ring, __u64 since)
 {
 	size_t first = s->nr_counters;
 	int err;
@@ -204,9 +157,11 @@ static int cpu_may_have_come(struct mmap3_session *s, struct ring *ring, __u64 s
 			     ring->cpu);
 		return mmap3_rings_note_gap(s, since, 0);
 	}
-	err = mmap3_counters_connect(s, first) ?: mmap3_counters_switch(s, first, true, true);
+	err = mmap3_counters_connect(s, first);
+	if (!err)
+		err = mmap3_counters_start_tracking(s, first);
 	if (!err && s->state == SESSION_STARTED)
-		err = mmap3_counters_switch(s, first, false, true);
+		err = mmap3_counters_start_sampling(s, first);
 	if (err)
 		return err;
 	session_warn(s, "CPU %d came online and is being recorded", ring->cpu);
@@ -224,7 +179,7 @@ static bool has_ring(const struct mmap3_session *s, int cpu)
 	return false;
 }
 
-/* The threads' counters that are bound to CPUs are only for those that were there. */
+/* Whether the threads would need a counter that is bound to this new CPU. None can be added. */
 static bool threads_miss(const struct mmap3_session *s, const struct ring *ring)
 {
 	for (size_t i = 0; i < s->nr_planned; i++)
@@ -242,12 +197,10 @@ static int note_unseen(struct mmap3_session *s, __u64 since)
 /* This recurs at each inspection, so the samples stay doubtful while the CPU is online. */
 static int leave_out(struct mmap3_session *s, int cpu, __u64 since, const char *why)
 {
-	long long online;
-
 	if (!s->warned_left_out)
 		session_warn(s, "CPU %d was added, but is not recorded: %s", cpu, why);
 	s->warned_left_out = true;
-	if (!mmap3_read_number(&online, CPU_DIR "/cpu%d/online", cpu) && !online)
+	if (mmap3_sys_cpu_is_offline(cpu))
 		return 0;
 	return note_unseen(s, since);
 }
@@ -278,15 +231,15 @@ static int cpu_added(struct mmap3_session *s, int cpu, __u64 since)
 
 static int find_added_cpus(struct mmap3_session *s, __u64 since)
 {
-	char present[LIST_SIZE] = "";
+	char present[CPU_LIST_SIZE];
 	const char *list = present;
 	unsigned long first, last;
 	int err = 0;
 
 	if (s->nr_rings == s->max_rings)
 		return 0;
-	mmap3_read_short(present, sizeof(present), CPU_DIR "/present");
-	while (!err && next_range(&list, &first, &last))
+	mmap3_sys_present_cpus(present);
+	while (!err && mmap3_cpu_list_next(&list, &first, &last))
 		for (; first <= last && s->nr_rings < s->max_rings && !err; first++)
 			if (!has_ring(s, first))
 				err = cpu_added(s, first, since);
@@ -303,10 +256,10 @@ int mmap3_cpus_follow(struct mmap3_session *s, __u64 since)
 	for (size_t i = 0; i < s->nr_rings && !err; i++) {
 		struct ring *ring = &s->rings[i];
 
-		if (ring->incarnation && ring->incarnation != incarnation(ring->cpu))
+		if (ring->hotplug_id && ring->hotplug_id != mmap3_sys_cpu_hotplug_id(ring->cpu))
 			err = cpu_left(s, ring);
-		if (!err && !ring->incarnation)
-			err = cpu_may_have_come(s, ring, since);
+		if (!err && !ring->hotplug_id)
+			err = retry_cpu(s, ring, since);
 	}
 	return err;
 }

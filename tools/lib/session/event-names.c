@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "internal.h"
+#include "system/pmus.h"
 
 #define MODIFIERS	"ukhpGH"
 
@@ -138,12 +139,10 @@ static int parse_terms(struct mmap3_session *s, const char *pmu, char *terms, bo
 		} else if (!strcmp(key, "period") || !strcmp(key, "freq")) {
 			attr->freq = key[0] == 'f';
 			attr->sample_period = value;
-		} else if (mmap3_read_short(buf, sizeof(buf), PMU_DIR "/%s/format/%s",
-					    pmu, key) > 0) {
+		} else if (mmap3_sys_pmu_format(pmu, key, buf, sizeof(buf))) {
 			if (!place_bits(attr, buf, value))
 				return session_fail(s, -EINVAL, "%s=%llu does not fit", key, value);
-		} else if (aliases && mmap3_read_short(buf, sizeof(buf), PMU_DIR "/%s/events/%s",
-						       pmu, key) > 0) {
+		} else if (aliases && mmap3_sys_pmu_alias(pmu, key, buf, sizeof(buf))) {
 			err = parse_terms(s, pmu, buf, false, attr);
 			if (err)
 				return err;
@@ -158,30 +157,23 @@ static int parse_terms(struct mmap3_session *s, const char *pmu, char *terms, bo
 static int parse_pmu(struct mmap3_session *s, const char *pmu, char *terms,
 		     struct perf_event_attr *attr)
 {
-	long long type;
-
-	if (mmap3_read_number(&type, PMU_DIR "/%s/type", pmu)) {
-		if (!parse_generic(pmu, attr))
-			return session_fail(s, -EINVAL, "unknown PMU '%s'; see %s", pmu, PMU_DIR);
-	} else {
-		attr->type = type;
-	}
+	/* A generic event may have terms too, as in cycles/period=1000/. */
+	if (mmap3_sys_pmu_type(pmu, &attr->type) && !parse_generic(pmu, attr))
+		return session_fail(s, -EINVAL, "unknown PMU '%s'; see %s", pmu, PMU_DIR);
 	return parse_terms(s, pmu, terms, true, attr);
 }
 
 static int parse_tracepoint(struct mmap3_session *s, const char *system, const char *name,
 			    struct perf_event_attr *attr)
 {
-	long long id;
-	int err = mmap3_read_number(&id, "/sys/kernel/tracing/events/%s/%s/id", system, name);
+	int err = mmap3_sys_tracepoint_id(system, name, &attr->config);
 
 	if (err == -EACCES)
-		return session_fail(s, err, "cannot read /sys/kernel/tracing; run as root");
+		return session_fail(s, err, "cannot read " TRACING_DIR "; run as root");
 	if (err)
 		return session_fail(s, -EINVAL, "unknown event '%s:%s'; %s", system, name,
-				    "for a tracepoint, see /sys/kernel/tracing/events");
+				    "for a tracepoint, see " TRACING_DIR "/events");
 	attr->type = PERF_TYPE_TRACEPOINT;
-	attr->config = id;
 	return 0;
 }
 
@@ -208,7 +200,7 @@ static int parse_modifiers(struct mmap3_session *s, const char *mods, struct eve
 	return 0;
 }
 
-/* Cuts @rest, a copy of the event's name, to pieces. */
+/* @rest is a copy of the event's name, which parsing overwrites. */
 static int parse_event(struct mmap3_session *s, char *rest, struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -229,7 +221,9 @@ static int parse_event(struct mmap3_session *s, char *rest, struct event *event)
 					    "try cycles or cpu-clock, or see mmap3-record(1)");
 		err = parse_tracepoint(s, name, strsep(&rest, ":"), attr);
 	}
-	return err ?: parse_modifiers(s, rest ?: "", event);
+	if (err)
+		return err;
+	return parse_modifiers(s, rest ?: "", event);
 }
 
 /* Up to the first comma that is not between slashes. */

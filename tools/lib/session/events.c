@@ -2,13 +2,14 @@
 /*
  * From options to attributes that the kernel accepts.
  *
- * The side-band records come from a tracker, an event that samples nothing, so
- * that they can start before the snapshot and sampling after it. The tracker's
- * records have the first event's layout, and the file shows the two as one.
+ * The side-band records come from the tracker, so that they can start before the
+ * snapshot and sampling after it. The tracker's records have the first event's
+ * layout, and the file shows the two as one event.
  */
 #include <stdio.h>
 
 #include "internal.h"
+#include "system/kernel.h"
 
 #define DEFAULT_FREQUENCY	4000
 
@@ -49,7 +50,7 @@ static bool lists_every_child(const struct mmap3_session *s)
 	/* A cgroup's new process may have a parent that we never saw. */
 	if (s->target == TARGET_CGROUP || session_has(s, MMAP3_SESSION_MMAP_ON_FORK))
 		return true;
-	/* This dearer way is then the only one to be exact when other threads race with a fork. */
+	/* Without exact_fork, only this costlier way is right when other threads race with a fork. */
 	return !s->can.exact_fork;
 }
 
@@ -85,14 +86,17 @@ static void set_rate(const struct mmap3_session *s, struct perf_event_attr *attr
 		attr->sample_period = 1;
 	if (!attr->sample_period) {
 		attr->freq = !s->opts.period;
-		attr->sample_period = s->opts.period ?: s->opts.frequency ?: DEFAULT_FREQUENCY;
+		if (attr->freq)
+			attr->sample_freq = s->opts.frequency ?: DEFAULT_FREQUENCY;
+		else
+			attr->sample_period = s->opts.period;
 	}
 	/* With PERF_SAMPLE_PERIOD, a software event would ignore a fixed period. */
 	if (!attr->freq)
 		return;
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
 
-	if (mmap3_read_number(&limit, "/proc/sys/kernel/perf_event_max_sample_rate"))
+	if (mmap3_sys_perf_setting("max_sample_rate", &limit))
 		limit = attr->sample_freq == MMAP3_FREQUENCY_MAX ? DEFAULT_FREQUENCY : -1;
 	if (attr->sample_freq <= (__u64)limit)
 		return;
@@ -116,7 +120,7 @@ static int mark_user_only(struct event *event)
 }
 
 /* Complete @event and try it, leaving out the kernel if that is all that is denied. */
-static int settle(const struct mmap3_session *s, struct event *event)
+static int complete_event(const struct mmap3_session *s, struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
 	int err;
@@ -134,7 +138,9 @@ static int settle(const struct mmap3_session *s, struct event *event)
 		attr->exclude_kernel = 1;
 		attr->exclude_callchain_kernel = 1;
 		attr->exclude_hv = 1;
-		err = mark_user_only(event) ?: mmap3_perf_try(attr);
+		if (mark_user_only(event))
+			return -ENOMEM;
+		err = mmap3_perf_try(attr);
 	}
 	/* Some PMUs cannot count in guests. */
 	if (err == -EOPNOTSUPP && !attr->exclude_host) {
@@ -144,7 +150,7 @@ static int settle(const struct mmap3_session *s, struct event *event)
 	return err;
 }
 
-static bool has_cycles(void)
+static const char *default_event(void)
 {
 	struct perf_event_attr attr = mmap3_dummy_attr();
 
@@ -152,7 +158,7 @@ static bool has_cycles(void)
 	attr.config = PERF_COUNT_HW_CPU_CYCLES;
 	attr.sample_period = 1000000;
 	attr.exclude_guest = 1;
-	return !mmap3_perf_try(&attr);
+	return mmap3_perf_try(&attr) ? "cpu-clock" : "cycles";
 }
 
 int mmap3_events_prepare(struct mmap3_session *s)
@@ -161,7 +167,7 @@ int mmap3_events_prepare(struct mmap3_session *s)
 	int err;
 
 	s->tracker = mmap3_dummy_attr();
-	err = mmap3_parse_events(s, s->opts.events ?: has_cycles() ? "cycles" : "cpu-clock");
+	err = mmap3_parse_events(s, s->opts.events ?: default_event());
 	if (err)
 		return err;
 
@@ -173,7 +179,7 @@ int mmap3_events_prepare(struct mmap3_session *s)
 	for (size_t i = 0; i < s->nr_events; i++) {
 		struct event *event = &s->events[i];
 
-		err = settle(s, event);
+		err = complete_event(s, event);
 		if (err)
 			return session_fail(s, err == -EINVAL ? -EOPNOTSUPP : err,
 					    "cannot sample %s: %s", event->name,
@@ -209,7 +215,7 @@ struct perf_event_attr mmap3_counter_attr(const struct mmap3_session *s,
 	return attr;
 }
 
-/* The first event also answers for the trackers, and for the snapshots' handle. */
+/* The first event also gets the IDs of the trackers, and of the holder that takes snapshots. */
 static int collect_ids(const struct mmap3_session *s, int event, __u64 *ids, size_t *nr)
 {
 	*nr = 0;
@@ -233,8 +239,9 @@ int mmap3_events_describe(struct mmap3_session *s)
 
 		if (!i)
 			set_side_band(s, &attr);
-		err = collect_ids(s, i, ids, &nr) ?:
-		      mmap3_writer_add_event(s->writer, &attr, s->events[i].name, ids, nr);
+		err = collect_ids(s, i, ids, &nr);
+		if (!err)
+			err = mmap3_writer_add_event(s->writer, &attr, s->events[i].name, ids, nr);
 	}
 	free(ids);
 	return mmap3_output_result(s, err);

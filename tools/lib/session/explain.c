@@ -1,26 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* Messages, and the causes behind the kernel's terse errors. */
-#include <limits.h>
+/* The causes behind the terse errors of perf_event_open() and of mapping a ring. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
-#include "internal.h"
+#include "perf-event.h"
+#include "system/kernel.h"
 
 #define PARANOID	"kernel.perf_event_paranoid"
-
-void mmap3_session_log(const struct mmap3_session *s, enum mmap3_log_level level,
-		       const char *fmt, ...)
-{
-	char message[PATH_MAX + 2 * REASON_SIZE];
-	va_list args;
-
-	if (!s->opts.log)
-		return;
-	va_start(args, fmt);
-	vsnprintf(message, sizeof(message), fmt, args);
-	va_end(args);
-	s->opts.log(s->opts.log_ctx, level, message);
-}
 
 static const char *__printf(2, 3) say(char why[REASON_SIZE], const char *fmt, ...)
 {
@@ -32,17 +19,25 @@ static const char *__printf(2, 3) say(char why[REASON_SIZE], const char *fmt, ..
 	return why;
 }
 
+/* The highest perf_event_paranoid at which an unprivileged user may open the event */
+static int level_needed(const struct perf_event_attr *attr, pid_t pid)
+{
+	if (pid == -1)
+		return 0;
+	return attr->exclude_kernel ? 2 : 1;
+}
+
 static const char *explain_denial(const struct perf_event_attr *attr, pid_t pid,
 				  char why[REASON_SIZE])
 {
-	int needed = pid == -1 ? 0 : attr->exclude_kernel ? 2 : 1;
+	int needed = level_needed(attr, pid);
 	long long level;
 
-	/* What works on the recorder itself was denied for the target's sake. */
+	/* If the event can be opened on the recorder itself, the target is the cause. */
 	if (pid > 0 && !mmap3_perf_try(attr))
 		return say(why, "%s; run as its user or as root",
 			   "it is another user's, or not dumpable (setuid, PR_SET_DUMPABLE)");
-	if (mmap3_read_number(&level, "/proc/sys/kernel/perf_event_paranoid"))
+	if (mmap3_sys_perf_setting("paranoid", &level))
 		return say(why, "permission denied; it takes CAP_PERFMON or %s=%d",
 			   PARANOID, needed);
 	/* Level 3 is Debian's, and CAP_PERFMON does not get past it. */
@@ -96,7 +91,7 @@ const char *mmap3_explain_ring(int err, char why[REASON_SIZE])
 	if (err != -EPERM)
 		return say(why, "%s; use smaller rings (-m)", strerror(-err));
 	getrlimit(RLIMIT_MEMLOCK, &limit);
-	mmap3_read_number(&per_cpu, "/proc/sys/kernel/perf_event_mlock_kb");
+	mmap3_sys_perf_setting("mlock_kb", &per_cpu);
 	return say(why, "%s (%lld KiB per CPU) plus ulimit -l (%llu KiB); %s",
 		   "that exceeds the locked-memory limit, kernel.perf_event_mlock_kb", per_cpu,
 		   (unsigned long long)limit.rlim_cur / 1024,

@@ -1,30 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /*
- * The parts of a recording session. A function that takes the session and fails
- * has logged why, unless its comment says otherwise.
+ * What the files of a recording session share. A function that takes the session and
+ * fails has logged why, unless its comment says otherwise.
+ *
+ * An event is what the user asked to sample. A counter is one descriptor from
+ * perf_event_open(): an event needs one for each thread or CPU. Side-band records are
+ * all but the samples, such as mappings and forks. The tracker is an extra event that
+ * samples nothing and writes those.
  */
 #ifndef MMAP3_SESSION_INTERNAL_H
 #define MMAP3_SESSION_INTERNAL_H
 
-#include <limits.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
-#include <time.h>
-#include <unistd.h>
 
 #include <mmap3/session.h>
 
-#include "procfs.h"
-#include "writer.h"
+#include "base/files.h"
+#include "base/pids.h"
+#include "clock.h"
+#include "perf-event.h"
+#include "write/writer.h"
 
-#define NSEC_PER_MSEC		1000000ULL
-#define NSEC_PER_SEC		1000000000ULL
-#define SESSION_CLOCK		CLOCK_MONOTONIC
 #define DEFAULT_RING_BYTES	(512 * 1024)
-#define REASON_SIZE		512
-#define PMU_DIR			"/sys/bus/event_source/devices"
 
 enum target {
 	TARGET_COMMAND,
@@ -33,13 +33,7 @@ enum target {
 	TARGET_SYSTEM,
 };
 
-/* What the kernel offers, less what the caller has declined. */
-struct abilities {
-	bool mmap3, munmap, mmap_on_fork, file_id, exact_fork, attach, snapshot;
-	bool percpu_output, build_id, lost_count;
-};
-
-/* An event to sample. @chose_mode: its name says whether to sample the kernel. */
+/* An event to sample. @chose_mode: its name has a modifier for user or kernel mode. */
 struct event {
 	struct perf_event_attr attr;
 	char *name;
@@ -47,24 +41,23 @@ struct event {
 };
 
 /*
- * One CPU's ring. It belongs to a disabled event on the recorder itself, so it
- * does not depend on any target's lifetime, or on the CPU being online.
+ * One CPU's ring. It belongs to a disabled event on the recorder itself, its holder,
+ * so it does not depend on any target's lifetime, or on the CPU being online.
  */
 struct ring {
 	struct perf_event_mmap_page *page;
 	__u64 head, tail;
-	/* Changes whenever the CPU comes online; 0 while it has no counters. */
-	__u64 incarnation;
+	/* The CPU's hotplug ID when its counters were opened, or 0 while it has none. */
+	__u64 hotplug_id;
 	int cpu, fd;
 	bool sampled;
-	/* For how many more rounds to ask the kernel whether it overflowed. */
-	int suspect;
+	/* For how many more rounds to ask the kernel whether the ring has overflowed. */
+	int loss_checks;
 };
 
-/* As an index of an event: the one that only writes the side-band records. */
+/* In place of an event's index: the tracker */
 #define TRACKER		(-1)
 
-/* An event as it is opened. */
 struct counter {
 	/* Its CPU's, or NULL if it follows its thread and writes to all of them. */
 	struct ring *ring;
@@ -77,10 +70,11 @@ struct counter {
 	bool samples_only;
 };
 
+/* The command that the session runs */
 struct workload {
 	pid_t pid;
-	/* Holds the child back before exec, and brings back exec's errno. */
-	int gate;
+	/* The child waits on this socket before its exec, and sends back exec's errno. */
+	int socket;
 	int pidfd;
 };
 
@@ -94,7 +88,7 @@ struct mmap3_session {
 	struct event *events;
 	size_t nr_events;
 	struct perf_event_attr tracker;
-	/* There are no trackers: the first event does their work as well. */
+	/* There is no tracker: the first event writes the side-band records as well. */
 	bool merged;
 
 	/* What to open on each thread, unless the target is the machine or a cgroup. */
@@ -123,14 +117,16 @@ struct mmap3_session {
 	int cgroup_fd;
 	bool has_proc;
 	struct workload workload;
-	/* Kernel memory for the events of the processes attached to, and what there was for it. */
+	/* The kernel memory that the attach needs so far, and how much was available for it. */
 	__u64 memory_planned, memory_available;
 
 	char *snapshot_buf;
-	bool in_snapshot, needs_repair, warned_hidden;
-	/* A snapshot was given up, and another one would wait as it did. */
-	bool abandoned;
-	__u64 next_repair;
+	bool in_snapshot, warned_hidden;
+	/* The user interrupted a snapshot that was blocked. Another one would block too. */
+	bool snapshot_abandoned;
+	/* Records were lost, so all is to be described again, but not before that time. */
+	bool needs_snapshot;
+	__u64 next_snapshot;
 	/* The processes that share their address space, and when to describe them again. */
 	struct pid_set sharers;
 	__u64 next_recheck, recheck_delay;
@@ -147,10 +143,7 @@ struct mmap3_session {
 
 static inline __u64 session_now(void)
 {
-	struct timespec ts;
-
-	clock_gettime(SESSION_CLOCK, &ts);
-	return ts.tv_sec * NSEC_PER_SEC + ts.tv_nsec;
+	return clock_ns(SESSION_CLOCK);
 }
 
 static inline bool session_has(const struct mmap3_session *s, __u64 flags)
@@ -175,19 +168,14 @@ static inline bool session_interrupted(const struct mmap3_session *s)
 	return session_stops(s) || (s->opts.interrupted && *s->opts.interrupted);
 }
 
-static inline void close_fd(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
+/* The files follow in order: each calls only those above it. */
 
-/* explain.c */
+/* log.c */
 void mmap3_session_log(const struct mmap3_session *s, enum mmap3_log_level level,
 		       const char *fmt, ...) __printf(3, 4);
 #define session_warn(s, ...)		mmap3_session_log(s, MMAP3_LOG_WARNING, __VA_ARGS__)
 #define session_info(s, ...)		mmap3_session_log(s, MMAP3_LOG_INFO, __VA_ARGS__)
-/* Evaluates to @err, which it reads first. */
+/* Log an error and evaluate to @err, which is read first, in case it is -errno. */
 #define session_fail(s, err, ...) ({				\
 	int err_ = (err);					\
 								\
@@ -199,19 +187,27 @@ void mmap3_session_log(const struct mmap3_session *s, enum mmap3_log_level level
 
 #define FEWER_EVENTS	"Use -a or -G CGROUP, whose events are per CPU and not per thread."
 
-/* Cause and remedy, in @why, of a failed perf_event_open() on @pid, or mmap() of a ring. */
-const char *mmap3_explain_open(int err, const struct perf_event_attr *attr, pid_t pid,
-			       char why[REASON_SIZE]);
-const char *mmap3_explain_ring(int err, char why[REASON_SIZE]);
+/* workload.c */
+int mmap3_pidfd_open(pid_t pid);
+int mmap3_workload_fork(struct mmap3_session *s);
+int mmap3_workload_exec(struct mmap3_session *s);
+/* Reaps the command if it has exited. */
+bool mmap3_workload_exited(struct mmap3_session *s);
+void mmap3_workload_end(struct mmap3_session *s);
 
-/* probe.c: no logging here */
-int mmap3_perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
-/* Whether the caller could open @attr on itself. */
-int mmap3_perf_try(const struct perf_event_attr *attr);
-/* A disabled event that counts nothing and needs no privilege. */
-struct perf_event_attr mmap3_dummy_attr(void);
-/* @flags are the session's, of which some decline an ability. */
-int mmap3_find_abilities(struct abilities *can, __u64 flags);
+/* output.c, which writes through sink.c */
+int mmap3_output_open(struct mmap3_session *s);
+/* Give the file its name. *@path is set to that if it is a regular file, or else to NULL. */
+int mmap3_output_commit(struct mmap3_session *s, const char **path);
+/* Append to the recording. This changes @iov. */
+int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr);
+/* Pass on a result of the writer, logging an error unless that has been done. */
+int mmap3_output_result(struct mmap3_session *s, int err);
+int mmap3_output_finish(struct mmap3_session *s);
+void mmap3_output_close(struct mmap3_session *s);
+
+/* kernel.c: write the mappings and build IDs of the kernel, its modules and the vDSO */
+int mmap3_describe_kernel(struct mmap3_session *s);
 
 /* event-names.c: appends to s->events */
 int mmap3_parse_events(struct mmap3_session *s, const char *list);
@@ -221,15 +217,11 @@ int mmap3_events_prepare(struct mmap3_session *s);
 /* The attributes with which @counter is opened. */
 struct perf_event_attr mmap3_counter_attr(const struct mmap3_session *s,
 					  const struct counter *counter);
+/* Tell the writer of the events. */
 int mmap3_events_describe(struct mmap3_session *s);
 
-/* plan.c */
-int mmap3_plan_counters(struct mmap3_session *s);
-/* What follows "because" in the reason for a counter on each CPU, or NULL if there is none. */
-const char *mmap3_plan_why_per_cpu(const struct mmap3_session *s);
-
 /* counters.c */
-/* mmap3_perf_open() that keeps RLIMIT_NOFILE out of the way. No logging. */
+/* mmap3_perf_open() that raises RLIMIT_NOFILE when it gets close. No logging. */
 int mmap3_session_open_event(struct mmap3_session *s, const struct perf_event_attr *attr,
 			     pid_t pid, int cpu, unsigned long flags);
 /* Open one counter like @planned. A failure is not logged: see mmap3_counter_failed(). */
@@ -237,35 +229,68 @@ int mmap3_counter_open(struct mmap3_session *s, const struct counter *planned, p
 /* Open all that a thread needs, or a whole CPU. No logging either. */
 int mmap3_counters_open_thread(struct mmap3_session *s, pid_t tid);
 int mmap3_counters_open_cpu(struct mmap3_session *s, struct ring *ring);
+/* Whether @event needs a counter on the CPU of @ring */
 bool mmap3_counter_wanted(const struct mmap3_session *s, int event, const struct ring *ring);
+/* Log why a counter could not be opened on @pid, and return the error for the caller. */
 int mmap3_counter_failed(struct mmap3_session *s, int err, pid_t pid);
 /* Let the counters that follow their threads write to a ring that is new. */
 int mmap3_counters_add_ring(struct mmap3_session *s, const struct ring *ring);
 /* Each of these applies to the counters from index @first on. */
 int mmap3_counters_connect(struct mmap3_session *s, size_t first);
-int mmap3_counters_switch(struct mmap3_session *s, size_t first, bool trackers, bool on);
-/* Close those that @doomed selects, or without it all. */
+int mmap3_counters_start_tracking(struct mmap3_session *s, size_t first);
+int mmap3_counters_start_sampling(struct mmap3_session *s, size_t first);
+int mmap3_counters_stop_sampling(struct mmap3_session *s, size_t first);
+/* Close those for which @should_close is true, or all if it is NULL. */
 void mmap3_counters_close(struct mmap3_session *s, size_t first,
-			  bool (*doomed)(const struct counter *counter, const void *arg),
+			  bool (*should_close)(const struct counter *counter, const void *arg),
 			  const void *arg);
-/* How many more records were dropped by the counters that may write to a suspect ring. */
+/* How many records were dropped since the last call. It skips rings with no loss checks due. */
 __u64 mmap3_counters_lost(struct mmap3_session *s);
 
+/* plan.c: fill in s->plan */
+int mmap3_plan_counters(struct mmap3_session *s);
+/* Why the plan has a counter for each CPU, as words to follow "because". NULL if it has not. */
+const char *mmap3_plan_why_per_cpu(const struct mmap3_session *s);
+
+/* budget.c: fail if the counters for every thread of @pid would not fit into memory */
+int mmap3_budget_reserve(struct mmap3_session *s, pid_t pid);
+
+/* sharers.c: no logging. The records are whole, but may be split between two pieces. */
+int mmap3_sharers_find(struct mmap3_session *s, const struct iovec *pieces, size_t nr);
+
+/* rings.c */
+int mmap3_rings_open(struct mmap3_session *s);
+/* Open and map one more. No logging. */
+int mmap3_ring_open(struct mmap3_session *s, struct ring *ring);
+/* Write out all that the rings hold. */
+int mmap3_rings_drain(struct mmap3_session *s);
+/* Note that @count or, if 0, an unknown number of records are missing, and plan a snapshot. */
+int mmap3_rings_note_gap(struct mmap3_session *s, __u64 since, __u64 count);
+void mmap3_rings_close(struct mmap3_session *s);
+
 /* cpus.c */
+/* Fill in s->rings, with one that is not opened yet for each CPU. */
 int mmap3_cpus_find(struct mmap3_session *s);
 /* Open counters on every online CPU. */
 int mmap3_cpus_attach(struct mmap3_session *s);
 /* Deal with the CPUs that have been added, have left or have come back after @since. */
 int mmap3_cpus_follow(struct mmap3_session *s, __u64 since);
 
-/* rings.c */
-int mmap3_rings_open(struct mmap3_session *s);
-/* Open and map one more. No logging. */
-int mmap3_ring_open(struct mmap3_session *s, struct ring *ring);
-int mmap3_rings_drain(struct mmap3_session *s);
-/* Note that @count or, if 0, an unknown number of records are missing, and plan a snapshot. */
-int mmap3_rings_note_gap(struct mmap3_session *s, __u64 since, __u64 count);
-void mmap3_rings_close(struct mmap3_session *s);
+/* snapshot-call.c: into s->snapshot_buf. -EINTR if the session was stopped. No logging of errors. */
+int mmap3_snapshot_call(struct mmap3_session *s, struct perf_event_snapshot *request);
+
+/* snapshot.c, which uses snapshot-proc.c on a kernel without the ioctl */
+/* Describe all that is being recorded. */
+int mmap3_snapshot_all(struct mmap3_session *s);
+/* Describe the processes that have moved into the cgroup. */
+int mmap3_snapshot_new_members(struct mmap3_session *s);
+/* Describe the processes that shared their address space, if it is time to. */
+int mmap3_snapshot_sharers(struct mmap3_session *s);
+/* Add some threads of @pid, as the kernel lists them. No logging. */
+int mmap3_snapshot_threads(struct mmap3_session *s, pid_t pid, struct pid_set *tids);
+
+/* attach-threads.c: for kernels without the ioctl; no logging of errors */
+int mmap3_attach_threads(struct mmap3_session *s, pid_t pid);
 
 /* attach.c */
 int mmap3_roots_find(struct mmap3_session *s);
@@ -273,63 +298,7 @@ int mmap3_roots_find(struct mmap3_session *s);
 void mmap3_roots_prune(struct mmap3_session *s);
 int mmap3_attach_roots(struct mmap3_session *s);
 
-/* attach-threads.c: for kernels without the ioctl; no logging of errors */
-int mmap3_attach_threads(struct mmap3_session *s, pid_t pid);
-
-/* memory.c: refuses if the events for every thread of @pid would not fit */
-int mmap3_memory_reserve(struct mmap3_session *s, pid_t pid);
-
-/* cgroup.c */
-/* Where the hierarchy that has @controller is mounted. No logging. */
-bool mmap3_cgroup_hierarchy(const char *controller, char root[PATH_MAX]);
-/* The directory of cgroup @name, for the caller to free. No logging. */
-int mmap3_cgroup_find(const char *name, char **path);
-int mmap3_cgroup_open(struct mmap3_session *s);
-int mmap3_cgroup_list(const char *path, struct pid_set *pids);
-
-/* snapshot.c */
-/* Describe all that is being recorded. */
-int mmap3_snapshot_all(struct mmap3_session *s);
-/* Describe the processes that have moved into the cgroup. */
-int mmap3_snapshot_newcomers(struct mmap3_session *s);
-/* Describe the processes that shared their address space, if it is time to. */
-int mmap3_snapshot_sharers(struct mmap3_session *s);
-/* Some threads of @pid, from the kernel. No logging. */
-int mmap3_snapshot_threads(struct mmap3_session *s, pid_t pid, struct pid_set *tids);
-
-/* snapshot-call.c: into s->snapshot_buf. -EINTR if the session was stopped. No logging of errors. */
-int mmap3_snapshot_call(struct mmap3_session *s, struct perf_event_snapshot *request);
-
-/* sharers.c: no logging. The records are whole, but may be split between two pieces. */
-int mmap3_sharers_find(struct mmap3_session *s, const struct iovec *pieces, size_t nr);
-
-/* snapshot-proc.c: @files caches identities between calls, and starts as NULL. No logging. */
-int mmap3_snapshot_proc(struct mmap3_session *s, pid_t pid, void **files);
-void mmap3_snapshot_proc_forget(void *files);
-
-/* kernel.c */
-int mmap3_describe_kernel(struct mmap3_session *s);
-
-/* output.c */
-int mmap3_output_open(struct mmap3_session *s);
-/* Give the file its name. Returns its path if it is a regular file, in @path. */
-int mmap3_output_commit(struct mmap3_session *s, const char **path);
-/* Append to the recording. @iov is used up. */
-int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr);
-/* Pass on a result of the writer, logging an error unless that has been done. */
-int mmap3_output_result(struct mmap3_session *s, int err);
-int mmap3_output_finish(struct mmap3_session *s);
-void mmap3_output_close(struct mmap3_session *s);
-
-/* run.c */
+/* run.c, which session.c follows */
 void mmap3_session_finish_keeper(struct mmap3_session *s);
-
-/* workload.c */
-int mmap3_pidfd_open(pid_t pid);
-int mmap3_workload_fork(struct mmap3_session *s);
-int mmap3_workload_exec(struct mmap3_session *s);
-/* Reaps the command if it has exited. */
-bool mmap3_workload_exited(struct mmap3_session *s);
-void mmap3_workload_end(struct mmap3_session *s);
 
 #endif /* MMAP3_SESSION_INTERNAL_H */

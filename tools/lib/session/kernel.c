@@ -1,21 +1,31 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* What a reader needs to name addresses in the kernel, its modules and the vDSO. */
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <link.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 
 #include <mmap3/symbols.h>
 
 #include "internal.h"
+#include "names/kallsyms.h"
+#include "system/kernel.h"
 
-#define Native_Ehdr ElfW(Ehdr)
+int mmap3_kernel_identity(__u8 id[20], __u8 *id_size, __u64 *text)
+{
+	struct build_id whole;
+	int err = mmap3_sys_kernel_build_id(&whole);
+
+	*id_size = min(whole.size, (__u8)20);
+	memset(id, 0, 20);
+	memcpy(id, whole.bytes, *id_size);
+	if (text)
+		mmap3_kallsyms_address("_text", text);
+	return err;
+}
 
 static int describe_vdso(struct mmap3_writer *writer)
 {
-	const Native_Ehdr *image = (void *)getauxval(AT_SYSINFO_EHDR);
-	const void *id;
+	size_t image_size;
+	const void *id, *image = mmap3_sys_vdso(&image_size);
 	ssize_t size;
 	int err = 0;
 	Elf *elf;
@@ -23,7 +33,7 @@ static int describe_vdso(struct mmap3_writer *writer)
 	if (!image)
 		return 0;
 	elf_version(EV_CURRENT);
-	elf = elf_memory((char *)image, image->e_shoff + image->e_shnum * image->e_shentsize);
+	elf = elf_memory((char *)image, image_size);
 	size = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
 	if (size > 0)
 		err = mmap3_writer_build_id(writer, "[vdso]", false, id, size);
@@ -31,43 +41,21 @@ static int describe_vdso(struct mmap3_writer *writer)
 	return err;
 }
 
-static int describe_module(struct mmap3_writer *writer, const char *name, __u64 addr, __u64 size)
+static int describe_module(const struct loaded_module *module, void *writer)
 {
-	struct {
-		Elf32_Nhdr header;
-		char owner[4];
-		__u8 id[20];
-	} note;
-	char label[80], path[128];
-	int fd, err = 0;
+	struct build_id id;
+	char label[80];
 
-	snprintf(label, sizeof(label), "[%s]", name);
-	snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", name);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0 && read(fd, &note, sizeof(note)) == sizeof(note) &&
-	    note.header.n_descsz == sizeof(note.id))
-		err = mmap3_writer_build_id(writer, label, true, note.id, sizeof(note.id));
-	close_fd(&fd);
-	return err ?: mmap3_writer_kernel_map(writer, label, addr, size, 0);
-}
-
-static int describe_modules(struct mmap3_writer *writer)
-{
-	char *text;
-	int err = 0;
-
-	if (mmap3_read_whole(&text, "/proc/modules"))
+	if (!module->addr)
 		return 0;
-	for (char *rest = text; rest && !err; ) {
-		unsigned long long size, addr;
-		char name[64];
+	snprintf(label, sizeof(label), "[%s]", module->name);
+	if (!mmap3_sys_module_build_id(module->name, &id)) {
+		int err = mmap3_writer_build_id(writer, label, true, id.bytes, id.size);
 
-		if (sscanf(strsep(&rest, "\n"), "%63s %llu %*s %*s %*s %llx",
-			   name, &size, &addr) == 3 && addr)
-			err = describe_module(writer, name, addr, size);
+		if (err)
+			return err;
 	}
-	free(text);
-	return err;
+	return mmap3_writer_kernel_map(writer, label, module->addr, module->size, 0);
 }
 
 static bool samples_kernel(const struct mmap3_session *s)
@@ -92,12 +80,15 @@ int mmap3_describe_kernel(struct mmap3_session *s)
 
 	err = describe_vdso(s->writer);
 	if (!err && id_size)
-		err = mmap3_writer_build_id(s->writer, "[kernel.kallsyms]", true, id, id_size);
-	/* Finding the end of the text would take all of kallsyms. Modules are laid over it. */
+		err = mmap3_writer_build_id(s->writer, KERNEL_NAME, true, id, id_size);
+	/*
+	 * Finding the end of the text would mean reading all of kallsyms. So the mapping runs
+	 * to the end of memory, and the modules' mappings replace parts of it.
+	 */
 	if (!err)
-		err = mmap3_writer_kernel_map(s->writer, "[kernel.kallsyms]_text", text,
+		err = mmap3_writer_kernel_map(s->writer, KERNEL_NAME "_text", text,
 					      sampled ? ~text : 0, text);
 	if (!err && text)
-		err = describe_modules(s->writer);
+		err = mmap3_sys_for_each_module(describe_module, s->writer);
 	return mmap3_output_result(s, err);
 }

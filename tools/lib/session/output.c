@@ -150,8 +150,9 @@ int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr)
 
 	for (size_t i = 0; i < nr; i++)
 		size += iov[i].iov_len;
-	err = mmap3_writer_reserve(s->writer, size, &offset) ?:
-	      mmap3_sink_write(&s->output->sink, iov, nr, offset);
+	err = mmap3_writer_reserve(s->writer, size, &offset);
+	if (!err)
+		err = mmap3_sink_write(&s->output->sink, iov, nr, offset);
 	if (!err)
 		s->stats.bytes = mmap3_writer_size(s->writer);
 	return mmap3_output_result(s, err);

@@ -5,9 +5,8 @@
  * With attr.percpu_output, one counter follows the thread and writes to the ring
  * of the CPU that it is on. Without, the thread needs a counter for every CPU.
  */
-#include <glob.h>
-
 #include "internal.h"
+#include "system/pmus.h"
 
 static int add(struct mmap3_session *s, struct counter counter)
 {
@@ -35,20 +34,14 @@ static int add_for_all_cpus(struct mmap3_session *s, struct counter counter)
 	return mmap3_perf_try(&attr) ? -EOPNOTSUPP : add(s, counter);
 }
 
-static int add_per_pmu(struct mmap3_session *s, int event, const glob_t *cpus_files)
+static int add_per_pmu(struct mmap3_session *s, int event, const __u32 *types, int nr)
 {
 	int err = 0;
 
-	for (size_t i = 0; i < cpus_files->gl_pathc && !err; i++) {
-		const char *path = cpus_files->gl_pathv[i];
-		long long type;
-
-		if (mmap3_read_number(&type, "%.*s/type", (int)(strrchr(path, '/') - path), path))
-			return -EOPNOTSUPP;
+	for (int i = 0; i < nr && !err; i++)
 		err = add_for_all_cpus(s, (struct counter){
-			.event = event, .pmu = type, .samples_only = i > 0,
+			.event = event, .pmu = types[i], .samples_only = i > 0,
 		});
-	}
 	return err;
 }
 
@@ -58,20 +51,17 @@ static int add_per_pmu(struct mmap3_session *s, int event, const glob_t *cpus_fi
  */
 static int add_for_cores(struct mmap3_session *s, int event)
 {
-	glob_t cpus_files = {};
-	int result = glob(PMU_DIR "/*/cpus", GLOB_ERR, NULL, &cpus_files);
-	int err;
+	__u32 *types;
+	int err, nr = mmap3_sys_core_pmus(&types);
 
-	if (result && (result != GLOB_NOMATCH || access(PMU_DIR, R_OK)))
+	/* A raw event has no field in which to name a PMU. */
+	if (nr < 0 || (nr > 1 && s->events[event].attr.type == PERF_TYPE_RAW))
 		err = -EOPNOTSUPP;
-	else if (cpus_files.gl_pathc <= 1)
-		err = add_for_all_cpus(s, (struct counter){ .event = event });
-	else if (s->events[event].attr.type == PERF_TYPE_RAW)
-		/* It has no field for a PMU. */
-		err = -EOPNOTSUPP;
+	else if (nr > 1)
+		err = add_per_pmu(s, event, types, nr);
 	else
-		err = add_per_pmu(s, event, &cpus_files);
-	globfree(&cpus_files);
+		err = add_for_all_cpus(s, (struct counter){ .event = event });
+	free(types);
 	return err;
 }
 
@@ -89,7 +79,7 @@ static bool counts_on_cores(const struct perf_event_attr *attr)
 static bool may_fire_in_other_task(const struct event *event)
 {
 	return event->attr.type == PERF_TYPE_TRACEPOINT &&
-	       (!strncmp(event->name, "sched:", strlen("sched:")) || strchr(event->name, '/'));
+	       (starts_with(event->name, "sched:") || strchr(event->name, '/'));
 }
 
 /* -EOPNOTSUPP if @event needs a counter for each CPU. */

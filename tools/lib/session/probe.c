@@ -1,126 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* What the running kernel offers, found by trying it: the numbers are provisional. */
-#include <fcntl.h>
+/* mmap3_probe(): trying one feature, and saying why it does not work. */
 #include <liburing.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include <mmap3/symbols.h>
 
 #include "internal.h"
+#include "system/cgroup.h"
+#include "system/process.h"
 
 #define NOT_PATCHED	"the kernel lacks this part of the MMAP3 series; boot one with it applied"
-
-int mmap3_perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
-{
-	/* The kernel may write to attr.size. */
-	struct perf_event_attr copy = *attr;
-	int fd = syscall(SYS_perf_event_open, &copy, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
-
-	return fd < 0 ? -errno : fd;
-}
-
-static int opened(int fd)
-{
-	if (fd < 0)
-		return fd;
-	close(fd);
-	return 0;
-}
-
-int mmap3_perf_try(const struct perf_event_attr *attr)
-{
-	return opened(mmap3_perf_open(attr, 0, -1, 0));
-}
-
-struct perf_event_attr mmap3_dummy_attr(void)
-{
-	return (struct perf_event_attr){
-		.type = PERF_TYPE_SOFTWARE,
-		/* All that we use, and a size that every reader accepts. */
-		.size = PERF_ATTR_SIZE_VER5,
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-		.disabled = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = SESSION_CLOCK,
-	};
-}
-
-/* A kernel that gives @bit another meaning would also accept it on its own. */
-static bool knows_bit(unsigned int bit)
-{
-	struct perf_event_attr attr = mmap3_dummy_attr();
-
-	perf_attr_set_bit(&attr, bit);
-	if (mmap3_perf_try(&attr) != -EINVAL)
-		return false;
-	attr.mmap = 1;
-	perf_attr_set_bit(&attr, PERF_ATTR_BIT_MMAP3);
-	return !mmap3_perf_try(&attr);
-}
-
-/* A kernel that gives the bit another meaning would also accept it on a CPU. */
-static bool has_percpu_output(void)
-{
-	struct perf_event_attr attr = mmap3_dummy_attr();
-
-	perf_attr_set_bit(&attr, PERF_ATTR_BIT_PERCPU_OUTPUT);
-	return !mmap3_perf_try(&attr) && opened(mmap3_perf_open(&attr, 0, 0, 0)) == -EINVAL;
-}
-
-/* Each request is one that the series refuses, with an error other than ENOTTY. */
-static void find_ioctls(struct abilities *can)
-{
-	struct perf_event_snapshot no_room = { .size = sizeof(no_room), .pid = getpid() };
-	struct perf_event_attr attr = mmap3_dummy_attr();
-	int fd;
-
-	attr.mmap = 1;
-	perf_attr_set_bit(&attr, PERF_ATTR_BIT_MMAP3);
-	fd = mmap3_perf_open(&attr, 0, -1, 0);
-	if (fd < 0)
-		return;
-	can->attach = ioctl(fd, PERF_EVENT_IOC_ATTACH_PROCESS, 0) && errno == EINVAL;
-	can->snapshot = ioctl(fd, PERF_EVENT_IOC_SNAPSHOT, &no_room) && errno == ENOSPC;
-	close(fd);
-}
-
-int mmap3_find_abilities(struct abilities *can, __u64 flags)
-{
-	struct perf_event_attr attr = mmap3_dummy_attr();
-	int err = mmap3_perf_try(&attr);
-
-	*can = (struct abilities){};
-	if (err)
-		return err;
-
-	attr.read_format = PERF_FORMAT_LOST;
-	can->lost_count = !mmap3_perf_try(&attr);
-	attr.read_format = 0;
-	attr.mmap = 1;
-	attr.mmap2 = 1;
-	attr.build_id = 1;
-	can->build_id = !mmap3_perf_try(&attr);
-
-	if (flags & MMAP3_SESSION_FALLBACK)
-		return 0;
-	can->percpu_output = !(flags & MMAP3_SESSION_NO_PERCPU_OUTPUT) && has_percpu_output();
-	can->mmap3 = knows_bit(PERF_ATTR_BIT_MMAP3);
-	if (!can->mmap3)
-		return 0;
-	can->munmap = knows_bit(PERF_ATTR_BIT_MUNMAP);
-	can->mmap_on_fork = knows_bit(PERF_ATTR_BIT_MMAP_ON_FORK);
-	can->file_id = knows_bit(PERF_ATTR_BIT_MMAP3_FILE_ID);
-	can->exact_fork = knows_bit(PERF_ATTR_BIT_EXACT_FORK);
-	find_ioctls(can);
-	return 0;
-}
 
 static int require(bool offered, const char *otherwise, char *why)
 {
@@ -132,7 +22,7 @@ static int require(bool offered, const char *otherwise, char *why)
 
 static int probe_open(const struct perf_event_attr *attr, pid_t pid, char *why)
 {
-	int err = opened(mmap3_perf_open(attr, pid, pid ? sched_getcpu() : -1, 0));
+	int err = mmap3_perf_try_on(attr, pid, pid ? sched_getcpu() : -1, 0);
 
 	if (err)
 		mmap3_explain_open(err, attr, pid, why);
@@ -149,9 +39,9 @@ static int probe_cgroup(const struct perf_event_attr *attr, char *why)
 	err = mmap3_cgroup_find("", &path);
 	if (err)
 		return require(false, "no cgroup file system is mounted; mount cgroup2", why);
-	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	fd = mmap3_cgroup_open(path);
 	free(path);
-	err = opened(mmap3_perf_open(attr, fd, sched_getcpu(), PERF_FLAG_PID_CGROUP));
+	err = mmap3_perf_try_on(attr, fd, sched_getcpu(), PERF_FLAG_PID_CGROUP);
 	close_fd(&fd);
 	return require(!err, "the kernel needs CONFIG_CGROUP_PERF", why);
 }

@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* The rings, and the copy path: from all of them to the file in one write, unread. */
+/* The rings. What they hold goes to the file in one write, without being parsed. */
 #include <sys/mman.h>
 
 #include "internal.h"
 
-#define RECORD_FINISHED_ROUND	68
-#define MAX_RECORD_SIZE		65536
+/* No record is this large. */
+#define RECORD_LIMIT		65536
+/* The default size grows only while all rings together stay within this. */
 #define MAX_GROWN_BYTES		(32 << 20)
-
-static const struct perf_event_header finished_round = {
-	.type = RECORD_FINISHED_ROUND,
-	.size = sizeof(finished_round),
-};
 
 static void unmap_rings(struct mmap3_session *s)
 {
@@ -167,39 +163,39 @@ static void give_back(const struct mmap3_session *s, struct ring *ring)
 {
 	__u64 old_tail = ring->tail;
 
-	if (ring->head == old_tail && s->ring_size >= MAX_RECORD_SIZE)
+	if (ring->head == old_tail && s->ring_size >= RECORD_LIMIT)
 		return;
 	ring->tail = ring->head;
 	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
 
 	/*
-	 * Only a ring that was nearly full can have dropped a record, so the
-	 * others need no system call. Ask twice: a writer may still be failing.
+	 * Only a ring that was nearly full can have dropped a record, so the others need no
+	 * system call. Check twice, because a drop may be in progress on another CPU.
 	 */
-	if ((__u32)(ring_head(ring) - old_tail) + MAX_RECORD_SIZE > s->ring_size)
-		ring->suspect = 2;
+	if ((__u32)(ring_head(ring) - old_tail) + RECORD_LIMIT > s->ring_size)
+		ring->loss_checks = 2;
 }
 
 int mmap3_rings_note_gap(struct mmap3_session *s, __u64 since, __u64 count)
 {
 	s->stats.lost += count;
-	s->needs_repair = true;
+	s->needs_snapshot = true;
 	return mmap3_output_result(s, mmap3_writer_loss(s->writer, since, session_now(), count));
 }
 
 static int check_for_loss(struct mmap3_session *s)
 {
-	bool suspect = false;
+	bool due = false;
 	__u64 lost;
 
 	for (size_t i = 0; i < s->nr_rings; i++)
-		suspect |= s->rings[i].suspect;
-	if (!suspect || !s->can.lost_count)
+		due |= s->rings[i].loss_checks;
+	if (!due || !s->can.lost_count)
 		return 0;
 
 	lost = mmap3_counters_lost(s);
 	for (size_t i = 0; i < s->nr_rings; i++)
-		s->rings[i].suspect -= !!s->rings[i].suspect;
+		s->rings[i].loss_checks -= !!s->rings[i].loss_checks;
 	return lost ? mmap3_rings_note_gap(s, s->last_drain, lost) : 0;
 }
 
@@ -216,11 +212,13 @@ int mmap3_rings_drain(struct mmap3_session *s)
 	int err;
 
 	/*
-	 * The last round is closed only now, which saves a write and leaves
-	 * room for the note of a loss that came to light after its data.
+	 * The previous round's FINISHED_ROUND is written only now. That saves a write, and
+	 * keeps the note of a loss that was found after that round's data within the round.
 	 */
 	if (s->round_open && !s->in_snapshot)
-		s->iov[nr++] = (struct iovec){ (void *)&finished_round, sizeof(finished_round) };
+		s->iov[nr++] = (struct iovec){
+			(void *)&mmap3_finished_round, sizeof(mmap3_finished_round),
+		};
 	for (size_t i = 0; i < s->nr_rings; i++) {
 		size_t pieces = take(s, &s->rings[i], &s->iov[nr]);
 

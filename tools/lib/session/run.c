@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* A session from start to stop: the order of things, and the loop. */
+/* Starting a session, the loop that records, and finishing. */
 #include <stdio.h>
 #include <sys/eventfd.h>
 
@@ -7,13 +7,13 @@
 
 #include "internal.h"
 
-/* How long records may wait in a ring: all that a killed recorder loses. */
+/* Records wait in a ring for at most this long, which limits what a killed recorder loses. */
 #define TICK			(250 * NSEC_PER_MSEC)
-/* The symbol cache must hear of a short-lived program while it is there. */
+/* The keeper has to read about a short-lived program while its file still exists. */
 #define KEEPER_TICK		(50 * NSEC_PER_MSEC)
 
 /* Sleep until a ring is half full, something has ended, or @deadline. */
-static int wait_for_news(struct mmap3_session *s, __u64 deadline)
+static int wait_for_work(struct mmap3_session *s, __u64 deadline)
 {
 	__u64 now = session_now();
 	struct pollfd *fds = s->pollfds;
@@ -27,8 +27,8 @@ static int wait_for_news(struct mmap3_session *s, __u64 deadline)
 		fds[nr++] = (struct pollfd){ .fd = s->rings[i].fd, .events = POLLIN };
 
 	deadline = min(deadline, now + (s->keeper ? KEEPER_TICK : TICK));
-	if (s->needs_repair)
-		deadline = min(deadline, s->next_repair);
+	if (s->needs_snapshot)
+		deadline = min(deadline, s->next_snapshot);
 	if (s->sharers.nr)
 		deadline = min(deadline, s->next_recheck);
 	if (poll(fds, nr, deadline > now ? (deadline - now - 1) / NSEC_PER_MSEC + 1 : 0) < 0 &&
@@ -40,7 +40,7 @@ static int wait_for_news(struct mmap3_session *s, __u64 deadline)
 	return 0;
 }
 
-/* Look for the changes that wake nobody. */
+/* Check for the changes that poll() does not report: CPU hotplug and cgroup membership. */
 static int inspect(struct mmap3_session *s)
 {
 	__u64 since = s->last_inspection;
@@ -50,7 +50,7 @@ static int inspect(struct mmap3_session *s)
 	s->maybe_exited = true;
 	err = mmap3_cpus_follow(s, since);
 	if (!err && s->target == TARGET_CGROUP)
-		err = mmap3_snapshot_newcomers(s);
+		err = mmap3_snapshot_new_members(s);
 	return err;
 }
 
@@ -65,6 +65,7 @@ static bool is_over(struct mmap3_session *s)
 	       (s->target == TARGET_PROCESSES && !s->roots.nr);
 }
 
+/* Flush the writer, and let the keeper read all that is in the file. */
 static int publish(struct mmap3_session *s)
 {
 	int err = mmap3_output_result(s, mmap3_writer_flush(s->writer));
@@ -79,14 +80,17 @@ static int record_until(struct mmap3_session *s, __u64 deadline)
 	int err = 0;
 
 	while (!err && !is_over(s) && session_now() < deadline) {
-		err = wait_for_news(s, deadline) ?: mmap3_rings_drain(s);
+		err = wait_for_work(s, deadline);
+		if (!err)
+			err = mmap3_rings_drain(s);
 		if (!err && s->last_drain >= s->last_inspection + TICK)
 			err = inspect(s);
-		if (!err && s->needs_repair && session_now() >= s->next_repair)
+		if (!err && s->needs_snapshot && session_now() >= s->next_snapshot)
 			err = mmap3_snapshot_all(s);
 		if (!err)
 			err = mmap3_snapshot_sharers(s);
-		err = err ?: publish(s);
+		if (!err)
+			err = publish(s);
 	}
 	return err;
 }
@@ -112,31 +116,49 @@ static int note_cmdline(struct mmap3_session *s)
 
 static int begin_file(struct mmap3_session *s)
 {
-	return mmap3_events_describe(s) ?:
-	       mmap3_output_result(s, note_cmdline(s) ?: mmap3_writer_begin(s->writer));
+	int err = mmap3_events_describe(s);
+
+	if (err)
+		return err;
+	err = note_cmdline(s);
+	if (!err)
+		err = mmap3_writer_begin(s->writer);
+	return mmap3_output_result(s, err);
 }
 
 /*
- * Tracking starts before the snapshot, so that no change falls between the two.
- * Where that also starts sampling, an earlier snapshot serves the first samples,
- * which are marked as doubtful.
+ * Merged events start their samples and their side-band records together, so samples
+ * arrive before the exact snapshot. An extra snapshot beforehand gives those samples
+ * mappings, and the gap that is noted after it marks them as doubtful.
  */
+static int start_merged(struct mmap3_session *s)
+{
+	int err = mmap3_snapshot_all(s);
+	__u64 since = session_now();
+
+	if (err)
+		return err;
+	err = mmap3_counters_start_sampling(s, 0);
+	if (err)
+		return err;
+	return mmap3_rings_note_gap(s, since, 0);
+}
+
+/* Tracking starts before the snapshot, so that no change falls between the two. */
 static int start_tracking(struct mmap3_session *s)
 {
-	__u64 since = session_now();
 	int err;
 
-	s->last_drain = since;
-	s->last_inspection = since;
+	s->last_drain = session_now();
+	s->last_inspection = s->last_drain;
+	/* A command's counters are enabled by its exec, and there is nothing to describe. */
 	if (s->target == TARGET_COMMAND)
 		return 0;
-	if (!s->merged)
-		return mmap3_counters_switch(s, 0, true, true) ?: mmap3_snapshot_all(s);
 
-	err = mmap3_snapshot_all(s);
-	since = session_now();
-	return err ?: mmap3_counters_switch(s, 0, false, true) ?:
-	       mmap3_rings_note_gap(s, since, 0) ?: mmap3_snapshot_all(s);
+	err = s->merged ? start_merged(s) : mmap3_counters_start_tracking(s, 0);
+	if (err)
+		return err;
+	return mmap3_snapshot_all(s);
 }
 
 static void start_keeper(struct mmap3_session *s, const char *path, __u64 data_offset)
@@ -184,12 +206,15 @@ static int start(struct mmap3_session *s)
 		return err;
 	data_offset = mmap3_writer_size(s->writer);
 
-	err = mmap3_describe_kernel(s) ?: start_tracking(s);
+	err = mmap3_describe_kernel(s);
+	if (!err)
+		err = start_tracking(s);
 	if (!err && !s->merged && !s->opts.delay_ms)
-		err = mmap3_counters_switch(s, 0, false, true);
+		err = mmap3_counters_start_sampling(s, 0);
 	if (!err && s->opts.command)
 		err = mmap3_workload_exec(s);
-	err = err ?: mmap3_output_commit(s, &path);
+	if (!err)
+		err = mmap3_output_commit(s, &path);
 	if (err)
 		return err;
 
@@ -198,8 +223,11 @@ static int start(struct mmap3_session *s)
 	err = publish(s);
 	if (err || !s->opts.delay_ms)
 		return err;
-	return record_until(s, session_now() + s->opts.delay_ms * NSEC_PER_MSEC) ?:
-	       mmap3_counters_switch(s, 0, false, true);
+
+	err = record_until(s, session_now() + s->opts.delay_ms * NSEC_PER_MSEC);
+	if (err)
+		return err;
+	return mmap3_counters_start_sampling(s, 0);
 }
 
 int mmap3_session_start(struct mmap3_session *s)
@@ -213,28 +241,34 @@ int mmap3_session_start(struct mmap3_session *s)
 	return err;
 }
 
-static void suspect_all_rings(struct mmap3_session *s)
+static void check_all_rings_for_loss(struct mmap3_session *s)
 {
 	for (size_t i = 0; i < s->nr_rings; i++)
-		s->rings[i].suspect = 1;
+		s->rings[i].loss_checks = 1;
 }
 
 /*
  * Sampling stops first, so that no ring's last sample is later than another's
  * last mapping. Merged events would stop both at once, which gains nothing.
  */
-static int take_the_rest(struct mmap3_session *s)
+static int record_the_rest(struct mmap3_session *s)
 {
-	int err = s->merged ? 0 : mmap3_counters_switch(s, 0, false, false);
+	int err = s->merged ? 0 : mmap3_counters_stop_sampling(s, 0);
 
 	s->state = SESSION_OVER;
-	suspect_all_rings(s);
-	err = err ?: mmap3_rings_drain(s);
+	check_all_rings_for_loss(s);
+	if (!err)
+		err = mmap3_rings_drain(s);
 	if (!err)
 		err = mmap3_cpus_follow(s, s->last_inspection);
-	if (!err && s->needs_repair)
-		err = mmap3_snapshot_all(s) ?: mmap3_rings_drain(s);
-	return err ?: publish(s);
+	if (!err && s->needs_snapshot) {
+		err = mmap3_snapshot_all(s);
+		if (!err)
+			err = mmap3_rings_drain(s);
+	}
+	if (err)
+		return err;
+	return publish(s);
 }
 
 int mmap3_session_run(struct mmap3_session *s)
@@ -243,10 +277,12 @@ int mmap3_session_run(struct mmap3_session *s)
 
 	if (s->state != SESSION_STARTED)
 		return session_fail(s, -EINVAL, "the session is not running");
-	err = record_until(s, ~0ULL) ?: take_the_rest(s);
+	err = record_until(s, ~0ULL);
+	if (!err)
+		err = record_the_rest(s);
 	s->state = SESSION_OVER;
 	if (err) {
-		suspect_all_rings(s);
+		check_all_rings_for_loss(s);
 		s->stats.lost += mmap3_counters_lost(s);
 	}
 
@@ -255,7 +291,7 @@ int mmap3_session_run(struct mmap3_session *s)
 	/* The command's files are easiest to reach while it lives. */
 	mmap3_session_finish_keeper(s);
 	mmap3_workload_end(s);
-	return err ?: finish_err;
+	return err ? err : finish_err;
 }
 
 void mmap3_session_stop(struct mmap3_session *s)

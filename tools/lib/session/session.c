@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Opening and closing a session. */
 #include <sys/eventfd.h>
-#include <sys/stat.h>
 
+#include "base/sized.h"
 #include "internal.h"
+#include "system/cgroup.h"
+#include "system/process.h"
 
 #define KNOWN_FLAGS		(2 * MMAP3_SESSION_NO_PERCPU_OUTPUT - 1)
 #define MAX_RING_BYTES		(1ULL << 31)
 
 /* Beyond this many events in the kernel, doubling them for trackers costs too much. */
 #define MAX_TRACKERS		2048
-
-#define INIT_PID_NS_INODE	0xeffffffcU
 
 static bool has_both(const struct mmap3_session *s, __u64 flags)
 {
@@ -52,7 +52,7 @@ static enum target choose_target(const struct mmap3_session *s)
 	return TARGET_COMMAND;
 }
 
-/* A command has no past to describe, so it needs no head start for the side band. */
+/* A tracker lets side-band records start before the samples. A command does not need that. */
 static bool should_merge(const struct mmap3_session *s)
 {
 	size_t trackers_per_thread = s->can.percpu_output ? 1 : s->nr_rings;
@@ -65,14 +65,7 @@ static bool should_merge(const struct mmap3_session *s)
 	return s->target == TARGET_COMMAND || threads * trackers_per_thread > MAX_TRACKERS;
 }
 
-static bool in_nested_pid_namespace(void)
-{
-	struct stat st;
-
-	return !stat("/proc/self/ns/pid", &st) && st.st_ino != INIT_PID_NS_INODE;
-}
-
-/* Say once what is weaker than it could be. */
+/* Warn once of each way in which the recording will be less exact than it could be. */
 static void state_limits(struct mmap3_session *s)
 {
 	const char *why = session_has(s, MMAP3_SESSION_FALLBACK) ?
@@ -87,7 +80,7 @@ static void state_limits(struct mmap3_session *s)
 	if (s->target == TARGET_PROCESSES && !s->has_proc &&
 	    !session_has(s, MMAP3_SESSION_NO_CHILDREN))
 		session_warn(s, "without /proc, existing child processes are not recorded");
-	if (!session_per_task(s) && in_nested_pid_namespace())
+	if (!session_per_task(s) && mmap3_proc_in_nested_namespace())
 		session_warn(s, "tasks outside this pid namespace all count as pid 0");
 }
 
@@ -110,6 +103,22 @@ static int attach_command(struct mmap3_session *s)
 	return err ? mmap3_counter_failed(s, err, s->workload.pid) : 0;
 }
 
+static int attach_cgroup(struct mmap3_session *s)
+{
+	int err = mmap3_cgroup_find(s->opts.cgroup, &s->cgroup_path);
+
+	if (err == -ENOMEM)
+		return session_no_memory(s);
+	if (err)
+		return session_fail(s, err, "cgroup %s: no cgroup file system is mounted",
+				    s->opts.cgroup);
+	s->cgroup_fd = mmap3_cgroup_open(s->cgroup_path);
+	if (s->cgroup_fd < 0)
+		return session_fail(s, s->cgroup_fd, "cannot open cgroup %s: %s", s->cgroup_path,
+				    strerror(-s->cgroup_fd));
+	return mmap3_cpus_attach(s);
+}
+
 static int attach(struct mmap3_session *s)
 {
 	int err = s->target == TARGET_PROCESSES ? mmap3_roots_find(s) : 0;
@@ -128,7 +137,7 @@ static int attach(struct mmap3_session *s)
 	case TARGET_PROCESSES:
 		return mmap3_attach_roots(s);
 	case TARGET_CGROUP:
-		return mmap3_cgroup_open(s) ?: mmap3_cpus_attach(s);
+		return attach_cgroup(s);
 	default:
 		return mmap3_cpus_attach(s);
 	}
@@ -151,13 +160,25 @@ static int prepare(struct mmap3_session *s)
 	if (s->stop_fd < 0)
 		return session_fail(s, -errno, "cannot create an eventfd: %m");
 
-	err = mmap3_events_prepare(s) ?: mmap3_cpus_find(s) ?: check_proc(s);
+	err = mmap3_events_prepare(s);
+	if (!err)
+		err = mmap3_cpus_find(s);
+	if (!err)
+		err = check_proc(s);
 	/* Fork before any limit is raised, and before there are threads or rings. */
 	if (!err && s->opts.command)
 		err = mmap3_workload_fork(s);
 	/* io_uring comes before the rings, which use up the locked memory that it counts. */
-	err = err ?: mmap3_output_open(s) ?: mmap3_rings_open(s) ?: attach(s) ?:
-	      mmap3_counters_connect(s, 0) ?: prepare_waiting(s);
+	if (!err)
+		err = mmap3_output_open(s);
+	if (!err)
+		err = mmap3_rings_open(s);
+	if (!err)
+		err = attach(s);
+	if (!err)
+		err = mmap3_counters_connect(s, 0);
+	if (!err)
+		err = prepare_waiting(s);
 	if (err)
 		return err;
 
@@ -177,12 +198,12 @@ int mmap3_session_open(const struct mmap3_session_opts *opts, struct mmap3_sessi
 	*session = NULL;
 	if (!s)
 		return -ENOMEM;
-	s->workload = (struct workload){ .gate = -1, .pidfd = -1 };
+	s->workload = (struct workload){ .socket = -1, .pidfd = -1 };
 	s->stats.command_status = -1;
 	s->cgroup_fd = -1;
 	s->stop_fd = -1;
 
-	err = mmap3_copy_opts(&s->opts, sizeof(s->opts), opts);
+	err = copy_sized_in(&s->opts, sizeof(s->opts), opts);
 	if (!err) {
 		s->opts.output = s->opts.output ?: "mmap3.data";
 		s->target = choose_target(s);
@@ -197,14 +218,7 @@ int mmap3_session_open(const struct mmap3_session_opts *opts, struct mmap3_sessi
 
 int mmap3_session_stats(const struct mmap3_session *s, struct mmap3_session_stats *stats)
 {
-	size_t size = stats->sz;
-
-	if (size < sizeof(size))
-		return -EINVAL;
-	memset(stats, 0, size);
-	memcpy(stats, &s->stats, min(size, sizeof(s->stats)));
-	stats->sz = size;
-	return 0;
+	return copy_sized_out(stats, &s->stats, sizeof(s->stats));
 }
 
 void mmap3_session_close(struct mmap3_session *s)

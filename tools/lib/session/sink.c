@@ -11,7 +11,7 @@
 
 #define WAIT_MS			250
 #define WARN_AFTER		(2 * NSEC_PER_SEC)
-#define PATIENCE_AFTER_STOP	(5 * NSEC_PER_SEC)
+#define TIMEOUT_AFTER_STOP	(5 * NSEC_PER_SEC)
 #define PIPE_SIZE		(1024 * 1024)
 
 static void drop_uring(struct sink *sink)
@@ -45,7 +45,7 @@ void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd)
 		sink->has_uring = !err;
 		if (!err && (sink->uring.features & IORING_FEAT_EXT_ARG))
 			return;
-		session_info(s, "using plain writes: io_uring: %s", strerror(-err ?: EOPNOTSUPP));
+		session_info(s, "using plain writes: io_uring: %s", strerror(err ? -err : EOPNOTSUPP));
 	}
 	use_plain_writes(sink);
 }
@@ -74,8 +74,8 @@ static bool keep_waiting(struct sink *sink)
 	if (!session_stops(sink->s))
 		return true;
 	if (!sink->deadline)
-		sink->deadline = now + PATIENCE_AFTER_STOP;
-	/* timeout(1) and shells signal twice at once; that alone abandons nothing. */
+		sink->deadline = now + TIMEOUT_AFTER_STOP;
+	/* timeout(1) and shells send two signals at once, so a second one ends only a stall. */
 	return now < sink->deadline &&
 	       (session_stops(sink->s) < 2 || now - sink->last_progress < WARN_AFTER);
 }
@@ -153,7 +153,7 @@ int mmap3_sink_write(struct sink *sink, struct iovec *iov, size_t nr, off_t offs
 		sink->deadline = 0;
 		done = write_some(sink, iov, nr < IOV_MAX ? nr : IOV_MAX, offset);
 		if (done <= 0)
-			return done ?: -ENOSPC;
+			return done ? done : -ENOSPC;
 		check_for_stall(sink, session_now());
 		if (offset >= 0)
 			offset += done;

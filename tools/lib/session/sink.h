@@ -23,7 +23,7 @@ void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd);
 void mmap3_sink_close(struct sink *sink);
 
 /*
- * Write all of @iov, which is used up, at @offset or with -1 in sequence. Errors
+ * Write all of @iov, which this changes, at @offset or with -1 in sequence. Errors
  * are not logged. -ETIMEDOUT: it stalled, and the session has been told to stop.
  */
 int mmap3_sink_write(struct sink *sink, struct iovec *iov, size_t nr, off_t offset);

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
- * One call of PERF_EVENT_IOC_SNAPSHOT, which the user can get out of.
+ * One call of PERF_EVENT_IOC_SNAPSHOT, made so that the user can always interrupt it.
  *
  * A signal ends the kernel's waits for locks, but only a fatal one ends the read
  * of a file. So a call that may read is made by a thread that can be left behind.
  */
-#include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
-
+#include "base/thread.h"
 #include "internal.h"
 
 #define STACK_SIZE	(256 * 1024)
@@ -16,7 +13,10 @@
 #define STEP		(250 * NSEC_PER_MSEC)
 #define WARN_AT_STEP	8
 
-/* @let_go is set by the thread when it is done, and by the session when it gives up. */
+/*
+ * The thread sets @let_go when it is done, and the session when it stops waiting.
+ * If the session was first, the thread frees the call and its buffer.
+ */
 struct call {
 	struct perf_event_snapshot request;
 	int fd, err;
@@ -42,21 +42,16 @@ static void *make_call(void *arg)
 	return NULL;
 }
 
-/* The caller's signals are none of the thread's business. */
-static int start_thread(pthread_t *thread, struct call *call)
+static int start_call(pthread_t *thread, struct call *call)
 {
 	pthread_attr_t attr;
-	sigset_t all, old;
 	int err;
 
 	pthread_attr_init(&attr);
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	err = pthread_create(thread, &attr, make_call, call);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	err = start_thread(thread, &attr, make_call, call);
 	pthread_attr_destroy(&attr);
-	return -err;
+	return err;
 }
 
 static bool ends_within_step(pthread_t thread)
@@ -109,7 +104,7 @@ int mmap3_snapshot_call(struct mmap3_session *s, struct perf_event_snapshot *req
 	if (!call)
 		return -ENOMEM;
 	*call = (struct call){ .request = *request, .fd = fcntl(s->rings[0].fd, F_DUPFD_CLOEXEC, 0) };
-	if (call->fd < 0 || start_thread(&thread, call)) {
+	if (call->fd < 0 || start_call(&thread, call)) {
 		free_call(call);
 		return call_here(s, request);
 	}

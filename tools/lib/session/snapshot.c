@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Describing what exists already: at the start, and again after records were lost. */
+#include "format/decode.h"
 #include "internal.h"
+#include "snapshot-proc.h"
+#include "system/cgroup.h"
+#include "system/process.h"
 
 #define BUFFER_SIZE		(256 * 1024)
 /* What the kernel needs at least, and room for dozens of threads. */
 #define SMALL_BUFFER_SIZE	8192
-/* Repairs take at most a tenth of the time, or they would cause the next loss. */
-#define REPAIR_REST_FACTOR	9
+/* Pause this many times as long as a snapshot took, or snapshots would cause the next loss. */
+#define PAUSE_FACTOR		9
 /* About as long as a child of vfork() takes to exec. */
 #define FIRST_RECHECK		NSEC_PER_MSEC
 #define SLOWEST_RECHECK		NSEC_PER_SEC
@@ -29,14 +33,12 @@ int mmap3_snapshot_threads(struct mmap3_session *s, pid_t pid, struct pid_set *t
 	int err = next_batch(s, &request);
 
 	for (size_t at = 0; !err && at < request.bytes; ) {
-		const struct {
-			struct perf_event_header header;
-			__u32 pid, ppid, tid;
-		} *record = (void *)(s->snapshot_buf + at);
+		const struct perf_event_header *header = (void *)(s->snapshot_buf + at);
+		struct mmap3_record rec;
 
-		if (record->header.type == PERF_RECORD_FORK)
-			err = mmap3_pids_add(tids, record->tid);
-		at += record->header.size;
+		if (header->type == PERF_RECORD_FORK && mmap3_decode(header, NULL, &rec))
+			err = mmap3_pids_add(tids, rec.tid);
+		at += header->size;
 	}
 	return err;
 }
@@ -48,24 +50,24 @@ static bool reads_files(const struct mmap3_session *s)
 	return session_has(s, MMAP3_SESSION_READ_FILES) || session_per_task(s);
 }
 
-/* Sort out the result of describing @pid: a process may exit, or refuse. */
+/* Handle the result of describing @pid. It is no error if it has exited, or may not be read. */
 static int outcome(struct mmap3_session *s, pid_t pid, int err, __u32 *out_flags)
 {
 	if (err == -EACCES || err == -EPERM)
 		*out_flags |= PERF_SNAPSHOT_OUT_SKIPPED;
-	if (!err || mmap3_out_of_reach(err))
+	if (!err || task_out_of_reach(err))
 		return 0;
 	if (pid < 0)
 		return session_fail(s, err, "cannot describe the processes: %s", strerror(-err));
 	return session_fail(s, err, "cannot describe process %d: %s", pid, strerror(-err));
 }
 
-/* Once sampling has started, what was recorded is worth finishing the file for. */
+/* The user has interrupted a snapshot. Once sampling has started, the file is still finished. */
 static int abandon(struct mmap3_session *s)
 {
 	if (s->state == SESSION_OPEN)
 		return session_gave_up(s);
-	s->abandoned = true;
+	s->snapshot_abandoned = true;
 	return 0;
 }
 
@@ -88,25 +90,31 @@ static int from_kernel(struct mmap3_session *s, pid_t pid, __u32 *out_flags)
 		if (s->can.exact_fork && mmap3_sharers_find(s, &iov, 1))
 			return session_no_memory(s);
 		*out_flags |= request.out_flags;
-		err = mmap3_output_append(s, &iov, 1) ?: mmap3_rings_drain(s);
+		err = mmap3_output_append(s, &iov, 1);
+		if (!err)
+			err = mmap3_rings_drain(s);
 		if (err || (request.out_flags & PERF_SNAPSHOT_OUT_DONE))
 			return err;
 	}
 }
 
-static int from_proc(struct mmap3_session *s, pid_t pid, void **files, __u32 *out_flags)
+static int from_proc(struct mmap3_session *s, pid_t pid, struct known_inodes *inodes,
+		     __u32 *out_flags)
 {
 	struct pid_set pids __free_pids = {};
-	int err = pid < 0 ? mmap3_pids_list(&pids, "/proc") : mmap3_pids_add(&pids, pid);
+	int err = pid < 0 ? mmap3_proc_list_processes(&pids) : mmap3_pids_add(&pids, pid);
 
 	if (err)
 		return session_fail(s, err, "cannot list /proc: %s", strerror(-err));
 	for (size_t i = 0; i < pids.nr; i++) {
-		int result = mmap3_snapshot_proc(s, pids.pids[i], files);
+		int result = mmap3_snapshot_proc(s, pids.pids[i], inodes);
 
-		/* The writer's errors stick, which tells them from the process's. */
-		err = mmap3_output_result(s, mmap3_writer_write(s->writer, "", 0)) ?:
-		      outcome(s, pids.pids[i], result, out_flags) ?: mmap3_rings_drain(s);
+		/* The result may be the writer's error, which must not be taken for the process's. */
+		err = mmap3_output_result(s, mmap3_writer_error(s->writer));
+		if (!err)
+			err = outcome(s, pids.pids[i], result, out_flags);
+		if (!err)
+			err = mmap3_rings_drain(s);
 		if (err)
 			return err;
 		if (pid > 0 && result)
@@ -116,12 +124,13 @@ static int from_proc(struct mmap3_session *s, pid_t pid, void **files, __u32 *ou
 	return 0;
 }
 
-static int describe(struct mmap3_session *s, pid_t pid, void **files)
+/* A @pid of -1 stands for all processes. */
+static int describe(struct mmap3_session *s, pid_t pid, struct known_inodes *inodes)
 {
 	__u32 out_flags = 0;
 	int err;
 
-	if (s->abandoned)
+	if (s->snapshot_abandoned)
 		return 0;
 	err = mmap3_writer_snapshot_begin(s->writer, session_now(), pid);
 	if (err)
@@ -130,10 +139,10 @@ static int describe(struct mmap3_session *s, pid_t pid, void **files)
 	if (s->can.snapshot)
 		err = from_kernel(s, pid, &out_flags);
 	else
-		err = from_proc(s, pid, files, &out_flags);
+		err = from_proc(s, pid, inodes, &out_flags);
 	s->in_snapshot = false;
-	/* Without its last note, readers go on doubting the process that is half described. */
-	if (err || s->abandoned)
+	/* Leave out the closing note, so that a half-described process stays doubtful. */
+	if (err || s->snapshot_abandoned)
 		return err;
 
 	if ((out_flags & PERF_SNAPSHOT_OUT_SKIPPED) && !s->warned_hidden) {
@@ -149,17 +158,17 @@ static int describe(struct mmap3_session *s, pid_t pid, void **files)
 static int describe_each(struct mmap3_session *s, const struct pid_set *pids,
 			 const struct pid_set *known)
 {
-	void *files = NULL;
+	struct known_inodes inodes = {};
 	int err = 0;
 
 	for (size_t i = 0; i < pids->nr && !err; i++)
 		if (!known || !mmap3_pids_has(known, pids->pids[i]))
-			err = describe(s, pids->pids[i], &files);
-	mmap3_snapshot_proc_forget(files);
+			err = describe(s, pids->pids[i], &inodes);
+	table_free(&inodes.table);
 	return err;
 }
 
-int mmap3_snapshot_newcomers(struct mmap3_session *s)
+int mmap3_snapshot_new_members(struct mmap3_session *s)
 {
 	struct pid_set known __free_pids = s->members;
 	int err;
@@ -184,21 +193,21 @@ int mmap3_snapshot_sharers(struct mmap3_session *s)
 	err = describe_each(s, &pids, NULL);
 	end = session_now();
 
-	/* Those that still share are back in the set, and may go on sharing for good. */
+	/* Those that still share are back in the set. They may do so for good, so back off. */
 	if (s->sharers.nr)
 		s->recheck_delay = min(2 * s->recheck_delay + FIRST_RECHECK, SLOWEST_RECHECK);
 	else
 		s->recheck_delay = 0;
-	s->next_recheck = end + max(s->recheck_delay, REPAIR_REST_FACTOR * (end - start));
+	s->next_recheck = end + max(s->recheck_delay, PAUSE_FACTOR * (end - start));
 	return err;
 }
 
 /* The processes that were attached to, and those that have inherited from them. */
-static int list_family(const struct mmap3_session *s, struct pid_set *all)
+static int list_recorded(const struct mmap3_session *s, struct pid_set *all)
 {
 	bool descend = s->has_proc && !session_has(s, MMAP3_SESSION_NO_CHILDREN);
 	struct pid_set pending __free_pids = {};
-	struct family family = {};
+	struct process_tree tree = {};
 	int err = 0;
 
 	for (size_t i = 0; i < s->members.nr && !err; i++)
@@ -211,9 +220,9 @@ static int list_family(const struct mmap3_session *s, struct pid_set *all)
 			continue;
 		err = mmap3_pids_add(all, pid);
 		if (!err && descend)
-			err = mmap3_family_children(&family, pid, false, &pending);
+			err = mmap3_proc_list_children(&tree, pid, false, &pending);
 	}
-	mmap3_family_free(&family);
+	mmap3_process_tree_free(&tree);
 	return err;
 }
 
@@ -224,9 +233,9 @@ static int describe_target(struct mmap3_session *s)
 
 	if (s->target == TARGET_CGROUP) {
 		s->members.nr = 0;
-		return mmap3_snapshot_newcomers(s);
+		return mmap3_snapshot_new_members(s);
 	}
-	err = s->target == TARGET_SYSTEM ? mmap3_pids_add(&pids, -1) : list_family(s, &pids);
+	err = s->target == TARGET_SYSTEM ? mmap3_pids_add(&pids, -1) : list_recorded(s, &pids);
 	if (err)
 		return session_fail(s, err, "cannot list the processes: %s", strerror(-err));
 	return describe_each(s, &pids, NULL);
@@ -237,14 +246,14 @@ int mmap3_snapshot_all(struct mmap3_session *s)
 	__u64 start = session_now(), end;
 	int err;
 
-	s->needs_repair = false;
+	s->needs_snapshot = false;
 	if (!s->can.snapshot && !s->has_proc)
 		return 0;
 	err = describe_target(s);
 	end = session_now();
-	/* The first repair after the initial snapshot is due at once. */
+	/* The initial snapshot is followed by no pause. */
 	if (s->state == SESSION_STARTED)
-		s->next_repair = end + REPAIR_REST_FACTOR * (end - start);
+		s->next_snapshot = end + PAUSE_FACTOR * (end - start);
 	s->stats.snapshots++;
 	session_info(s, "snapshot took %.1f ms", (double)(end - start) / NSEC_PER_MSEC);
 	return err;

@@ -16,39 +16,39 @@ int mmap3_pidfd_open(pid_t pid)
 	return syscall(SYS_pidfd_open, pid, 0);
 }
 
-static _Noreturn void run_child(const struct mmap3_session *s, int gate)
+static _Noreturn void run_child(const struct mmap3_session *s, int parent)
 {
 	char go;
 	int err;
 
-	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+	if (TEMP_FAILURE_RETRY(read(parent, &go, 1)) != 1)
 		_exit(EXIT_FAILURE);
 	if (!strcmp(s->opts.output, "-"))
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	execvp(s->opts.command[0], s->opts.command);
 	err = errno;
-	send(gate, &err, sizeof(err), MSG_NOSIGNAL);
+	send(parent, &err, sizeof(err), MSG_NOSIGNAL);
 	_exit(EXIT_FAILURE);
 }
 
 int mmap3_workload_fork(struct mmap3_session *s)
 {
 	struct workload *w = &s->workload;
-	int gate[2], err = 0;
+	int sockets[2], err = 0;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
 		return session_fail(s, -errno, "cannot prepare the command: %m");
-	w->gate = gate[0];
+	w->socket = sockets[0];
 	w->pid = fork();
 	if (!w->pid) {
-		close(gate[0]);
-		run_child(s, gate[1]);
+		close(sockets[0]);
+		run_child(s, sockets[1]);
 	}
 	if (w->pid < 0)
 		err = session_fail(s, -errno, "cannot fork: %m");
 	else
 		w->pidfd = mmap3_pidfd_open(w->pid);
-	close(gate[1]);
+	close(sockets[1]);
 	return err;
 }
 
@@ -57,14 +57,14 @@ int mmap3_workload_exec(struct mmap3_session *s)
 	struct workload *w = &s->workload;
 	int failure = 0;
 
-	/* A successful exec closes the gate without a word. */
-	if (send(w->gate, "", 1, MSG_NOSIGNAL) < 0 ||
-	    TEMP_FAILURE_RETRY(read(w->gate, &failure, sizeof(failure))) < 0)
+	/* A successful exec closes the child's end, so that the read returns nothing. */
+	if (send(w->socket, "", 1, MSG_NOSIGNAL) < 0 ||
+	    TEMP_FAILURE_RETRY(read(w->socket, &failure, sizeof(failure))) < 0)
 		failure = errno;
 	if (failure)
 		return session_fail(s, -failure, "cannot run %s: %s", s->opts.command[0],
 				    strerror(failure));
-	close_fd(&w->gate);
+	close_fd(&w->socket);
 	return 0;
 }
 
@@ -97,9 +97,9 @@ void mmap3_workload_end(struct mmap3_session *s)
 {
 	struct workload *w = &s->workload;
 	bool interrupted = session_stops(s) && s->target == TARGET_COMMAND;
-	bool started = w->gate < 0;
+	bool started = w->socket < 0;
 
-	close_fd(&w->gate);
+	close_fd(&w->socket);
 	if (wait_for_exit(s, started && interrupted ? session_now() + GRACE : 0))
 		return;
 	kill(w->pid, started ? SIGTERM : SIGKILL);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
- * A lost record may have been any process's mapping. So from the start of a
- * loss every picture is in doubt, until something after the loss's end makes
- * it complete again: an exec, a snapshot, or the kernel's list at a fork.
+ * When our mappings of a process may be wrong, so that its samples are doubtful.
  *
- * A fork casts doubt on single addresses: on those that the parent's other
- * threads changed meanwhile, and on those that the kernel has yet to list.
+ * A lost record may have been any process's mapping. So from the start of a loss
+ * every address space is doubtful, until all its mappings are known again after the
+ * loss has ended: from an exec, a snapshot, or the kernel's list at a fork.
+ *
+ * A fork makes single addresses doubtful: those that the parent's other threads
+ * changed during the fork, and those that the kernel has not listed yet.
  */
 #include "machine.h"
 
@@ -21,13 +23,13 @@ int mmap3_machine_loss(struct machine *m, __u64 until)
 	return 0;
 }
 
-/* Whether @v was in doubt at @time, for a machine with history */
-bool mmap3_machine_doubted(const struct machine *m, const struct version *v, __u64 time)
+bool mmap3_machine_doubted(const struct machine *m, const struct space *space, __u64 time)
 {
 	size_t low = 0, high = m->nr_losses;
 
-	if (v && v->unseen_sharer)
+	if (space && space->unseen_sharer)
 		return true;
+	/* Count the losses that had begun by @time. */
 	while (low < high) {
 		size_t mid = low + (high - low) / 2;
 
@@ -36,24 +38,24 @@ bool mmap3_machine_doubted(const struct machine *m, const struct version *v, __u
 		else
 			high = mid;
 	}
-	return low && (!v || v->complete <= m->losses[low - 1].until);
+	return low && (!space || space->complete_at <= m->losses[low - 1].until);
 }
 
-bool mmap3_version_raced(const struct version *v, const struct mmap3_map *map)
+bool mmap3_space_raced(const struct space *space, const struct mmap3_map *map)
 {
-	if (!v || !v->raced_until)
+	if (!space || !space->raced_until)
 		return false;
-	return !map || (map->time > v->raced_since && map->time <= v->raced_until);
+	return !map || (map->time > space->raced_since && map->time <= space->raced_until);
 }
 
-/* @mapped: the address is sure to lie in a mapping, unlike the callers in a chain. */
-static bool fork_doubts_address(const struct process *p, __u64 addr, bool mapped)
+/* @must_be_mapped: the CPU was executing there. A caller's address in a chain can be garbage. */
+static bool fork_doubts_address(const struct process *p, __u64 addr, bool must_be_mapped)
 {
 	const struct mmap3_map *map = tree_find(p->now.maps, addr);
 
 	if (map)
-		return mmap3_version_raced(&p->now, map);
-	return mapped || (p->listing && tree_find(p->guess, addr));
+		return mmap3_space_raced(&p->now, map);
+	return must_be_mapped || (p->listing && tree_find(p->parent_maps, addr));
 }
 
 bool mmap3_fork_doubts_sample(const struct process *p, const struct mmap3_record *rec)
@@ -61,8 +63,7 @@ bool mmap3_fork_doubts_sample(const struct process *p, const struct mmap3_record
 	const struct mmap3_sample *sample = &rec->sample;
 	bool user = false, first = false;
 
-	if ((rec->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER &&
-	    fork_doubts_address(p, sample->ip, true))
+	if (cpu_mode(rec->misc) == PERF_RECORD_MISC_USER && fork_doubts_address(p, sample->ip, true))
 		return true;
 	if (sample->addr && fork_doubts_address(p, sample->addr, false))
 		return true;
@@ -79,8 +80,8 @@ bool mmap3_fork_doubts_sample(const struct process *p, const struct mmap3_record
 	return false;
 }
 
-/* Whom a snapshot of everything did not meet is gone, and the EXIT was lost. */
-static int end_missing(struct machine *m)
+/* End the processes that a system-wide snapshot did not list: their EXIT was lost. */
+static int end_unlisted_processes(struct machine *m)
 {
 	struct process **list = mmap3_process_list(m);
 	int err = 0;
@@ -94,26 +95,33 @@ static int end_missing(struct machine *m)
 	return err;
 }
 
-int mmap3_machine_note(struct machine *m, const struct note *note)
+static int end_snapshot(struct machine *m, const struct mmap3_note *note)
 {
+	bool listed_all = note->pid == -1 && note->out_flags == PERF_SNAPSHOT_OUT_DONE &&
+			  m->snapshot_since && m->snapshot_pid;
 	int err = 0;
 
-	switch (note->kind) {
-	case NOTE_LOSS:
-		return mmap3_machine_loss(m, note->loss.until);
-	case NOTE_SNAPSHOT_BEGIN:
-		m->snapshot_since = note->time;
-		m->describing = 0;
-		break;
-	case NOTE_SNAPSHOT_END:
-		/* Only a loss hides an EXIT, so one sweep for each is enough. */
-		if (note->snapshot.pid == -1 && note->snapshot.out_flags == PERF_SNAPSHOT_OUT_DONE &&
-		    m->snapshot_since && m->describing && m->lost_until > m->swept_until) {
-			m->swept_until = m->lost_until;
-			err = end_missing(m);
-		}
-		m->snapshot_since = 0;
-		break;
+	/* An EXIT goes missing only in a loss, so this is needed once after each. */
+	if (listed_all && m->lost_until > m->pruned_until) {
+		m->pruned_until = m->lost_until;
+		err = end_unlisted_processes(m);
 	}
+	m->snapshot_since = 0;
 	return err;
+}
+
+int mmap3_machine_note(struct machine *m, const struct mmap3_note *note, __u64 time)
+{
+	switch (note->kind) {
+	case MMAP3_NOTE_LOSS:
+		return mmap3_machine_loss(m, note->until);
+	case MMAP3_NOTE_SNAPSHOT_BEGIN:
+		m->snapshot_since = time;
+		m->snapshot_pid = 0;
+		return 0;
+	case MMAP3_NOTE_SNAPSHOT_END:
+		return end_snapshot(m, note);
+	default:
+		return 0;
+	}
 }

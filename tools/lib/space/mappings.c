@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* MMAP, MMAP2, MMAP3 and MUNMAP, applied to address spaces. */
-#include "file_id.h"
+#include "format/file-id.h"
 #include "machine.h"
 
 static __u64 range_end(__u64 addr, __u64 len)
@@ -22,10 +22,10 @@ static const struct mmap3_file *earlier_file(const struct process *p, const stru
 
 	switch (mmap->origin) {
 	case PERF_MMAP_ORIGIN_FORK:
-		map = tree_find(p->guess, mmap->addr);
+		map = tree_find(p->parent_maps, mmap->addr);
 		if (!map)
 			return NULL;
-		/* One that the parent got during the fork may be the successor of the child's. */
+		/* What the parent mapped during the fork may have replaced what the child got. */
 		if (map->time > p->fork_began &&
 		    !file_id_same_version(map->file->file_id, mmap->file.file_id))
 			return NULL;
@@ -53,13 +53,13 @@ static bool same_build_id(const struct mmap3_file *a, const struct mmap3_file *b
 }
 
 /*
- * fork, mprotect and mremap start no I/O, and may not know a build ID that the
- * mapping's first record gave. Only that same mapping may lend it: an inode
- * mapped elsewhere may have been rewritten in between.
+ * fork, mprotect and mremap start no I/O, so their records may lack a build ID that
+ * the mapping's first record had. Copy it from there. It is never taken from another
+ * mapping of the inode, because the file may have been rewritten in between.
  *
- * It lends its file block too, since a chmod or an unlink in between would make
- * a stranger of the file that is in the symbol cache. For mprotect and mremap
- * that takes a build ID: a file may be written first and made executable then.
+ * Copy the file block too. A chmod or an unlink changes the block, and the file would
+ * then no longer match its copy in the symbol cache. After mprotect and mremap this
+ * needs a build ID, since a file may be mapped, written, and only then made executable.
  */
 static void keep_identity(const struct process *p, const struct mmap3_mmap *mmap,
 			  struct mmap3_file *file)
@@ -79,28 +79,37 @@ static void keep_identity(const struct process *p, const struct mmap3_mmap *mmap
 		file->file_id = was->file_id;
 }
 
-/* The kernel's list beats our copy of the parent: MADV_DONTFORK, a racing thread. */
+/*
+ * The kernel lists a child's mappings. Its list replaces our copy of the parent's,
+ * which MADV_DONTFORK or a change by another thread may have made wrong.
+ */
 static void begin_listing(struct machine *m, struct process *p)
 {
-	mmap3_sharing_leave(p);
+	mmap3_process_unshare(p);
 	if (machine_doubts(m, p->pid, p))
 		mmap3_tree_put(p->now.maps);
 	else
-		p->guess = p->now.maps;
-	p->now = (struct version){ .complete = m->time };
+		p->parent_maps = p->now.maps;
+	p->now = (struct space){ .complete_at = m->time };
 	p->listing = true;
 }
 
-/* A change, unlike a description, is one for all who share the address space. */
+/* A mapping was made or removed. That affects every process that shares the address space. */
 static int change(struct machine *m, struct process *p, struct mmap3_record *rec,
 		  const struct mmap3_map *range)
 {
-	mmap3_machine_activity(m, rec);
+	struct thread *t = find_thread(m, rec->tid);
+
+	if (t && t->pid == rec->pid)
+		note_activity(m, t);
 	rec->shared_vm = p->sharer != p;
 	return mmap3_sharing_replace(m, p, range);
 }
 
-/* MMAP3 says what it knows of a file. The table speaks only for what is no file. */
+/*
+ * Whether to look in perf's table of build IDs by path. For an ordinary file MMAP3
+ * is authoritative, so with MMAP3 the table serves only the kernel and the vDSO.
+ */
 static bool wants_id_by_path(const struct mmap3_record *rec)
 {
 	const struct mmap3_file *file = &rec->mmap.file;
@@ -115,7 +124,6 @@ static bool wants_id_by_path(const struct mmap3_record *rec)
 
 int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 {
-	unsigned int mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const struct mmap3_mmap *mmap = &rec->mmap;
 	struct mmap3_file file = mmap->file;
 	struct mmap3_map map = {
@@ -129,7 +137,7 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 	};
 	struct process *p;
 
-	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+	if (is_guest_mode(cpu_mode(rec->misc)))
 		return 0;
 	if (wants_id_by_path(rec))
 		mmap3_files_apply_id(&m->files, &file);
@@ -143,9 +151,9 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 	p = mmap3_process_get(m, rec->pid);
 	if (!p)
 		return -ENOMEM;
-	/* A snapshot made from /proc has no origins, and one time for each process. */
-	if (rec->type == PERF_RECORD_MMAP2 && m->snapshot_since && rec->pid == m->describing &&
-	    rec->time == p->now.complete)
+	/* MMAP2 has no origin. A snapshot from /proc gives all records of a process one time. */
+	if (rec->type == PERF_RECORD_MMAP2 && m->snapshot_since && rec->pid == m->snapshot_pid &&
+	    rec->time == p->now.complete_at)
 		map.origin = PERF_MMAP_ORIGIN_SNAPSHOT;
 	if (p->forked && mmap->origin == PERF_MMAP_ORIGIN_FORK)
 		begin_listing(m, p);
@@ -159,12 +167,14 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 		return -ENOMEM;
 	if (map.origin != PERF_MMAP_ORIGIN_FORK && map.origin != PERF_MMAP_ORIGIN_SNAPSHOT)
 		return change(m, p, rec, &map);
-	return mmap3_tree_replace(&p->now.maps, &map, &m->random) ?: mmap3_process_changed(m, p);
+	if (mmap3_tree_replace(&p->now.maps, &map, &m->random))
+		return -ENOMEM;
+	return mmap3_process_changed(m, p);
 }
 
 int mmap3_machine_munmap(struct machine *m, struct mmap3_record *rec)
 {
-	struct process *p = table_get(&m->processes, rec->pid);
+	struct process *p = find_process(m, rec->pid);
 	struct mmap3_map gap = {
 		.start = rec->munmap.addr,
 		.end = range_end(rec->munmap.addr, rec->munmap.len),

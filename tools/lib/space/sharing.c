@@ -2,7 +2,7 @@
 /*
  * Processes that share an address space without being threads of one another,
  * after vfork() or CLONE_VM. The kernel reports a change once, so it is applied
- * to each of them. They form a ring, and a process on its own is a ring of one.
+ * to each of them. They form a circular list, in which a lone process points to itself.
  */
 #include "machine.h"
 
@@ -32,11 +32,11 @@ int mmap3_sharing_doubt(struct machine *m, struct process *p)
 }
 
 int mmap3_sharing_join(struct machine *m, struct process *child, struct process *parent,
-		       bool watched)
+		       bool recorded)
 {
 	int err;
 
-	if (watched && count_sharers(parent) < MAX_SHARERS) {
+	if (recorded && count_sharers(parent) < MAX_SHARERS) {
 		child->sharer = parent->sharer;
 		parent->sharer = child;
 		return 0;
@@ -47,17 +47,7 @@ int mmap3_sharing_join(struct machine *m, struct process *child, struct process 
 	return mmap3_sharing_doubt(m, child);
 }
 
-void mmap3_sharing_leave(struct process *p)
-{
-	struct process *before = p;
-
-	while (before->sharer != p)
-		before = before->sharer;
-	before->sharer = p->sharer;
-	p->sharer = p;
-}
-
-static bool in_ring(const struct process *p, const struct process *other)
+static bool shares_with(const struct process *p, const struct process *other)
 {
 	for (const struct process *q = p->sharer; q != p; q = q->sharer)
 		if (q == other)
@@ -65,7 +55,7 @@ static bool in_ring(const struct process *p, const struct process *other)
 	return false;
 }
 
-/* One mapping that @other lacks shows that it has another address space. */
+/* A cheap test: if @other lacks one mapping of @p, their address spaces differ. */
 static bool may_be_same_space(const struct process *p, const struct process *other)
 {
 	const struct mmap3_map *ours = p->now.maps ? &p->now.maps->map : NULL;
@@ -77,9 +67,9 @@ static bool may_be_same_space(const struct process *p, const struct process *oth
 /* A snapshot flags a child of vfork(), but not the parent whose memory it may be changing. */
 static int doubt_unflagged_parent(struct machine *m, const struct process *p)
 {
-	struct process *parent = p->shares ? table_get(&m->processes, p->ppid) : NULL;
+	struct process *parent = p->shares ? find_process(m, p->ppid) : NULL;
 
-	if (!parent || parent == p || parent->exited || in_ring(p, parent) ||
+	if (!parent || parent == p || parent->exited || shares_with(p, parent) ||
 	    !may_be_same_space(p, parent))
 		return 0;
 	return mmap3_sharing_doubt(m, parent);

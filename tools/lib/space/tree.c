@@ -128,9 +128,13 @@ int mmap3_tree_replace(struct tree **root, const struct mmap3_map *range, __u64 
 int mmap3_tree_for_each(const struct tree *t, int (*fn)(const struct mmap3_map *, void *),
 			void *arg)
 {
-	int ret = 0;
+	for (; t; t = t->right) {
+		int ret = mmap3_tree_for_each(t->left, fn, arg);
 
-	for (; t && !ret; t = t->right)
-		ret = mmap3_tree_for_each(t->left, fn, arg) ?: fn(&t->map, arg);
-	return ret;
+		if (!ret)
+			ret = fn(&t->map, arg);
+		if (ret)
+			return ret;
+	}
+	return 0;
 }

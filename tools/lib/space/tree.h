@@ -34,8 +34,8 @@ static inline const struct mmap3_map *tree_find(const struct tree *t, __u64 addr
 void mmap3_tree_put(struct tree *t);
 
 /*
- * Cut @range out and, if it has a file, put it in the gap. @random is the state
- * of a generator, not 0. On failure the tree holds the same ranges as before.
+ * Cut @range out and, if it has a file, put it in the gap. @random is the nonzero
+ * state of a generator. After -ENOMEM the tree holds the same ranges as before.
  */
 int mmap3_tree_replace(struct tree **root, const struct mmap3_map *range, __u64 *random);
 

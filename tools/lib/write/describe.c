@@ -1,28 +1,29 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
  * What a recording says of its events and its machine. Each fact is written
- * twice: as a feature for perf, and as a note, which outlives a killed recorder.
+ * twice: as a feature section for perf, and as a note. The sections are at the end
+ * of a file, so only the notes are there if the recorder is killed.
  */
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/utsname.h>
-#include <time.h>
-#include <unistd.h>
 
+#include "clock.h"
 #include "internal.h"
+#include "system/cpus.h"
+#include "system/kernel.h"
 
 static void put_u32(struct bytes *b, __u32 value)
 {
-	mmap3_bytes_add(b, &value, sizeof(value));
+	bytes_add(b, &value, sizeof(value));
 }
 
+/* In a feature section, a string has its size before it and is padded to 64 bytes. */
 static void put_string(struct bytes *b, const char *s)
 {
 	size_t len = strlen(s), size = ALIGN(len + 1, 64);
 
 	put_u32(b, size);
-	mmap3_bytes_add(b, s, len);
-	mmap3_bytes_add(b, NULL, size - len);
+	bytes_add(b, s, len);
+	bytes_add(b, NULL, size - len);
 }
 
 int mmap3_writer_set_feature(struct mmap3_writer *w, unsigned int feature, const void *data,
@@ -31,27 +32,37 @@ int mmap3_writer_set_feature(struct mmap3_writer *w, unsigned int feature, const
 	if (w->begun || feature >= NR_FEATURES)
 		return -EINVAL;
 	w->features[feature].size = 0;
-	mmap3_bytes_add(&w->features[feature], data, size);
+	bytes_add(&w->features[feature], data, size);
 	return w->features[feature].failed ? -ENOMEM : 0;
+}
+
+/* If perf has a feature section for the fact, set that. */
+static void set_as_feature(struct mmap3_writer *w, const char *key, const char *value)
+{
+	if (!strcmp(key, "cmdline")) {
+		/* It is a list of words, and gets the whole line as its only word. */
+		w->features[FEATURE_CMDLINE].size = 0;
+		put_u32(&w->features[FEATURE_CMDLINE], 1);
+		put_string(&w->features[FEATURE_CMDLINE], value);
+		return;
+	}
+	for (unsigned int i = FEATURE_HOSTNAME; feature_key(i); i++) {
+		if (strcmp(key, feature_key(i)))
+			continue;
+		w->features[i].size = 0;
+		put_string(&w->features[i], value);
+	}
 }
 
 int mmap3_writer_set_info(struct mmap3_writer *w, const char *key, const char *value)
 {
-	struct note note = new_note(NOTE_INFO, 0);
+	const struct mmap3_note note = { .kind = MMAP3_NOTE_INFO, .key = key, .value = value };
 
 	if (w->begun)
 		return -EINVAL;
 	if (!w->plain)
-		mmap3_bytes_record(&w->infos, &note, sizeof(note), key, value, 0);
-
-	for (unsigned int i = FEATURE_HOSTNAME; i <= FEATURE_CMDLINE; i++) {
-		if (strcmp(key, i == FEATURE_CMDLINE ? "cmdline" : feature_key(i) ?: ""))
-			continue;
-		w->features[i].size = 0;
-		if (i == FEATURE_CMDLINE)
-			put_u32(&w->features[i], 1);
-		put_string(&w->features[i], value);
-	}
+		mmap3_encode_note(&w->infos, 0, &note);
+	set_as_feature(w, key, value);
 	return w->infos.failed ? -ENOMEM : 0;
 }
 
@@ -63,14 +74,9 @@ static void set_number(struct mmap3_writer *w, const char *key, __s64 value)
 	mmap3_writer_set_info(w, key, text);
 }
 
-static __u64 to_ns(struct timespec ts)
-{
-	return ts.tv_sec * 1000000000ULL + ts.tv_nsec;
-}
-
 static void describe_clock(struct mmap3_writer *w)
 {
-	const struct perf_event_attr *attr = (void *)w->events[0].attr.data;
+	const struct perf_event_attr *attr = first_attr(w);
 	struct timespec wall, now, resolution;
 	struct clock_data data;
 	__u64 ns;
@@ -80,8 +86,8 @@ static void describe_clock(struct mmap3_writer *w)
 	    clock_gettime(attr->clockid, &now))
 		return;
 
-	data = (struct clock_data){ 1, attr->clockid, to_ns(wall), to_ns(now) };
-	ns = to_ns(resolution);
+	data = (struct clock_data){ 1, attr->clockid, timespec_ns(wall), timespec_ns(now) };
+	ns = timespec_ns(resolution);
 	mmap3_writer_set_feature(w, FEATURE_CLOCKID, &ns, sizeof(ns));
 	mmap3_writer_set_feature(w, FEATURE_CLOCK_DATA, &data, sizeof(data));
 	set_number(w, "clock_offset", data.wall_ns - data.clock_ns);
@@ -89,33 +95,21 @@ static void describe_clock(struct mmap3_writer *w)
 
 static void describe_machine(struct mmap3_writer *w)
 {
-	__u32 cpus[2] = { sysconf(_SC_NPROCESSORS_CONF), sysconf(_SC_NPROCESSORS_ONLN) };
-	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-	char boot_id[37] = "";
+	char boot_id[BOOT_ID_SIZE];
 	struct utsname uts;
+	__u32 cpus[2];
 
 	mmap3_writer_set_info(w, "version", "mmap3 " MMAP3_VERSION);
+	mmap3_sys_count_cpus(&cpus[0], &cpus[1]);
 	mmap3_writer_set_feature(w, FEATURE_NRCPUS, cpus, sizeof(cpus));
-	if (!uname(&uts)) {
+	if (!mmap3_sys_uname(&uts)) {
 		mmap3_writer_set_info(w, "hostname", uts.nodename);
 		mmap3_writer_set_info(w, "osrelease", uts.release);
 		mmap3_writer_set_info(w, "arch", uts.machine);
 	}
-	if (fd < 0)
-		return;
-	if (read(fd, boot_id, sizeof(boot_id) - 1) > 0)
+	mmap3_sys_boot_id(boot_id);
+	if (*boot_id)
 		mmap3_writer_set_info(w, "boot_id", boot_id);
-	close(fd);
-}
-
-void mmap3_writer_put_attr(const struct mmap3_writer *w, struct bytes *b, size_t index)
-{
-	const struct bytes *attr = &w->events[index].attr;
-
-	mmap3_bytes_add(b, attr->data, offsetof(struct perf_event_attr, size));
-	put_u32(b, w->attr_size);
-	mmap3_bytes_add(b, attr->data + 8, attr->size - 8);
-	mmap3_bytes_add(b, NULL, w->attr_size - attr->size);
 }
 
 static void describe_events(struct mmap3_writer *w)
@@ -129,10 +123,10 @@ static void describe_events(struct mmap3_writer *w)
 		const struct writer_event *e = &w->events[i];
 		char key[32];
 
-		mmap3_writer_put_attr(w, desc, i);
+		bytes_add(desc, e->attr.data, e->attr.size);
 		put_u32(desc, e->ids.size / 8);
 		put_string(desc, e->name);
-		mmap3_bytes_add(desc, e->ids.data, e->ids.size);
+		bytes_add(desc, e->ids.data, e->ids.size);
 
 		snprintf(key, sizeof(key), "event.%zu", i);
 		mmap3_writer_set_info(w, key, e->name);
@@ -141,7 +135,7 @@ static void describe_events(struct mmap3_writer *w)
 
 int mmap3_writer_describe(struct mmap3_writer *w)
 {
-	struct bytes callers = w->infos;
+	struct bytes from_caller = w->infos;
 	bool failed;
 
 	/* The versions come first: a reader must know them to trust the rest. */
@@ -153,10 +147,10 @@ int mmap3_writer_describe(struct mmap3_writer *w)
 		describe_machine(w);
 		describe_clock(w);
 	}
-	mmap3_bytes_add(&w->infos, callers.data, callers.size);
-	free(callers.data);
+	bytes_add(&w->infos, from_caller.data, from_caller.size);
+	free(from_caller.data);
 
-	failed = callers.failed || w->infos.failed;
+	failed = from_caller.failed || w->infos.failed;
 	for (size_t i = 0; i < NR_FEATURES; i++)
 		failed |= w->features[i].failed;
 	return failed ? -ENOMEM : 0;

@@ -60,15 +60,29 @@ int mmap3_writer_add_event(struct mmap3_writer *w, const struct perf_event_attr 
 
 	e = &w->events[w->nr_events++];
 	*e = (struct writer_event){ .name = strdup(name) };
-	mmap3_bytes_add(&e->attr, attr, size);
-	mmap3_bytes_add(&e->ids, ids, nr_ids * sizeof(*ids));
+	bytes_add(&e->attr, attr, size);
+	bytes_add(&e->ids, ids, nr_ids * sizeof(*ids));
 	w->attr_size = max(w->attr_size, size);
 	if (!e->name || e->attr.failed || e->ids.failed)
 		w->error = -ENOMEM;
 	return w->error;
 }
 
-/* The header names no records and no features until both are safely written. */
+/* The format has one size for all attrs, and each states it. */
+static int pad_attrs(struct mmap3_writer *w)
+{
+	for (size_t i = 0; i < w->nr_events; i++) {
+		struct bytes *attr = &w->events[i].attr;
+
+		bytes_add(attr, NULL, w->attr_size - attr->size);
+		if (attr->failed)
+			return -ENOMEM;
+		((struct perf_event_attr *)attr->data)->size = w->attr_size;
+	}
+	return 0;
+}
+
+/* The header lists no records and no features yet. finish_file() adds them once they exist. */
 static void begin_file(struct mmap3_writer *w)
 {
 	struct file_section ids = { sizeof(w->header), 0 };
@@ -82,94 +96,73 @@ static void begin_file(struct mmap3_writer *w)
 		h->attrs.offset += w->events[i].ids.size;
 	h->data.offset = h->attrs.offset + h->attrs.size;
 
-	mmap3_bytes_add(&w->out, h, sizeof(*h));
+	bytes_add(&w->out, h, sizeof(*h));
 	for (size_t i = 0; i < w->nr_events; i++)
-		mmap3_bytes_add(&w->out, w->events[i].ids.data, w->events[i].ids.size);
+		bytes_add(&w->out, w->events[i].ids.data, w->events[i].ids.size);
 	for (size_t i = 0; i < w->nr_events; i++) {
 		ids = (struct file_section){ ids.offset + ids.size, w->events[i].ids.size };
-		mmap3_writer_put_attr(w, &w->out, i);
-		mmap3_bytes_add(&w->out, &ids, sizeof(ids));
+		bytes_add(&w->out, w->events[i].attr.data, w->attr_size);
+		bytes_add(&w->out, &ids, sizeof(ids));
 	}
 }
 
-static void put_header(struct mmap3_writer *w, __u32 type, size_t payload)
+static void pipe_feature(struct mmap3_writer *w, unsigned int feature)
 {
-	struct perf_event_header header = { .type = type, .size = sizeof(header) + payload };
+	const struct bytes *section = &w->features[feature];
 
-	mmap3_bytes_add(&w->out, &header, sizeof(header));
+	if (section->size)
+		mmap3_encode_feature(&w->out, feature, section->data, section->size);
 }
 
-/* One that does not fit a record is left out, as perf would have to. */
-static void pipe_feature(struct mmap3_writer *w, __u64 feature, const struct bytes *b)
-{
-	size_t size = ALIGN(b->size, 8);
-
-	if (feature == FEATURE_TRACING_DATA) {
-		put_header(w, RECORD_TRACING_DATA, 8);
-		mmap3_bytes_add(&w->out, (__u32[]){ size, 0 }, 8);
-	} else if (size <= MAX_RECORD_SIZE - 16) {
-		put_header(w, RECORD_FEATURE, 8 + size);
-		mmap3_bytes_add(&w->out, &feature, 8);
-	} else {
-		return;
-	}
-	mmap3_bytes_add(&w->out, b->data, b->size);
-	mmap3_bytes_add(&w->out, NULL, size - b->size);
-}
-
-/* The section holds the same records, but for their type. */
-static void pipe_build_ids(struct mmap3_writer *w, const struct bytes *b)
-{
-	struct perf_event_header h;
-
-	for (size_t at = 0; at + sizeof(h) <= b->size; at += h.size) {
-		memcpy(&h, b->data + at, sizeof(h));
-		if (h.size <= sizeof(struct build_id_record) || h.size > b->size - at ||
-		    h.size > MAX_RECORD_SIZE)
-			return;
-		mmap3_bytes_add(&w->out, &(struct perf_event_header){
-			RECORD_BUILD_ID, h.misc, ALIGN(h.size, 8) }, sizeof(h));
-		mmap3_bytes_add(&w->out, b->data + at + sizeof(h), h.size - sizeof(h));
-		mmap3_bytes_add(&w->out, NULL, ALIGN(h.size, 8) - h.size);
-	}
-}
-
+/* In pipe mode, the events and the feature sections are records that precede all others. */
 static int begin_pipe(struct mmap3_writer *w)
 {
-	mmap3_bytes_add(&w->out, (__u64[]){ FILE_MAGIC, PIPE_HEADER_SIZE }, PIPE_HEADER_SIZE);
+	bytes_add(&w->out, (__u64[]){ FILE_MAGIC, PIPE_HEADER_SIZE }, PIPE_HEADER_SIZE);
 	for (size_t i = 0; i < w->nr_events; i++) {
-		const struct bytes *ids = &w->events[i].ids;
-		size_t size = w->nr_events == 1 ? min(ids->size, (size_t)32768) : ids->size;
+		const struct writer_event *e = &w->events[i];
+		size_t ids_size = e->ids.size;
+		int err;
 
-		/* A lone event needs none of its IDs; several need all. */
-		if (8 + w->attr_size + size > MAX_RECORD_SIZE)
-			return -E2BIG;
-		put_header(w, RECORD_ATTR, w->attr_size + size);
-		mmap3_writer_put_attr(w, &w->out, i);
-		mmap3_bytes_add(&w->out, ids->data, size);
+		/* Readers need the IDs only to tell several events apart. */
+		if (w->nr_events == 1)
+			ids_size = min(ids_size, (size_t)32768);
+		err = mmap3_encode_attr(&w->out, e->attr.data, w->attr_size, e->ids.data, ids_size);
+		if (err)
+			return err;
 	}
 
 	for (unsigned int i = FEATURE_HOSTNAME; i < FEATURE_NOT_PORTABLE; i++)
-		if (w->features[i].size)
-			pipe_feature(w, i, &w->features[i]);
-	if (w->features[FEATURE_TRACING_DATA].size)
-		pipe_feature(w, FEATURE_TRACING_DATA, &w->features[FEATURE_TRACING_DATA]);
-	pipe_build_ids(w, &w->features[FEATURE_BUILD_ID]);
+		pipe_feature(w, i);
+	pipe_feature(w, FEATURE_TRACING_DATA);
+	pipe_feature(w, FEATURE_BUILD_ID);
+	return 0;
+}
+
+static int begin(struct mmap3_writer *w)
+{
+	int err = pad_attrs(w);
+
+	if (err)
+		return err;
+	err = mmap3_writer_describe(w);
+	if (err)
+		return err;
+	if (w->pipe)
+		return begin_pipe(w);
+	begin_file(w);
 	return 0;
 }
 
 int mmap3_writer_begin(struct mmap3_writer *w)
 {
-	if (w->error || w->begun || !w->nr_events)
-		return w->error ?: -EINVAL;
+	if (w->error)
+		return w->error;
+	if (w->begun || !w->nr_events)
+		return -EINVAL;
 
-	w->error = mmap3_writer_describe(w);
-	if (!w->error && w->pipe)
-		w->error = begin_pipe(w);
-	else if (!w->error)
-		begin_file(w);
+	w->error = begin(w);
 	w->begun = true;
-	mmap3_bytes_add(&w->out, w->infos.data, w->infos.size);
+	bytes_add(&w->out, w->infos.data, w->infos.size);
 	return mmap3_writer_flush(w);
 }
 
@@ -178,7 +171,7 @@ static int finish_file(struct mmap3_writer *w)
 	struct file_section at = { w->offset, 0 };
 	struct file_header *h = &w->header;
 
-	/* First, so that features cut short by a full disk cannot pass for records. */
+	/* Store where the records end first, so that features cut short are not read as records. */
 	h->data.size = w->offset - h->data.offset;
 	mmap3_writer_output(w, h, sizeof(*h), 0);
 
@@ -191,28 +184,32 @@ static int finish_file(struct mmap3_writer *w)
 	for (unsigned int i = 0; i < NR_FEATURES; i++) {
 		at = (struct file_section){ at.offset + at.size, w->features[i].size };
 		if (at.size)
-			mmap3_bytes_add(&w->out, &at, sizeof(at));
+			bytes_add(&w->out, &at, sizeof(at));
 	}
 	for (unsigned int i = 0; i < NR_FEATURES; i++) {
-		mmap3_bytes_add(&w->out, w->features[i].data, w->features[i].size);
+		bytes_add(&w->out, w->features[i].data, w->features[i].size);
 		w->out.failed |= w->features[i].failed;
 	}
-	return mmap3_writer_flush(w) ?: mmap3_writer_output(w, h, sizeof(*h), 0);
+	if (mmap3_writer_flush(w))
+		return w->error;
+	return mmap3_writer_output(w, h, sizeof(*h), 0);
 }
 
 int mmap3_writer_finish(struct mmap3_writer *w)
 {
-	struct note note = new_note(NOTE_END, 0);
+	const struct mmap3_note end = { .kind = MMAP3_NOTE_END };
 	int err;
 
 	if (!w->begun)
-		return w->error ?: -EINVAL;
+		return w->error ? w->error : -EINVAL;
 
-	/* Either way there is a record: no data at all would mean unfinished. */
+	/* Always add a record, because a file without any counts as unfinished. */
 	if (w->plain)
 		mmap3_writer_end_round(w);
 	else
-		mmap3_bytes_record(&w->out, &note, sizeof(note), NULL, NULL, 0);
+		mmap3_encode_note(&w->out, 0, &end);
 	err = mmap3_writer_flush(w);
-	return err || w->pipe ? err : finish_file(w);
+	if (err || w->pipe)
+		return err;
+	return finish_file(w);
 }

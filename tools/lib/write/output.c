@@ -7,48 +7,6 @@
 
 #define FLUSH_SIZE (256 << 10)
 
-void mmap3_bytes_add(struct bytes *b, const void *data, size_t size)
-{
-	if (!size)
-		return;
-	if (b->failed || mmap3_grow(&b->data, &b->capacity, b->size + size, 1)) {
-		b->failed = true;
-		return;
-	}
-	if (data)
-		memcpy(b->data + b->size, data, size);
-	else
-		memset(b->data + b->size, 0, size);
-	b->size += size;
-}
-
-/* A command line can be longer than a record. */
-static void add_string(struct bytes *b, const char *s)
-{
-	if (!s)
-		return;
-	mmap3_bytes_add(b, s, strnlen(s, MAX_RECORD_SIZE / 4));
-	mmap3_bytes_add(b, NULL, 1);
-}
-
-void mmap3_bytes_record(struct bytes *b, const void *fixed, size_t size, const char *string1,
-			const char *string2, size_t trailer)
-{
-	size_t start = b->size;
-	__u16 total;
-
-	mmap3_bytes_add(b, fixed, size);
-	add_string(b, string1);
-	add_string(b, string2);
-	mmap3_bytes_add(b, NULL, -(b->size - start) % 8 + trailer);
-	if (((const struct perf_event_header *)fixed)->type == RECORD_NOTE &&
-	    b->size - start < MIN_NOTE_SIZE)
-		mmap3_bytes_add(b, NULL, MIN_NOTE_SIZE - (b->size - start));
-	total = b->size - start;
-	if (!b->failed)
-		memcpy(b->data + start + offsetof(struct perf_event_header, size), &total, 2);
-}
-
 void mmap3_writer_set_sink(struct mmap3_writer *w,
 			   int (*sink)(void *ctx, const void *buf, size_t size, off_t offset),
 			   void *ctx)
@@ -88,12 +46,22 @@ int mmap3_writer_flush(struct mmap3_writer *w)
 	return w->error;
 }
 
+int mmap3_writer_error(const struct mmap3_writer *w)
+{
+	return w->error;
+}
+
+int mmap3_writer_appended(struct mmap3_writer *w)
+{
+	return w->out.size >= FLUSH_SIZE || w->out.failed ? mmap3_writer_flush(w) : w->error;
+}
+
 int mmap3_writer_write(struct mmap3_writer *w, const void *records, size_t size)
 {
 	if (!w->begun)
 		return -EINVAL;
-	mmap3_bytes_add(&w->out, records, size);
-	return w->out.size >= FLUSH_SIZE || w->out.failed ? mmap3_writer_flush(w) : w->error;
+	bytes_add(&w->out, records, size);
+	return mmap3_writer_appended(w);
 }
 
 int mmap3_writer_reserve(struct mmap3_writer *w, size_t size, off_t *offset)

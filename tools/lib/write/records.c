@@ -1,81 +1,76 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* The records that the writer makes up itself. */
-#include <mmap3/reader.h>
-
+/* Appending the records that do not come from the kernel. */
 #include "internal.h"
 
-static int put_record(struct mmap3_writer *w, const void *fixed, size_t size, const char *string,
-		      size_t trailer)
+int mmap3_writer_add_record(struct mmap3_writer *w, const struct mmap3_record *rec,
+			    const struct sample_id *id)
 {
 	if (!w->begun)
 		return -EINVAL;
-	mmap3_bytes_record(&w->out, fixed, size, string, NULL, trailer);
-	return mmap3_writer_write(w, NULL, 0);
+	mmap3_encode(&w->out, rec, id);
+	return mmap3_writer_appended(w);
 }
 
 int mmap3_writer_end_round(struct mmap3_writer *w)
 {
-	struct perf_event_header header = { .type = RECORD_FINISHED_ROUND };
-
-	return put_record(w, &header, sizeof(header), NULL, 0);
+	return mmap3_writer_write(w, &mmap3_finished_round, sizeof(mmap3_finished_round));
 }
 
 int mmap3_writer_build_id(struct mmap3_writer *w, const char *path, bool kernel, const void *id,
 			  size_t size)
 {
-	struct build_id_record record = {
-		.header.type = RECORD_BUILD_ID,
-		.header.misc = MISC_BUILD_ID_SIZE |
-			       (kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER),
-		.pid = -1,
-	};
-
-	record.size = min(size, sizeof(record.build_id));
-	memcpy(record.build_id, id, record.size);
-	mmap3_bytes_record(&w->features[FEATURE_BUILD_ID], &record, sizeof(record), path, NULL, 0);
-	/* Before the header, a pipe gets it with the rest of the table. */
-	return w->begun ? put_record(w, &record, sizeof(record), path, 0) : w->error;
+	mmap3_encode_build_id(&w->features[FEATURE_BUILD_ID], path, kernel, id, size);
+	/* An ID that is added before the header reaches a pipe with the rest of the table. */
+	if (!w->begun)
+		return w->error;
+	mmap3_encode_build_id(&w->out, path, kernel, id, size);
+	return mmap3_writer_appended(w);
 }
 
 int mmap3_writer_kernel_map(struct mmap3_writer *w, const char *name, __u64 addr, __u64 len,
 			    __u64 pgoff)
 {
-	struct mmap_record record = {
-		.header = { .type = PERF_RECORD_MMAP, .misc = PERF_RECORD_MISC_KERNEL },
+	const struct mmap3_record rec = {
+		.type = PERF_RECORD_MMAP,
+		.misc = PERF_RECORD_MISC_KERNEL,
 		.pid = MMAP3_KERNEL,
-		.addr = addr,
-		.len = len,
-		.pgoff = pgoff,
+		.mmap = { .addr = addr, .len = len, .pgoff = pgoff, .file.path = name },
 	};
+	struct sample_id id;
 
 	if (!w->begun)
 		return -EINVAL;
-	return put_record(w, &record, sizeof(record), name,
-			  sample_id_size((void *)w->events[0].attr.data));
+	id = empty_sample_id(first_attr(w));
+	return mmap3_writer_add_record(w, &rec, &id);
+}
+
+static int add_note(struct mmap3_writer *w, __u64 time, const struct mmap3_note *note)
+{
+	if (!w->begun)
+		return -EINVAL;
+	mmap3_encode_note(&w->out, time, note);
+	return mmap3_writer_appended(w);
 }
 
 int mmap3_writer_loss(struct mmap3_writer *w, __u64 since, __u64 until, __u64 count)
 {
-	struct note note = new_note(NOTE_LOSS, since);
+	const struct mmap3_note note = { .kind = MMAP3_NOTE_LOSS, .until = until, .count = count };
 
-	note.loss.until = until;
-	note.loss.count = count;
-	return put_record(w, &note, sizeof(note), NULL, 0);
-}
-
-static int snapshot_note(struct mmap3_writer *w, struct note note, pid_t pid, __u32 out_flags)
-{
-	note.snapshot.pid = pid;
-	note.snapshot.out_flags = out_flags;
-	return put_record(w, &note, sizeof(note), NULL, 0);
+	return add_note(w, since, &note);
 }
 
 int mmap3_writer_snapshot_begin(struct mmap3_writer *w, __u64 time, pid_t pid)
 {
-	return snapshot_note(w, new_note(NOTE_SNAPSHOT_BEGIN, time), pid, 0);
+	const struct mmap3_note note = { .kind = MMAP3_NOTE_SNAPSHOT_BEGIN, .pid = pid };
+
+	return add_note(w, time, &note);
 }
 
 int mmap3_writer_snapshot_end(struct mmap3_writer *w, __u64 time, pid_t pid, __u32 out_flags)
 {
-	return snapshot_note(w, new_note(NOTE_SNAPSHOT_END, time), pid, out_flags);
+	const struct mmap3_note note = {
+		.kind = MMAP3_NOTE_SNAPSHOT_END, .pid = pid, .out_flags = out_flags,
+	};
+
+	return add_note(w, time, &note);
 }

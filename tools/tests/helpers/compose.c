@@ -29,8 +29,9 @@
 
 #include <mmap3/mmap3.h>
 
-#include "symbols/files.h"
-#include "writer.h"
+#include "base/files.h"
+#include "clock.h"
+#include "write/writer.h"
 
 #define KERNEL_START	(1ULL << 63)
 #define MAX_CHAIN	128
@@ -94,7 +95,7 @@ static void emit(void)
 {
 	if (record.header.type != PERF_RECORD_SAMPLE) {
 		put_task();
-		put_u64(mmap3_clock_ns(CLOCK_MONOTONIC));
+		put_u64(clock_ns(CLOCK_MONOTONIC));
 	}
 	check(mmap3_writer_write(writer, &record, record.header.size), "write");
 }
@@ -191,7 +192,7 @@ static void step_sample(void)
 		      sizeof(record.header));
 		put_u64(chain[1]);
 		put_task();
-		put_u64(mmap3_clock_ns(CLOCK_MONOTONIC));
+		put_u64(clock_ns(CLOCK_MONOTONIC));
 		put_u64(period);
 		put_u64(nr);
 		put(chain, nr * sizeof(*chain));
@@ -201,7 +202,7 @@ static void step_sample(void)
 
 static void step_lost(void)
 {
-	__u64 now = mmap3_clock_ns(CLOCK_MONOTONIC);
+	__u64 now = clock_ns(CLOCK_MONOTONIC);
 
 	check(mmap3_writer_loss(writer, now, now, number()), "lost");
 }
@@ -209,9 +210,9 @@ static void step_lost(void)
 /* File times are as coarse as the timer tick. */
 static void step_run(void)
 {
-	__u64 now = mmap3_clock_ns(CLOCK_REALTIME);
+	__u64 now = clock_ns(CLOCK_REALTIME);
 
-	while (mmap3_clock_ns(CLOCK_REALTIME_COARSE) <= now)
+	while (clock_ns(CLOCK_REALTIME_COARSE) <= now)
 		usleep(1000);
 	if (system(word()))
 		errx(1, "failed: %s", args[-1]);

@@ -8,7 +8,7 @@
 #include <zstd.h>
 
 #include "script.h"
-#include "writer.h"
+#include "write/writer.h"
 
 #define NR_SAMPLES	100
 #define SAMPLE_SIZE	32

@@ -141,7 +141,7 @@ static void test_ids(void)
 
 static void snapshot_end(__u64 time, int pid)
 {
-	put_note(s, time, NOTE_SNAPSHOT_END, pair(pid, PERF_SNAPSHOT_OUT_DONE), 0);
+	put_note(s, time, MMAP3_NOTE_SNAPSHOT_END, pair(pid, PERF_SNAPSHOT_OUT_DONE), 0);
 }
 
 static void test_doubt(void)
@@ -151,9 +151,9 @@ static void test_doubt(void)
 	map(2, 10, B, 'b');
 	sample(3, 10, A);
 	sample(5, 10, A);
-	put_note(s, 4, NOTE_LOSS, 6, 100);
+	put_note(s, 4, MMAP3_NOTE_LOSS, 6, 100);
 	sample(7, 10, A);
-	put_note(s, 8, NOTE_SNAPSHOT_BEGIN, pair(10, 0), 0);
+	put_note(s, 8, MMAP3_NOTE_SNAPSHOT_BEGIN, pair(10, 0), 0);
 	put_fork(s, 9, 10, 10, 1, MISC_FORK_EXEC);
 	sample(10, 10, A);
 	put_mmap(s, 11, 10, A, PAGE, 0, 'c', 'c', PERF_MMAP_ORIGIN_SNAPSHOT);
@@ -174,15 +174,15 @@ static void test_doubt(void)
 	sample(11, 10, A);
 	expect("a LOST record casts doubt backwards; fork passes it on, exec ends it", "aa!a!-a!");
 
-	put_note(s, 1, NOTE_LOSS, 5, 1);
+	put_note(s, 1, MMAP3_NOTE_LOSS, 5, 1);
 	put_exec(s, 2, 10, "x");
 	sample(6, 10, A);
 	expect("an exec during a loss ends no doubt", "-!");
 
 	map(1, 10, A, 'a');
 	map(1, 20, A, 'b');
-	put_note(s, 2, NOTE_LOSS, 3, 1);
-	put_note(s, 4, NOTE_SNAPSHOT_BEGIN, pair(-1, 0), 0);
+	put_note(s, 2, MMAP3_NOTE_LOSS, 3, 1);
+	put_note(s, 4, MMAP3_NOTE_SNAPSHOT_BEGIN, pair(-1, 0), 0);
 	put_fork(s, 5, 10, 10, 1, MISC_FORK_EXEC);
 	snapshot_end(6, -1);
 	sample(7, 20, A);
@@ -193,7 +193,7 @@ static void test_doubt(void)
 
 static void describe(__u64 time, __u32 pid, __u32 ppid, __u16 misc)
 {
-	put_note(s, time, NOTE_SNAPSHOT_BEGIN, pair(pid, 0), 0);
+	put_note(s, time, MMAP3_NOTE_SNAPSHOT_BEGIN, pair(pid, 0), 0);
 	put_fork(s, time, pid, pid, ppid, MISC_FORK_EXEC | misc);
 	put_mmap(s, time, pid, A, PAGE, 0, 'a', 'a', PERF_MMAP_ORIGIN_SNAPSHOT);
 	snapshot_end(time, pid);

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* What the subcommands share: messages, option parsing, opening a recording, and escaping. */
+#ifndef MMAP3_CMD_CLI_H
+#define MMAP3_CMD_CLI_H
+
+#include <getopt.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include <mmap3/mmap3.h>
+
+#include "util.h"
+
+#define DEFAULT_FILE	"mmap3.data"
+
+/* Beside EXIT_SUCCESS and EXIT_FAILURE */
+#define EXIT_USAGE	2
+#define EXIT_DAMAGED	3
+
+/* message.c: one line on stderr after "mmap3 NAME: ", escaped for a terminal */
+extern const char *cmd_name;
+void cmd_warn(const char *fmt, ...) __printf(1, 2);
+/* The same, returning EXIT_FAILURE and EXIT_USAGE. */
+int cmd_error(const char *fmt, ...) __printf(1, 2);
+int cmd_usage_error(const char *fmt, ...) __printf(1, 2);
+/* Shown on a terminal only, once work has taken a while. @total may be 0. */
+void progress_show(const char *what, __u64 done, __u64 total);
+void progress_clear(void);
+
+/* options.c */
+/* getopt_long() that explains a bad option itself, and then returns '?'. */
+int cmd_getopt(int argc, char **argv, const char *shortopts, const struct option *longopts);
+/* The exit status for an option that the command does not handle: -h prints @text. */
+int help_or_usage(int c, const char *text);
+/* A decimal or 0x number up to @limit. Returns 0 or, having said why, EXIT_USAGE. */
+int parse_number(const char *option, const char *text, __u64 limit, __u64 *value);
+/* Nanoseconds, or seconds if there is a decimal point, as dump and perf print them. */
+int parse_time(const char *option, const char *text, __u64 *ns);
+/* The optional FILE after the options. */
+int parse_file_operand(int argc, char **argv, const char **path);
+
+/* alloc.c: these exit if memory runs out, since a partial result would mislead. */
+/* Returns its argument, unless that is NULL. */
+void *must(void *allocated);
+/* mmap3_grow() for an array whose indices have 32 bits */
+void must_grow(void *arrayp, size_t *capacity, size_t need, size_t elem_size);
+/* asprintf(), for the caller to free */
+char *format_string(const char *fmt, ...) __printf(1, 2);
+
+/* input.c: a @path of "-" is standard input. */
+int input_stat(const char *path, struct stat *st);
+/* Whether writing to @other would overwrite the input */
+bool input_is_at(const char *path, const char *other);
+/* @opts may be NULL. On failure it says why, and returns NULL. */
+struct mmap3_reader *input_open(const char *path, const struct mmap3_reader_opts *opts);
+/* mmap3_reader_next() with progress. */
+int input_next(struct mmap3_reader *reader, const struct mmap3_record **record);
+/* Turn input_next()'s last result into an exit status, and explain it. */
+int input_status(struct mmap3_reader *reader, const char *path, int err);
+
+/* text.c */
+/* The length of the valid UTF-8 character at @s, or 0. */
+size_t utf8_char(const char *s, __u32 *code);
+/* For terminals: \\ for a backslash, \xNN for controls and for what is not UTF-8. */
+void put_text(FILE *out, const char *s);
+/* A quoted JSON string, or null. A byte that is not UTF-8 becomes the text \xNN. */
+void put_json(FILE *out, const char *s);
+/* Lower-case hex of the recorded part of the ID; empty without one. */
+#define BUILD_ID_HEX_SIZE 41
+const char *build_id_hex(const struct mmap3_file *file, char buf[BUILD_ID_HEX_SIZE]);
+/* "OK", "ABSENT", ... and "MMAP", "FORK", ... */
+const char *build_id_state_name(unsigned int state);
+const char *origin_name(unsigned int origin);
+
+#endif /* MMAP3_CMD_CLI_H */

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "formats.h"
+#include "writers.h"
+
+/* The first is the default. */
+static const struct format formats[] = {
+	{ .name = "text", .write = write_text, .table = true },
+	{ .name = "folded", .suffixes = { ".folded" }, .write = write_folded,
+	  .counts_samples = true },
+	{ .name = "svg", .suffixes = { ".svg" }, .write = write_svg },
+	{ .name = "pprof", .suffixes = { ".pprof", ".pb.gz" }, .write = write_pprof,
+	  .binary = true },
+	{ .name = "json", .suffixes = { ".json" }, .write = write_json, .table = true },
+};
+
+const struct format *format_by_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcmp(name, formats[i].name))
+			return &formats[i];
+	return NULL;
+}
+
+const struct format *format_by_suffix(const char *path)
+{
+	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(formats[i].suffixes); j++) {
+			const char *suffix = formats[i].suffixes[j];
+
+			if (suffix && strlen(path) > strlen(suffix) &&
+			    !strcasecmp(path + strlen(path) - strlen(suffix), suffix))
+				return &formats[i];
+		}
+	}
+	return &formats[0];
+}
+
+char *format_names(void)
+{
+	char *list = format_string("%s", formats[0].name);
+
+	for (size_t i = 1; i < ARRAY_SIZE(formats); i++) {
+		const char *separator = i + 1 < ARRAY_SIZE(formats) ? ", " : " or ";
+		char *longer = format_string("%s%s%s", list, separator, formats[i].name);
+
+		free(list);
+		list = longer;
+	}
+	return list;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* The list of output formats. */
+#ifndef MMAP3_CMD_REPORT_FORMATS_FORMATS_H
+#define MMAP3_CMD_REPORT_FORMATS_FORMATS_H
+
+#include "report/profile/profile.h"
+
+/**
+ * struct format - an output format
+ * @name: as --format takes it
+ * @suffixes: of the file names that imply it
+ * @table: it has rows, for all events; otherwise it has the stacks of one event
+ * @binary: it must not go to a terminal
+ * @counts_samples: by default it weighs each sample as one, and not by its period
+ */
+struct format {
+	const char *name;
+	const char *suffixes[2];
+	void (*write)(const struct profile *profile, FILE *out);
+	bool table, binary, counts_samples;
+};
+
+/* NULL if there is none of that name */
+const struct format *format_by_name(const char *name);
+/* The format that @path implies, or else text. @path may be NULL. */
+const struct format *format_by_suffix(const char *path);
+/* "text, folded or svg" and so on, for the caller to free */
+char *format_names(void);
+
+#endif /* MMAP3_CMD_REPORT_FORMATS_FORMATS_H */

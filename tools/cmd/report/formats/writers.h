@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* One function for each output format. The caller checks @out for errors afterwards. */
+#ifndef MMAP3_CMD_REPORT_FORMATS_WRITERS_H
+#define MMAP3_CMD_REPORT_FORMATS_WRITERS_H
+
+#include "report/profile/labels.h"
+
+void write_text(const struct profile *p, FILE *out);
+void write_folded(const struct profile *p, FILE *out);
+void write_svg(const struct profile *p, FILE *out);
+void write_pprof(const struct profile *p, FILE *out);
+void write_json(const struct profile *p, FILE *out);
+
+#endif /* MMAP3_CMD_REPORT_FORMATS_WRITERS_H */

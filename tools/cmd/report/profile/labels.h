@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* The wording that all formats share. A result that is not const is the caller's to free. */
+#ifndef MMAP3_CMD_REPORT_PROFILE_LABELS_H
+#define MMAP3_CMD_REPORT_PROFILE_LABELS_H
+
+#include "profile.h"
+
+/* @text as valid UTF-8 on one line, without control characters */
+char *escaped(const char *text);
+const char *object_path(const struct object *object);
+/* The last part of its path */
+const char *object_name(const struct object *object);
+bool object_is_kernel(const struct object *object);
+char *stack_comm(const struct stack *stack);
+/* One line on how many samples there are, and how many are doubtful, unresolved or lost */
+char *profile_summary(const struct profile *p);
+char *unresolved_line(const struct profile *p, const struct unresolved *unresolved);
+
+#endif /* MMAP3_CMD_REPORT_PROFILE_LABELS_H */

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * A profile is what every output format is written from. It is built in two steps.
+ * collect.c counts equal stacks, which are made of addresses and have no names yet.
+ * resolve.c then names each distinct address once. Items refer to each other by
+ * their index in the profile's tables.
+ */
+#ifndef MMAP3_CMD_PROFILE_H
+#define MMAP3_CMD_PROFILE_H
+
+#include "settings.h"
+#include "table.h"
+
+/* table_intern(), which evaluates to the item's index, and exits if memory runs out */
+#define intern_index(table, hash, equal, item) ({				\
+	typeof(&(table)->items[0]) item_ = table_intern(table, hash, equal, item); \
+										\
+	if (unlikely(!item_))							\
+		must(NULL);							\
+	(__u32)(item_ - (table)->items);					\
+})
+
+struct counts {
+	__u64 samples, period;
+};
+
+/* One mapping of one process. If @map has no file, all that the process had not mapped. */
+struct region {
+	struct mmap3_map map;
+	__u32 pid;
+};
+
+/* An address in a region. @function, @source and @line are filled in by resolve.c. */
+struct frame {
+	__u64 addr;
+	__u32 region, function;
+	const char *source;
+	__u32 line;
+};
+
+/* Its frames are @depth entries of &profile.chains from @first on, innermost first. */
+struct stack {
+	const char *comm;
+	__u32 pid, tid;
+	__u32 first;
+	__u32 depth : 15, doubtful : 1, event : 16;
+	struct counts counts;
+};
+
+/**
+ * struct object - a file with one content, as the report lists it
+ * @file: NULL for what was not mapped
+ * @origin: the verified file that names were read from, or NULL
+ * @build_id: in hex; empty if there is none
+ */
+struct object {
+	const struct mmap3_file *file;
+	const char *origin;
+	char *build_id;
+};
+
+/**
+ * struct function - a symbol, or an address that has none
+ * @name: NULL without a symbol
+ * @label: the name, or else file+offset; escaped
+ * @where: its offset, which tells it from others of the same name
+ */
+struct function {
+	const char *name, *raw_name;
+	char *label;
+	__u64 where;
+	__u32 object, status;
+};
+
+struct event_totals {
+	const struct mmap3_event *event;
+	struct counts counts;
+	__u64 doubtful, unresolved;
+};
+
+/* Samples whose own address has no name, for one file and reason. */
+struct unresolved {
+	__u32 object, status;
+	__u64 samples;
+};
+
+/* @total is over all @events; @filtered counts the samples that the options left out. */
+struct profile {
+	const struct report_settings *opts;
+	struct mmap3_reader *reader;
+	struct mmap3_symbolizer *symbolizer;
+	struct mmap3_walker *walker;
+
+	TABLE(struct region) regions;
+	TABLE(struct frame) frames;
+	TABLE(struct stack) stacks;
+	__u32 *chains;
+	size_t nr_chains, alloc_chains;
+
+	TABLE(struct object) objects;
+	TABLE(struct function) functions;
+	TABLE(struct unresolved) unresolved;
+
+	struct event_totals *events, total;
+	size_t nr_events, alloc_events;
+	__u64 filtered, lost;
+	bool has_callers, damaged;
+};
+
+static inline const struct frame *stack_frame(const struct profile *p, const struct stack *stack,
+					      unsigned int level)
+{
+	return &p->frames.items[p->chains[stack->first + level]];
+}
+
+static inline __u64 weight(const struct profile *p, struct counts counts)
+{
+	return p->opts->by_samples ? counts.samples : counts.period;
+}
+
+static inline void add_counts(struct counts *sum, struct counts counts)
+{
+	sum->samples += counts.samples;
+	sum->period += counts.period;
+}
+
+static inline double percent(__u64 part, __u64 whole)
+{
+	return whole ? 100.0 * part / whole : 0;
+}
+
+/* Start a zeroed profile from @reader, which it takes over. Release it also after an error. */
+int profile_init(struct profile *p, const struct report_settings *opts, struct mmap3_reader *reader);
+void profile_release(struct profile *p);
+
+#endif /* MMAP3_CMD_PROFILE_H */

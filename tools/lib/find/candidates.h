@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* Deciding by its build ID whether a file that places.c has come across is of use. */
+#ifndef MMAP3_FIND_CANDIDATES_H
+#define MMAP3_FIND_CANDIDATES_H
+
+#include "search.h"
+
+/* The ID to look for: that of a file that was found, which is whole, or else the record's. */
+void mmap3_search_id(const struct search *search, struct build_id *id);
+/* Whether the search has all that it needs */
+bool mmap3_search_done(const struct search *search);
+/* Keep the file as @search->image or @search->debug, or close it. @fd may be an error. */
+void mmap3_search_offer(struct search *search, int fd, const char *path);
+/* After the last offer: drop the files if, taken together, they cannot be the right ones. */
+void mmap3_search_conclude(struct search *search);
+
+#endif /* MMAP3_FIND_CANDIDATES_H */

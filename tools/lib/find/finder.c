@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "base/files.h"
+#include "finder.h"
+#include "recording.h"
+
+/* Replace *@text with a copy. Returns false, and leaves it NULL, without memory. */
+static bool copy_string(const char **text)
+{
+	if (!*text)
+		return true;
+	*text = strdup(*text);
+	return *text;
+}
+
+int mmap3_finder_init(struct finder *finder, const struct mmap3_reader *reader,
+		      const struct mmap3_symbolizer_opts *opts)
+{
+	bool copied;
+
+	*finder = (struct finder){
+		.reader = reader,
+		.opts = *opts,
+		.servers = { .downloading = opts->downloading, .arg = opts->arg },
+	};
+	mmap3_cache_init(&finder->cache, opts->cache_dir);
+
+	/* All three are replaced even if one fails, so that each is ours to free. */
+	copied = copy_string(&finder->opts.symfs);
+	copied &= copy_string(&finder->opts.vmlinux);
+	copied &= copy_string(&finder->opts.kallsyms);
+	return copied ? 0 : -ENOMEM;
+}
+
+void mmap3_finder_release(struct finder *finder)
+{
+	mmap3_servers_release(&finder->servers);
+	free((char *)finder->opts.symfs);
+	free((char *)finder->opts.vmlinux);
+	free((char *)finder->opts.kallsyms);
+}
+
+__u64 mmap3_finder_mapped_at(const struct finder *finder, const struct mmap3_map *map)
+{
+	return mmap3_time_of_day(finder->reader, map->time) ?: finder->opts.recorded_at;
+}
+
+bool mmap3_finder_perf_cache(const struct finder *finder, char path[PATH_MAX])
+{
+	const char *dir = secure_getenv("PERF_BUILDID_DIR"), *home = secure_getenv("HOME");
+
+	if (!finder_uses_cache(finder))
+		return false;
+	if (dir && *dir)
+		return !mmap3_format_path(path, "%s", dir);
+	return home && *home && !mmap3_format_path(path, "%s/.debug", home);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* What every search for a file needs: the recording, the user's options, and where to look. */
+#ifndef MMAP3_FIND_FINDER_H
+#define MMAP3_FIND_FINDER_H
+
+#include <mmap3/symbols.h>
+
+#include "cache/cache.h"
+#include "debuginfod.h"
+
+/* The strings in @opts are the finder's own copies. */
+struct finder {
+	const struct mmap3_reader *reader;
+	struct mmap3_symbolizer_opts opts;
+	struct cache cache;
+	struct servers servers;
+};
+
+/* Release it also after a failure. */
+int mmap3_finder_init(struct finder *finder, const struct mmap3_reader *reader,
+		      const struct mmap3_symbolizer_opts *opts);
+void mmap3_finder_release(struct finder *finder);
+
+/* The time of day of a mapping. If that is unknown, the end of the recording, or else 0. */
+__u64 mmap3_finder_mapped_at(const struct finder *finder, const struct mmap3_map *map);
+
+/* Set @path to perf's own cache, ~/.debug. Returns false if it is not to be used. */
+bool mmap3_finder_perf_cache(const struct finder *finder, char path[PATH_MAX]);
+
+/* Whether any of these MMAP3_SYMBOLS_* is set */
+static inline bool finder_has(const struct finder *finder, __u64 flags)
+{
+	return finder->opts.flags & flags;
+}
+
+static inline bool finder_uses_cache(const struct finder *finder)
+{
+	return !finder_has(finder, MMAP3_SYMBOLS_NO_CACHE);
+}
+
+static inline bool finder_wants_dwarf(const struct finder *finder)
+{
+	return finder_has(finder, MMAP3_SYMBOLS_LINES | MMAP3_SYMBOLS_INLINED);
+}
+
+#endif /* MMAP3_FIND_FINDER_H */

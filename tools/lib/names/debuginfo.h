@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* Source lines and inlined calls, from DWARF. Addresses are those that the linker gave. */
+#ifndef MMAP3_NAMES_DEBUGINFO_H
+#define MMAP3_NAMES_DEBUGINFO_H
+
+#include <elfutils/libdw.h>
+
+#include "image.h"
+#include "table.h"
+
+/* A name in the DWARF data, and its demangled form or NULL */
+struct demangled_name {
+	const char *raw;
+	char *plain;
+};
+
+/* A zeroed one has no data, and answers no question. Its strings live until it is released. */
+struct debuginfo {
+	Elf *elf;
+	Dwarf *dwarf;
+
+	TABLE(struct demangled_name) names;
+};
+
+/* @file is NULL and @line is 0 if the place is unknown. */
+struct source_line {
+	const char *file;
+	__u32 line;
+};
+
+/* A function whose code was inlined, and the place in its caller where that happened */
+struct inlined_call {
+	const char *raw_name;
+	struct source_line call_site;
+};
+
+/* Code that is nested deeper than this is attributed to the last of these calls. */
+#define MAX_INLINED_CALLS	64
+
+/* If @info has no data yet and @image has some, take over the image's Elf handle. */
+void mmap3_debuginfo_adopt(struct debuginfo *info, struct image *image);
+void mmap3_debuginfo_release(struct debuginfo *info);
+
+struct source_line mmap3_debuginfo_line(const struct debuginfo *info, __u64 addr);
+/* Fill in the calls that were inlined at @addr, outermost first. Returns their number. */
+size_t mmap3_debuginfo_inlined(const struct debuginfo *info, __u64 addr,
+			       struct inlined_call calls[MAX_INLINED_CALLS]);
+/* The name for people of an inlined call, or NULL without memory */
+const char *mmap3_debuginfo_demangle(struct debuginfo *info, const char *raw_name);
+
+#endif /* MMAP3_NAMES_DEBUGINFO_H */

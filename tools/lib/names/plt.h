@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* Names such as "printf@plt" for the entries of an ELF file's procedure linkage tables. */
+#ifndef MMAP3_NAMES_PLT_H
+#define MMAP3_NAMES_PLT_H
+
+#include "image.h"
+#include "symtab.h"
+
+int mmap3_plt_read(const struct image *image, struct symtab *tab);
+
+#endif /* MMAP3_NAMES_PLT_H */

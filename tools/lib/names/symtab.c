@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "demangle.h"
+#include "symtab.h"
+
+/* One lookup examines at most this many enclosing or overlapping symbols. */
+#define MAX_OVERLAP	65536
+
+int mmap3_symtab_add(struct symtab *tab, struct sym sym, const char *name, size_t len)
+{
+	if (sym.end <= sym.start || !len)
+		return 0;
+	if (len >= INT32_MAX - tab->names_len ||
+	    mmap3_grow(&tab->names, &tab->names_capacity, tab->names_len + len + 1, 1) ||
+	    mmap3_grow(&tab->syms, &tab->capacity, tab->nr + 1, sizeof(sym)))
+		return -ENOMEM;
+
+	sym.name = tab->names_len;
+	memcpy(tab->names + sym.name, name, len);
+	tab->names[sym.name + len] = '\0';
+	tab->names_len += len + 1;
+	tab->syms[tab->nr++] = sym;
+	return 0;
+}
+
+__u8 mmap3_symtab_rank(const char *name, bool global, bool weak)
+{
+	size_t underscores = strspn(name, "_");
+
+	return (global || weak) * 8 + (underscores < 3 ? 3 - underscores : 0) * 2 + global;
+}
+
+/* Lookups walk backwards, so the best name for an address sorts last. */
+static int compare(const void *left, const void *right)
+{
+	const struct sym *a = left, *b = right;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	if (a->unsized != b->unsized)
+		return a->unsized ? -1 : 1;
+	if (a->end != b->end)
+		return a->end > b->end ? -1 : 1;
+	if (a->rank != b->rank)
+		return a->rank - b->rank;
+	return a->name > b->name ? -1 : 1;
+}
+
+/* End each unsized symbol where the next starts. One that has a sized alias becomes empty. */
+static void close_unsized(struct symtab *tab)
+{
+	__u64 next = UINT64_MAX;
+
+	for (size_t i = tab->nr; i--;) {
+		struct sym *sym = &tab->syms[i];
+
+		if (sym->unsized && sym->end > next)
+			sym->end = next;
+		next = sym->start;
+	}
+}
+
+void mmap3_symtab_sort(struct symtab *tab)
+{
+	__u64 max_end = 0;
+	size_t kept = 0;
+
+	if (!tab->nr)
+		return;
+	qsort(tab->syms, tab->nr, sizeof(*tab->syms), compare);
+	close_unsized(tab);
+
+	for (size_t i = 0; i < tab->nr; i++) {
+		struct sym sym = tab->syms[i];
+
+		/* A label inside a function is not a function. */
+		if (sym.unsized && (sym.start < max_end || sym.start == sym.end))
+			continue;
+		max_end = max(max_end, sym.end);
+		sym.max_end = max_end;
+		tab->syms[kept++] = sym;
+	}
+	tab->nr = kept;
+}
+
+/* The last of the first @nr symbols that holds @addr. */
+static struct sym *find_before(const struct symtab *tab, size_t nr, __u64 addr)
+{
+	for (int steps = 0; nr-- && steps < MAX_OVERLAP; steps++) {
+		struct sym *sym = &tab->syms[nr];
+
+		if (sym->max_end <= addr)
+			break;
+		if (sym->end > addr)
+			return sym;
+	}
+	return NULL;
+}
+
+struct sym *mmap3_symtab_find(const struct symtab *tab, __u64 addr)
+{
+	size_t low = 0, high = tab->nr;
+
+	while (low < high) {
+		size_t mid = low + (high - low) / 2;
+
+		if (tab->syms[mid].start <= addr)
+			low = mid + 1;
+		else
+			high = mid;
+	}
+	return find_before(tab, low, addr);
+}
+
+bool mmap3_symtab_is_ambiguous(const struct symtab *tab, const struct sym *found, __u64 addr)
+{
+	const struct sym *sym = found;
+
+	while ((sym = find_before(tab, sym - tab->syms, addr))) {
+		if (strcmp(symtab_name(tab, sym), symtab_name(tab, found)))
+			return true;
+	}
+	return false;
+}
+
+const char *mmap3_symtab_demangle(const struct symtab *tab, struct sym *sym)
+{
+	const char *name = symtab_name(tab, sym);
+
+	if (!sym->demangled)
+		sym->demangled = mmap3_demangle(name);
+	return sym->demangled ?: name;
+}
+
+void mmap3_symtab_release(struct symtab *tab)
+{
+	for (size_t i = 0; i < tab->nr; i++)
+		free(tab->syms[i].demangled);
+	free(tab->syms);
+	free(tab->names);
+	memset(tab, 0, sizeof(*tab));
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/*
+ * Getting a recording's bytes from its descriptor. They are read and not mapped,
+ * because the file may shrink meanwhile, and memory use must not grow with its size.
+ */
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+static int read_failed(struct mmap3_reader *r)
+{
+	return mmap3_fail(r, -errno, "cannot read: %m");
+}
+
+int mmap3_input_pread(struct mmap3_reader *r, void *buf, size_t size, __u64 offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t n = pread(r->stream.fd, (char *)buf + done, size - done, offset + done);
+
+		if (!n)
+			return mmap3_fail(r, -EIO, "the file shrank while it was being read");
+		if (n < 0 && errno != EINTR)
+			return read_failed(r);
+		done += max(n, 0);
+	}
+	return 0;
+}
+
+int mmap3_input_need(struct mmap3_reader *r, size_t size)
+{
+	struct stream *s = &r->stream;
+	struct window *w = &s->plain;
+
+	while (window_size(w) < size) {
+		int err = mmap3_window_reserve(&r->queue, w, MIN_READ);
+		size_t room = min((__u64)CHUNK_SIZE - w->end, s->limit - s->offset);
+		ssize_t n;
+
+		if (err)
+			return err;
+		if (s->seekable)
+			n = pread(s->fd, w->chunk->data + w->end, room, s->offset);
+		else
+			n = read(s->fd, w->chunk->data + w->end, room);
+
+		if (!n)
+			return 0;
+		if (n < 0 && errno == EAGAIN)
+			poll(&(struct pollfd){ .fd = s->fd, .events = POLLIN }, 1, -1);
+		else if (n < 0 && errno != EINTR)
+			return read_failed(r);
+		w->end += max(n, 0);
+		s->offset += max(n, 0);
+		r->stats.bytes_read = s->offset;
+	}
+	return 1;
+}
+
+static int write_all(int fd, const char *buf, size_t size)
+{
+	while (size) {
+		ssize_t n = write(fd, buf, size);
+
+		if (n < 0 && errno != EINTR)
+			return -errno;
+		buf += max(n, 0);
+		size -= max(n, 0);
+	}
+	return 0;
+}
+
+int mmap3_input_make_seekable(struct mmap3_reader *r)
+{
+	const char *dir = secure_getenv("TMPDIR") ?: "/tmp";
+	struct stream *s = &r->stream;
+	int fd, err, more = 0;
+	char name[4096];
+
+	snprintf(name, sizeof(name), "%s/mmap3-XXXXXX", dir);
+	fd = mkostemp(name, O_CLOEXEC);
+	err = fd < 0 || unlink(name) ? -errno : 0;
+	while (!err && (more = mmap3_input_need(r, 1)) > 0) {
+		err = write_all(fd, window_data(&s->plain), window_size(&s->plain));
+		s->plain.pos = s->plain.end;
+	}
+
+	if (s->own_fd)
+		close(s->fd);
+	s->fd = fd;
+	s->own_fd = fd >= 0;
+	s->seekable = true;
+	r->stats.bytes_total = s->offset;
+	if (err)
+		return mmap3_fail(r, err, "cannot hold a piped file-mode recording in %s: %s", dir,
+				  strerror(-err));
+	return more;
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* The public functions that look into the reader's address spaces. */
+#include "base/sized.h"
+#include "internal.h"
+#include "lookup.h"
+
+const struct mmap3_map *mmap3_reader_find(struct mmap3_reader *r, __u32 pid, __u64 addr)
+{
+	struct machine *m = &r->machine;
+	const struct mmap3_map *map = m->recent_map;
+
+	if (pid == MMAP3_KERNEL)
+		return tree_find(m->kernel, addr);
+
+	if (unlikely(!m->recent || m->recent->pid != pid)) {
+		struct process *p = find_process(m, pid);
+
+		if (!p || p->exited)
+			return NULL;
+		m->recent = p;
+	} else if (map && addr >= map->start && addr < map->end) {
+		return map;
+	}
+	m->recent_map = tree_find(m->recent->now.maps, addr);
+	return m->recent_map;
+}
+
+bool mmap3_reader_is_at(const struct mmap3_reader *r, const struct mmap3_record *record)
+{
+	return record == &r->record;
+}
+
+/* The last state of @p's address space that began by @time, or NULL. @p may be NULL. */
+static const struct space *space_at(const struct process *p, __u64 time)
+{
+	size_t low = 0, high = p ? p->nr_past : 0;
+
+	while (low < high) {
+		size_t mid = low + (high - low) / 2;
+
+		if (p->past[mid].time <= time)
+			low = mid + 1;
+		else
+			high = mid;
+	}
+	return low ? &p->past[low - 1] : NULL;
+}
+
+int mmap3_reader_resolve(struct mmap3_reader *r, __u32 pid, __u64 time, __u64 addr,
+			 struct mmap3_location *location)
+{
+	const struct machine *m = &r->machine;
+	const struct process *p = find_process(m, pid);
+	struct mmap3_location found = {};
+	bool past = time < m->time && pid != MMAP3_KERNEL;
+
+	if (location->sz < sizeof(location->sz))
+		return -EINVAL;
+
+	if (past && m->flags & MMAP3_READ_HISTORY) {
+		const struct space *space = space_at(p, time);
+
+		found.map = space ? tree_find(space->maps, addr) : NULL;
+		found.doubtful = mmap3_machine_doubted(m, space, time) ||
+				 mmap3_space_raced(space, found.map);
+	} else {
+		if (past && time < (p ? p->now.time : m->last_exit))
+			return -ERANGE;
+		found.map = mmap3_reader_find(r, pid, addr);
+		found.doubtful = machine_doubts(m, pid, p) ||
+				 (p && mmap3_space_raced(&p->now, found.map));
+	}
+
+	if (found.map) {
+		found.file = found.map->file;
+		found.offset = addr - found.map->start + found.map->pgoff;
+	}
+	copy_sized_out(location, &found, sizeof(found));
+	return found.map ? 0 : -ENOENT;
+}
+
+static bool listed(const struct machine *m, const struct process *p)
+{
+	return p && (!p->exited || m->flags & MMAP3_READ_KEEP_EXITED);
+}
+
+int mmap3_reader_for_each_process(struct mmap3_reader *r,
+				  int (*fn)(const struct mmap3_process *, void *), void *arg)
+{
+	const struct machine *m = &r->machine;
+	struct process **list = mmap3_process_list(m);
+	int ret = 0;
+
+	if (!list)
+		return -ENOMEM;
+	for (size_t i = 0; list[i] && !ret; i++) {
+		const struct process *p = list[i];
+		struct mmap3_process process = {
+			.comm = p->comm,
+			.pid = p->pid,
+			.ppid = p->ppid,
+			.exited = p->exited,
+			.doubtful = p->exited ? p->exited_in_doubt : machine_doubts(m, p->pid, p),
+		};
+
+		process.doubtful |= !!p->now.raced_until;
+		if (listed(m, p))
+			ret = fn(&process, arg);
+	}
+	free(list);
+	return ret;
+}
+
+int mmap3_reader_for_each_map(struct mmap3_reader *r, __u32 pid,
+			      int (*fn)(const struct mmap3_map *, void *), void *arg)
+{
+	const struct process *p = find_process(&r->machine, pid);
+
+	if (pid == MMAP3_KERNEL)
+		return mmap3_tree_for_each(r->machine.kernel, fn, arg);
+	return listed(&r->machine, p) ? mmap3_tree_for_each(p->now.maps, fn, arg) : -ESRCH;
+}
+
+const struct mmap3_file *mmap3_reader_file(const struct mmap3_reader *r, unsigned int index)
+{
+	const struct file_set *files = &r->machine.files;
+
+	return index < files->all.nr ? files->all.items[index] : NULL;
+}

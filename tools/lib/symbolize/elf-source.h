@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* The source for programs, libraries and the vDSO. */
+#ifndef MMAP3_SYMBOLIZE_ELF_SOURCE_H
+#define MMAP3_SYMBOLIZE_ELF_SOURCE_H
+
+#include "source.h"
+
+/* Identifies an open ELF file, so that its symbols are read only once. */
+struct image_key {
+	__u64 dev, ino, time, with_debug;
+};
+
+struct loaded_image {
+	struct image_key key;
+	struct symfile *symfile;
+};
+
+/* @files is indexed by &mmap3_file.index. */
+struct elf_source {
+	struct file_results *files;
+	size_t nr_files, files_capacity;
+
+	TABLE(struct loaded_image) images;
+};
+
+int mmap3_elf_source_lookup(struct elf_source *source, struct finder *finder,
+			    const struct query *query, struct source_result *result);
+void mmap3_elf_source_release(struct elf_source *source);
+
+#endif /* MMAP3_SYMBOLIZE_ELF_SOURCE_H */

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "base/files.h"
+#include "find/kind.h"
+#include "find/recording.h"
+#include "find/search.h"
+#include "kernel-source.h"
+#include "names/elf-symbols.h"
+#include "names/kallsyms.h"
+#include "system/kernel.h"
+
+/**
+ * struct kernel_search
+ * @kernel: the recorded file of the kernel's image
+ * @map: its mapping, or NULL if the first address to be named is in a module
+ */
+struct kernel_search {
+	struct kernel_source *source;
+	struct finder *finder;
+	const struct mmap3_file *kernel;
+	const struct mmap3_map *map;
+};
+
+/* The record is named after the symbol whose address it gives: "[kernel.kallsyms]_text". */
+static const char *reference_symbol(const struct kernel_search *k)
+{
+	const char *name = strchr(k->kernel->path, ']') + 1;
+
+	return *name ? name : "_text";
+}
+
+/*
+ * Each try_*() function sets the source's symfile if it finds symbols, and returns an
+ * error only for lack of memory. Modules lie elsewhere after each boot, so they are
+ * read only from a list of the @same_boot.
+ */
+static int try_kallsyms(const struct kernel_search *k, const char *path, bool same_boot)
+{
+	struct kernel_source *source = k->source;
+	int err = -ENOMEM, fd = open_regular(path);
+	struct symfile *symfile;
+
+	if (fd < 0)
+		return 0;
+	symfile = mmap3_symfile_new(path);
+	if (symfile)
+		err = mmap3_kallsyms_read(&symfile->symtab, fd, same_boot, reference_symbol(k),
+					  &source->ref_addr);
+	close(fd);
+	if (err) {
+		mmap3_symfile_free(symfile);
+		if (err == -EACCES)
+			source->status = MMAP3_SYMBOL_HIDDEN;
+		return err == -ENOMEM ? err : 0;
+	}
+
+	mmap3_build_id_of_record(&symfile->id, k->kernel);
+	source->symfile = symfile;
+	source->same_boot = same_boot;
+	return 0;
+}
+
+static int load_vmlinux(struct kernel_source *source, struct search *search)
+{
+	struct symfile *symfile = mmap3_symfile_new(search_origin(search));
+
+	if (!symfile || mmap3_symfile_read_elf(symfile, &search->image, &search->debug,
+					       finder_wants_dwarf(search->finder))) {
+		mmap3_symfile_free(symfile);
+		return -ENOMEM;
+	}
+	source->symfile = symfile;
+	return 0;
+}
+
+static int try_vmlinux(const struct kernel_search *k)
+{
+	__u64 *ref_addr = &k->source->ref_addr;
+	const char *ref = reference_symbol(k);
+	struct search search;
+	int err = 0;
+
+	if (!has_build_id(k->kernel))
+		return 0;
+	search_init(&search, k->finder, k->kernel, 0);
+	mmap3_search_places(&search);
+	if ((search.debug.elf && !mmap3_elf_find_symbol(&search.debug, ref, ref_addr)) ||
+	    (search.image.elf && !mmap3_elf_find_symbol(&search.image, ref, ref_addr)))
+		err = load_vmlinux(k->source, &search);
+	search_release(&search);
+	return err;
+}
+
+static int try_given_kallsyms(const struct kernel_search *k)
+{
+	const char *path = k->finder->opts.kallsyms;
+
+	return path ? try_kallsyms(k, path, true) : 0;
+}
+
+static int try_given_vmlinux(const struct kernel_search *k)
+{
+	return k->finder->opts.vmlinux ? try_vmlinux(k) : 0;
+}
+
+static int try_running_kernel(const struct kernel_search *k)
+{
+	const struct mmap3_reader *reader = k->finder->reader;
+	bool same_boot = mmap3_recorded_on_this_boot(reader);
+	bool same_kernel = same_boot;
+	char path[PATH_MAX];
+	struct build_id id;
+	__u64 addr;
+
+	mmap3_sys_kernel_build_id(&id);
+	if (has_build_id(k->kernel) && id.size)
+		same_kernel = mmap3_build_id_matches(&id, k->kernel);
+	if (!same_kernel)
+		return 0;
+
+	/* perf records no boot ID. On the same host, the same randomized base stands in for it. */
+	if (!*mmap3_recorded_boot_id(reader) && mmap3_recorded_on_this_host(reader) && k->map &&
+	    !mmap3_kallsyms_address(reference_symbol(k), &addr))
+		same_boot = addr == k->map->pgoff;
+	return try_kallsyms(k, mmap3_sys_kallsyms_path(path), same_boot);
+}
+
+static int take_first(const struct cache_entry *entry, void *found)
+{
+	*(struct cache_entry *)found = *entry;
+	return 1;
+}
+
+static int try_cache(const struct kernel_search *k, bool same_boot)
+{
+	const struct finder *finder = k->finder;
+	struct cache_entry entry;
+	struct cache_key key;
+	bool found;
+
+	if (!has_build_id(k->kernel) || !finder_uses_cache(finder))
+		return 0;
+	mmap3_cache_key_kallsyms(&key, k->kernel, mmap3_recorded_boot_id(finder->reader));
+	if (same_boot)
+		found = !mmap3_cache_find(&finder->cache, &key, finder->opts.recorded_at, &entry);
+	else
+		found = mmap3_cache_for_each(&finder->cache, key.group, take_first, &entry);
+	if (!found)
+		return 0;
+	mmap3_cache_touch(entry.path);
+	return try_kallsyms(k, entry.path, same_boot);
+}
+
+static int try_cache_of_recorded_boot(const struct kernel_search *k)
+{
+	return try_cache(k, true);
+}
+
+static int try_cache_of_any_boot(const struct kernel_search *k)
+{
+	return try_cache(k, false);
+}
+
+static int try_perf_cache(const struct kernel_search *k)
+{
+	char dir[PATH_MAX], path[PATH_MAX], hex[BUILD_ID_HEX];
+	struct build_id id;
+
+	mmap3_build_id_of_record(&id, k->kernel);
+	if (!id.size || !mmap3_finder_perf_cache(k->finder, dir))
+		return 0;
+	mmap3_format_path(path, "%s/[kernel.kallsyms]/%s/kallsyms", dir,
+			  mmap3_build_id_format(&id, hex));
+	return try_kallsyms(k, path, false);
+}
+
+/* What the user named comes first, and then the places that have the modules too. */
+static int (*const places[])(const struct kernel_search *) = {
+	try_given_kallsyms,
+	try_given_vmlinux,
+	try_cache_of_recorded_boot,
+	try_running_kernel,
+	try_cache_of_any_boot,
+	try_perf_cache,
+	try_vmlinux,
+};
+
+static int search_kernel(struct kernel_source *source, struct finder *finder,
+			 const struct mmap3_map *map)
+{
+	struct kernel_search k = { source, finder, map->file, map };
+	int err = 0;
+
+	if (mmap3_kind_of_code(map->file) == CODE_MODULE) {
+		k.kernel = mmap3_recorded_kernel(finder->reader);
+		k.map = NULL;
+	}
+	/* The kernel's record may still come, so the next lookup tries again. */
+	if (!k.kernel) {
+		source->status = MMAP3_SYMBOL_NO_IDENTITY;
+		return 0;
+	}
+
+	source->status = MMAP3_SYMBOL_OTHER_KERNEL;
+	for (size_t i = 0; i < ARRAY_SIZE(places) && !source->symfile && !err; i++)
+		err = places[i](&k);
+	source->searched = !err;
+	return err;
+}
+
+int mmap3_kernel_source_lookup(struct kernel_source *source, struct finder *finder,
+			       const struct query *query, struct source_result *result)
+{
+	const struct mmap3_map *map = query->map;
+	bool module = mmap3_kind_of_code(map->file) == CODE_MODULE;
+	int err = source->searched ? 0 : search_kernel(source, finder, map);
+
+	if (err)
+		return err;
+	*result = (struct source_result){ .addr = query->addr };
+
+	if (!source->symfile) {
+		result->status = source->status;
+	} else if (!module && map->pgoff && source->ref_addr) {
+		/* The symbols may be for another base address. The reference symbol gives both. */
+		result->symfile = source->symfile;
+		result->addr += source->ref_addr - map->pgoff;
+	} else if (source->same_boot) {
+		result->symfile = source->symfile;
+	} else {
+		result->status = module ? MMAP3_SYMBOL_OTHER_KERNEL : MMAP3_SYMBOL_HIDDEN;
+	}
+	return 0;
+}
+
+void mmap3_kernel_source_release(struct kernel_source *source)
+{
+	mmap3_symfile_free(source->symfile);
+}

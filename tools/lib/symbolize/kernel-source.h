@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* The source for the kernel and its modules: a copy of kallsyms, or a vmlinux. */
+#ifndef MMAP3_SYMBOLIZE_KERNEL_SOURCE_H
+#define MMAP3_SYMBOLIZE_KERNEL_SOURCE_H
+
+#include "source.h"
+
+/**
+ * struct kernel_source
+ * @status: why there is no @symfile
+ * @ref_addr: the address in @symfile of the symbol whose address the recording gives
+ * @same_boot: @symfile has the addresses of the recorded boot, and the modules
+ */
+struct kernel_source {
+	struct symfile *symfile;
+	enum mmap3_symbol_status status;
+	__u64 ref_addr;
+	bool same_boot, searched;
+};
+
+int mmap3_kernel_source_lookup(struct kernel_source *source, struct finder *finder,
+			       const struct query *query, struct source_result *result);
+void mmap3_kernel_source_release(struct kernel_source *source);
+
+#endif /* MMAP3_SYMBOLIZE_KERNEL_SOURCE_H */

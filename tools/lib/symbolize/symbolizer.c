@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+/* The symbolizer: it chooses the source for an address, and turns its result into names. */
+#include "base/sized.h"
+#include "elf-source.h"
+#include "find/kind.h"
+#include "jit-source.h"
+#include "kernel-source.h"
+#include "symbolizer.h"
+
+#define KNOWN_FLAGS	(2 * MMAP3_SYMBOLS_INLINED - 1)
+
+struct mmap3_symbolizer {
+	struct finder finder;
+	struct elf_source elf;
+	struct kernel_source kernel;
+	struct jit_source jit;
+};
+
+int mmap3_symbolizer_new(const struct mmap3_reader *reader,
+			 const struct mmap3_symbolizer_opts *user_opts,
+			 struct mmap3_symbolizer **symbolizer)
+{
+	struct mmap3_symbolizer_opts opts;
+	struct mmap3_symbolizer *s;
+	int err;
+
+	err = copy_sized_in(&opts, sizeof(opts), user_opts);
+	if (err)
+		return err;
+	if (opts.flags & ~(__u64)KNOWN_FLAGS)
+		return -EINVAL;
+	s = calloc(1, sizeof(*s));
+	if (!s)
+		return -ENOMEM;
+
+	err = mmap3_finder_init(&s->finder, reader, &opts);
+	if (err) {
+		mmap3_symbolizer_free(s);
+		return err;
+	}
+	*symbolizer = s;
+	return 0;
+}
+
+void mmap3_symbolizer_free(struct mmap3_symbolizer *s)
+{
+	if (!s)
+		return;
+	mmap3_elf_source_release(&s->elf);
+	mmap3_kernel_source_release(&s->kernel);
+	mmap3_jit_source_release(&s->jit);
+	mmap3_finder_release(&s->finder);
+	free(s);
+}
+
+/* If no ELF file is found, the file may hold generated code. A perf map that names it wins. */
+static int ask_for_file(struct mmap3_symbolizer *s, const struct query *query,
+			struct source_result *result)
+{
+	int err = mmap3_elf_source_lookup(&s->elf, &s->finder, query, result);
+	struct source_result jit;
+
+	if (err || result->symfile || !mmap3_may_hold_jit_code(query->map->file))
+		return err;
+	err = mmap3_jit_source_lookup(&s->jit, &s->finder, query, &jit);
+	if (!err && jit.symfile && mmap3_symtab_find(&jit.symfile->symtab, jit.addr))
+		*result = jit;
+	return err;
+}
+
+static int ask_source(struct mmap3_symbolizer *s, const struct query *query,
+		      struct source_result *result)
+{
+	if (!query->map) {
+		*result = (struct source_result){ .status = MMAP3_SYMBOL_UNMAPPED };
+		return 0;
+	}
+	switch (mmap3_kind_of_code(query->map->file)) {
+	case CODE_KERNEL:
+	case CODE_MODULE:
+		return mmap3_kernel_source_lookup(&s->kernel, &s->finder, query, result);
+	case CODE_JIT:
+		return mmap3_jit_source_lookup(&s->jit, &s->finder, query, result);
+	default:
+		return ask_for_file(s, query, result);
+	}
+}
+
+static void set_line(struct mmap3_symbol *symbol, struct source_line line)
+{
+	symbol->source = line.file;
+	symbol->line = line.line;
+}
+
+/* Describe the function that the code was compiled into, with the line of the address itself. */
+static void describe(const struct mmap3_symbolizer *s, const struct query *query,
+		     const struct source_result *result, struct mmap3_symbol *symbol)
+{
+	const struct symfile *symfile = result->symfile;
+	struct sym *sym;
+
+	*symbol = (struct mmap3_symbol){ .sz = sizeof(*symbol), .status = result->status };
+	if (!symfile)
+		return;
+	symbol->origin = symfile->origin;
+	/* A module's symbols come with the kernel's, whose build ID is not the module's. */
+	if (symfile->id.size && mmap3_kind_of_code(query->map->file) != CODE_MODULE) {
+		symbol->build_id = symfile->id.bytes;
+		symbol->build_id_size = symfile->id.size;
+	}
+	if (result->status)
+		return;
+
+	sym = mmap3_symtab_find(&symfile->symtab, result->addr);
+	if (!sym) {
+		symbol->status = symfile->stripped ? MMAP3_SYMBOL_STRIPPED : MMAP3_SYMBOL_GAP;
+		return;
+	}
+	symbol->raw_name = symtab_name(&symfile->symtab, sym);
+	symbol->name = symbol->raw_name;
+	if (!finder_has(&s->finder, MMAP3_SYMBOLS_MANGLED))
+		symbol->name = mmap3_symtab_demangle(&symfile->symtab, sym);
+	symbol->offset = result->addr - sym->start;
+	set_line(symbol, mmap3_debuginfo_line(&symfile->debuginfo, result->addr));
+}
+
+/*
+ * Put the inlined functions before the one in @symbols[0], and return the total. The
+ * innermost gets the line of the address, and each other one the line of its call.
+ */
+static int add_inlined(const struct mmap3_symbolizer *s, const struct source_result *result,
+		       struct mmap3_symbol symbols[MAX_SYMBOLS_AT_ADDRESS])
+{
+	struct debuginfo *info = &result->symfile->debuginfo;
+	struct inlined_call calls[MAX_INLINED_CALLS];
+	size_t nr_calls = mmap3_debuginfo_inlined(info, result->addr, calls);
+	struct mmap3_symbol outer = symbols[0];
+	int nr = 0;
+
+	while (nr_calls--) {
+		const struct inlined_call *call = &calls[nr_calls];
+		struct mmap3_symbol inlined = outer;
+
+		inlined.raw_name = call->raw_name;
+		inlined.name = call->raw_name;
+		if (!call->raw_name)
+			inlined.status = MMAP3_SYMBOL_GAP;
+		else if (!finder_has(&s->finder, MMAP3_SYMBOLS_MANGLED))
+			inlined.name = mmap3_debuginfo_demangle(info, call->raw_name);
+		if (call->raw_name && !inlined.name)
+			return -ENOMEM;
+		symbols[nr++] = inlined;
+		set_line(&outer, call->call_site);
+	}
+	symbols[nr++] = outer;
+	return nr;
+}
+
+int mmap3_symbolize_all(struct mmap3_symbolizer *s, const struct query *query,
+			struct mmap3_symbol symbols[MAX_SYMBOLS_AT_ADDRESS])
+{
+	struct source_result result;
+	int err = ask_source(s, query, &result);
+
+	if (err)
+		return err;
+	describe(s, query, &result, &symbols[0]);
+	if (!symbols[0].name || !finder_has(&s->finder, MMAP3_SYMBOLS_INLINED))
+		return 1;
+	return add_inlined(s, &result, symbols);
+}
+
+int mmap3_symbolize(struct mmap3_symbolizer *s, __u32 pid, const struct mmap3_map *map, __u64 addr,
+		    struct mmap3_symbol *symbol)
+{
+	const struct query query = { .pid = pid, .map = map, .addr = addr };
+	struct source_result result;
+	struct mmap3_symbol found;
+	int err = ask_source(s, &query, &result);
+
+	if (err)
+		return err;
+	describe(s, &query, &result, &found);
+	return copy_sized_out(symbol, &found, sizeof(found));
+}

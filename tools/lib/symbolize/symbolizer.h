@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* What the frame walker asks of a symbolizer. */
+#ifndef MMAP3_SYMBOLIZE_SYMBOLIZER_H
+#define MMAP3_SYMBOLIZE_SYMBOLIZER_H
+
+#include "source.h"
+
+#define MAX_SYMBOLS_AT_ADDRESS	(MAX_INLINED_CALLS + 1)
+
+/*
+ * Fill in the functions at an address, innermost first, and return their number or -ENOMEM.
+ * The last is the one that the code was compiled into, or says why there is no name.
+ */
+int mmap3_symbolize_all(struct mmap3_symbolizer *s, const struct query *query,
+			struct mmap3_symbol symbols[MAX_SYMBOLS_AT_ADDRESS]);
+
+#endif /* MMAP3_SYMBOLIZE_SYMBOLIZER_H */

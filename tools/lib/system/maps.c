@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <dirent.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "access.h"
+#include "maps.h"
+
+int mmap3_proc_read_maps(pid_t tid, char **text)
+{
+	return mmap3_sys_read_text(mmap3_sys_open("/proc/%d/maps", tid), text);
+}
+
+/* /proc writes a newline in a path as \012. */
+static void unescape(char *name)
+{
+	while ((name = strstr(name, "\\012"))) {
+		*name++ = '\n';
+		memmove(name, name + 3, strlen(name + 3) + 1);
+	}
+}
+
+/* The line reads "start-end rwxp offset major:minor inode   name". */
+bool mmap3_proc_parse_mapping(char *line, bool executable_only, struct proc_mapping *mapping)
+{
+	const char *perms = strchr(line, ' ');
+
+	if (!perms || strnlen(++perms, 5) < 5)
+		return false;
+	if (executable_only && perms[2] != 'x')
+		return false;
+	mapping->prot = (perms[0] == 'r' ? PROT_READ : 0) | (perms[1] == 'w' ? PROT_WRITE : 0) |
+			(perms[2] == 'x' ? PROT_EXEC : 0);
+	mapping->flags = perms[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	mapping->start = strtoull(line, &line, 16);
+	mapping->end = strtoull(line + 1, NULL, 16);
+	mapping->pgoff = strtoull(perms + 4, &line, 16);
+	mapping->maj = strtoul(line, &line, 16);
+	mapping->min = strtoul(line + !!*line, &line, 16);
+	mapping->ino = strtoull(line, &line, 10);
+	mapping->name = line + strspn(line, " ");
+	unescape(mapping->name);
+	return true;
+}
+
+struct mapping_search {
+	__u64 addr;
+	struct proc_mapping *mapping;
+};
+
+static int ends_above(char *line, bool whole, void *ctx)
+{
+	const struct mapping_search *search = ctx;
+
+	return mmap3_proc_parse_mapping(line, false, search->mapping) &&
+	       search->mapping->end > search->addr;
+}
+
+static int find_mapping(int fd, __u64 addr, struct proc_mapping *mapping)
+{
+	struct mapping_search search = { addr, mapping };
+	int found = mmap3_sys_read_lines(fd, ends_above, &search);
+
+	mapping->name = NULL;
+	return found > 0 ? 0 : -ENOENT;
+}
+
+int mmap3_proc_find_mapping(pid_t pid, __u64 addr, struct proc_mapping *mapping)
+{
+	return find_mapping(mmap3_sys_open("/proc/%d/maps", pid), addr, mapping);
+}
+
+int mmap3_proc_find_own_mapping(__u64 addr, struct proc_mapping *mapping)
+{
+	return find_mapping(mmap3_sys_open("/proc/self/maps"), addr, mapping);
+}
+
+const char *mmap3_proc_map_file_path(char path[PATH_MAX], pid_t pid,
+				     const struct proc_mapping *mapping)
+{
+	mmap3_sys_path(path, "/proc/%d/map_files/%llx-%llx", pid, mapping->start, mapping->end);
+	return path;
+}
+
+const char *mmap3_proc_root_path(char path[PATH_MAX], pid_t pid, const char *name)
+{
+	mmap3_sys_path(path, "/proc/%d/root%s", pid, name);
+	return path;
+}
+
+const char *mmap3_proc_exe_path(char path[PATH_MAX], pid_t pid)
+{
+	mmap3_sys_path(path, "/proc/%d/exe", pid);
+	return path;
+}
+
+void mmap3_proc_reopen_files(pid_t pid, const char *name, bool (*fn)(int fd, void *ctx), void *ctx)
+{
+	const struct dirent *entry;
+	char path[PATH_MAX];
+	bool done = false;
+	DIR *dir;
+
+	mmap3_sys_path(path, "/proc/%d/fd", pid);
+	dir = opendir(path);
+	if (!dir)
+		return;
+	/* cppcheck-suppress readdirCalled ; the stream is our own */
+	while (!done && (entry = readdir(dir))) {
+		ssize_t len = readlinkat(dirfd(dir), entry->d_name, path, sizeof(path));
+
+		if (len > 0 && !strncmp(path, name, len) && !name[len])
+			done = fn(mmap3_open_regular_at(dirfd(dir), entry->d_name, 0), ctx);
+	}
+	closedir(dir);
+}
+
+/* The line lists the process's pid in each namespace, and the innermost is last. */
+static int parse_nspid(char *line, bool whole, void *pid)
+{
+	return starts_with(line, "NSpid:\t") && sscanf(strrchr(line, '\t'), "%d", (pid_t *)pid) == 1;
+}
+
+/* No symbolic link is followed, because it would be resolved in our root directory. */
+int mmap3_proc_open_perf_map(pid_t pid, bool *contained)
+{
+	int tmp, fd = mmap3_sys_open("/proc/%d/status", pid);
+	struct stat theirs, ours;
+	char path[PATH_MAX];
+	pid_t own_pid = pid;
+
+	*contained = false;
+	if (fd < 0)
+		return -ESRCH;
+	mmap3_sys_read_lines(fd, parse_nspid, &own_pid);
+
+	tmp = open(mmap3_proc_root_path(path, pid, "/tmp"),
+		   O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (tmp < 0)
+		return -ESRCH;
+	*contained = own_pid != pid || fstat(tmp, &theirs) || stat("/tmp", &ours) ||
+		     theirs.st_dev != ours.st_dev || theirs.st_ino != ours.st_ino;
+	mmap3_format_path(path, "perf-%d.map", own_pid);
+	fd = mmap3_open_regular_at(tmp, path, O_NOFOLLOW);
+	close(tmp);
+	return fd;
+}

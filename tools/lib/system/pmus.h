@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* The sources of events that /sys lists: PMUs and tracepoints. Errors are negative errnos. */
+#ifndef MMAP3_SYSTEM_PMUS_H
+#define MMAP3_SYSTEM_PMUS_H
+
+#include "util.h"
+
+/* Messages name these directories too. */
+#define PMU_DIR		"/sys/bus/event_source/devices"
+#define TRACING_DIR	"/sys/kernel/tracing"
+
+/* The value of attr.type that selects the PMU */
+int mmap3_sys_pmu_type(const char *pmu, __u32 *type);
+/* Which bits a term sets, as in "config:0-7". Returns false if the PMU has no such term. */
+bool mmap3_sys_pmu_format(const char *pmu, const char *term, char *buf, size_t size);
+/* The terms that a named event stands for, as in "event=0x3c". False if there is none. */
+bool mmap3_sys_pmu_alias(const char *pmu, const char *name, char *buf, size_t size);
+
+/*
+ * The types of the PMUs that each serve some of the cores, in order of name. A hybrid
+ * machine has several. Returns their number, and an array for the caller to free.
+ */
+int mmap3_sys_core_pmus(__u32 **types);
+
+/* The value of attr.config that selects the tracepoint */
+int mmap3_sys_tracepoint_id(const char *system, const char *name, __u64 *id);
+
+#endif /* MMAP3_SYSTEM_PMUS_H */

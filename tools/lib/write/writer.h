@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/*
+ * Writes perf.data, in file or pipe mode; docs/format.md has the layout.
+ *
+ * The order is new, add_event for every event, begin, anything else, finish,
+ * free. Output is buffered until flush, reserve or finish. The first write
+ * error sticks: every later call returns it.
+ */
+#ifndef MMAP3_WRITE_WRITER_H
+#define MMAP3_WRITE_WRITER_H
+
+#include <sys/types.h>
+
+#include "format/encode.h"
+
+struct mmap3_writer;
+
+/* Pipe mode, which is also chosen when @fd cannot seek or appends. */
+#define MMAP3_WRITE_PIPE	(1U << 0)
+/* Add no notes, and describe no machine: the records are from elsewhere. */
+#define MMAP3_WRITE_PLAIN	(1U << 1)
+
+/* @fd stays the caller's. */
+int mmap3_writer_new(int fd, unsigned int flags, struct mmap3_writer **writer);
+void mmap3_writer_free(struct mmap3_writer *w);
+
+/* Write through @sink, which writes all or fails. Its offset is -1 in pipe mode. */
+void mmap3_writer_set_sink(struct mmap3_writer *w,
+			   int (*sink)(void *ctx, const void *buf, size_t size, off_t offset),
+			   void *ctx);
+
+/* Stores attr->size bytes. Several events need PERF_SAMPLE_IDENTIFIER and all their IDs. */
+int mmap3_writer_add_event(struct mmap3_writer *w, const struct perf_event_attr *attr,
+			   const char *name, const __u64 *ids, size_t nr_ids);
+
+/*
+ * Before begin: a fact for mmap3_reader_info(). "hostname", "osrelease",
+ * "arch", "version", "boot_id" and the clock are filled in; "cmdline" is the caller's.
+ */
+int mmap3_writer_set_info(struct mmap3_writer *w, const char *key, const char *value);
+
+/* Before begin: a copy of another recording's feature section. */
+int mmap3_writer_set_feature(struct mmap3_writer *w, unsigned int feature, const void *data,
+			     size_t size);
+
+/* Write the header. From here on the file is readable, however the writer dies. */
+int mmap3_writer_begin(struct mmap3_writer *w);
+
+/* Append records that are encoded already. */
+int mmap3_writer_write(struct mmap3_writer *w, const void *records, size_t size);
+/* Append a record of a type that mmap3_encode() knows. */
+int mmap3_writer_add_record(struct mmap3_writer *w, const struct mmap3_record *rec,
+			    const struct sample_id *id);
+int mmap3_writer_flush(struct mmap3_writer *w);
+/* The first write error, or 0 */
+int mmap3_writer_error(const struct mmap3_writer *w);
+
+/*
+ * Flush, and leave the next @size bytes for the caller to write at *@offset.
+ * In pipe mode that is -1, and the caller's write must complete before the next
+ * call to the writer.
+ */
+int mmap3_writer_reserve(struct mmap3_writer *w, size_t size, off_t *offset);
+
+/* FINISHED_ROUND: nothing to come is older than the newest record of the round before. */
+int mmap3_writer_end_round(struct mmap3_writer *w);
+
+/* The build ID of "[kernel.kallsyms]", a module or "[vdso]". At most 20 bytes are kept. */
+int mmap3_writer_build_id(struct mmap3_writer *w, const char *path, bool kernel, const void *id,
+			  size_t size);
+
+/*
+ * A mapping of the kernel or a module, with the time 0. As in perf, the kernel
+ * itself is "[kernel.kallsyms]_text" with the address of _text as @pgoff.
+ */
+int mmap3_writer_kernel_map(struct mmap3_writer *w, const char *name, __u64 addr, __u64 len,
+			    __u64 pgoff);
+
+/* Times are on the events' clock. @count more records were dropped between the two. */
+int mmap3_writer_loss(struct mmap3_writer *w, __u64 since, __u64 until, __u64 count);
+
+/* Around a snapshot's records: @time is read before its first ioctl, and after its last. */
+int mmap3_writer_snapshot_begin(struct mmap3_writer *w, __u64 time, pid_t pid);
+int mmap3_writer_snapshot_end(struct mmap3_writer *w, __u64 time, pid_t pid, __u32 out_flags);
+
+/* Mark the recording complete. Leave it out if a reserved range was not written. */
+int mmap3_writer_finish(struct mmap3_writer *w);
+
+/* The bytes written or reserved so far. */
+__u64 mmap3_writer_size(const struct mmap3_writer *w);
+
+#endif /* MMAP3_WRITE_WRITER_H */
