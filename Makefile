@@ -57,7 +57,7 @@ stress:			## stress and fault injection on the debug kernel [STRESS_ARGS= ARCH= 
 bench:			## the benchmarks [BENCH_ARGS= BASE= SOURCE=]
 	@tools/bench/run $(BENCH_ARGS)
 
-lint:			## checkpatch, cppcheck, shellcheck and licence lines [SOURCE=]
+lint:			## checkpatch, cppcheck, shellcheck, licence lines, dependencies in tools/ [SOURCE=]
 	@scripts/lint
 
 kernel:			## build the patched kernel and print its path [KERNEL=DIR CONFIG=FILE ARCH= BASE= SOURCE=]
@@ -80,34 +80,34 @@ mail:			## the series as mail in build/mail/, unsent [POSTING=NAME|all KERNEL=DI
 		$(if $(filter-out 0,$(SIGNOFF)),--signoff) $(if $(POSTING),--posting "$$POSTING")
 
 check-series:		## each patch alone: W=1, sparse, checkpatch --strict [BASE= SOURCE=]
-	@scripts/check-series
+	@scripts/checks/check-series
 
 check-postings:		## build, boot and test each posting with only those that it needs [POSTING=NAME SOURCE=]
-	@scripts/check-postings $(if $(POSTING),"$$POSTING")
+	@scripts/checks/check-postings $(if $(POSTING),"$$POSTING")
 
 check-backports:	## each series applies to its release, vanilla and Debian's, and lacks no change [BASE=]
-	@scripts/check-backports $(if $(BASE),"$$MMAP3_BASE")
+	@scripts/checks/check-backports $(if $(BASE),"$$MMAP3_BASE")
 
 check-configs:		## the touched files for i386, no MMU, PREEMPT_RT, clang... [CONFIGS= BASE= SOURCE=]
-	@scripts/check-configs $(CONFIGS)
+	@scripts/checks/check-configs $(CONFIGS)
 
 check-platforms:	## the selftests on the kernels and machines that CI has no time for [PLATFORMS= BASE= SOURCE=]
-	@scripts/check-platforms $(PLATFORMS)
+	@scripts/checks/check-platforms $(PLATFORMS)
 
 compare-selftests:	## the kernel's own perf and mm selftests, stock against patched [BASE= SOURCE=]
-	@scripts/compare-selftests
+	@scripts/checks/compare-selftests
 
 check-perf:		## compile every file of tools/perf that the series touches [SOURCE=]
-	@scripts/check-perf
+	@scripts/checks/check-perf
 
 compare-perf-test:	## all of 'perf test', stock against patched [SOURCE=]
-	@scripts/compare-perf-test
+	@scripts/checks/compare-perf-test
 
 coverage:		## coverage of the lines that the series adds, under the selftests [BASE= SOURCE=]
-	@scripts/coverage
+	@scripts/checks/coverage
 
 mutants:		## break the kernel code one way at a time; fail if no test notices [MUTANTS= SOURCE=]
-	@set -f; scripts/mutants $(MUTANTS)
+	@set -f; scripts/checks/mutants $(MUTANTS)
 
 help:			## this list
 	@sed -n 's/^\([a-z_-]*\):\t*## /\1\t/p' Makefile | expand -t 20

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 # checkpatch OPTION... <FILES: prints what it finds in the files named on stdin,
-# less what scripts/checkpatch-allowed explains, and fails if that is anything.
+# less what scripts/data/checkpatch-allowed explains, and fails if that is anything.
 # A caller may put other patterns into $allowed.
 # It may leave a cache in the current directory.
 checkpatch() {
@@ -16,6 +16,6 @@ checkpatch() {
 			'"$@" "$0" 2>&1 | name=$0 perl -pe "s/^(\\Q\$ENV{name}\\E:)?/\$ENV{name}:/"' {} \
 			perl "$source/scripts/checkpatch.pl" --root="$source" --no-signoff --no-summary \
 			--terse --showfile --show-types --color=never "$@" |
-		{ grep -vE "${allowed:-$(grep -vE '^(#|$)' "$ROOT/scripts/checkpatch-allowed")}" || true; })
+		{ grep -vE "${allowed:-$(grep -vE '^(#|$)' "$ROOT/scripts/data/checkpatch-allowed")}" || true; })
 	[ -z "$found" ] || { echo "$found"; return 1; }
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Usage: SOURCE=DIR OUTPUT=DIR awk -f mutants.awk FILE...
 #
-# Reads the records that scripts/mutants describes.  It writes each file of the
+# Reads the records that scripts/checks/mutants describes.  It writes each file of the
 # kernel in SOURCE that they change to OUTPUT, with all its mutants behind the boot
 # parameter "mutant", and prints a line for each: number, name, place of the record,
 # test, and what it breaks, between tabs.  It reports every bad record before it fails.

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Usage: perf-test-results.py DIRECTORY due SIDE ROUND | DIRECTORY report ROUND
 
-Reads the logs of scripts/compare-perf-test.  DIRECTORY holds SIDE.list, which is the
+Reads the logs of scripts/checks/compare-perf-test.  DIRECTORY holds SIDE.list, which is the
 output of "perf test list", and SIDE/ROUND/NUMBER.{log,status}.  Round 0 has every
 suite, and each later round has those whose results still differ.
 
@@ -15,7 +15,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-OMITTED = (Path(__file__).parent.parent / "perf-test-omitted").read_text().splitlines()
+OMITTED = (Path(__file__).parent.parent / "data/perf-test-omitted").read_text().splitlines()
 LISTED = re.compile(r" *(\d+)(\.\d+)?: (.*)")
 RESULT = re.compile(r"^ *(\d+(?:\.\d+)?): .*: (Ok|Skip|FAILED!)(?: \(.*\))?$", re.MULTILINE)
 RESULT_NAMES = {"Ok": "passed", "FAILED!": "failed", "Skip": "skipped"}

@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# scripts/mutants: bad records are named, a mutant acts only when it is switched on,
+# scripts/checks/mutants: bad records are named, a mutant acts only when it is switched on,
 # and only a test that fails counts as a catch.  No kernel is built or booted.
 
 . "$(dirname "$0")/fake-project"
 
-mutants=$PROJECT/scripts/mutants
-records=$PROJECT/scripts/mutants.d/sums
+mutants=$PROJECT/scripts/checks/mutants
+records=$PROJECT/scripts/data/mutants/sums
 export MMAP3_BUILD=$TMP/build
 
 # stand_in SCRIPT: replaces one of the workbench's scripts with the text on stdin.
@@ -51,7 +51,7 @@ END
 echo '#include "sum.h"' >"$PROJECT/selftests/sum_test.c"
 printf '%s\n' 'FIXTURE_VARIANT_ADD(sum, small) {};' 'TEST_F(sum, right)' 'TEST(alone)' >"$PROJECT/selftests/sum.h"
 stand_in source <<<"echo '$TMP/src'"
-rm "$PROJECT"/scripts/mutants.d/*
+rm "$PROJECT"/scripts/data/mutants/*
 
 refused "code that has gone is reported with its record" \
 	"sums:1: old: no longer applies: kernel/sum.c lacks 'a\[2\]'" < <(record old 'a[2]' 0)

@@ -18,8 +18,8 @@ cat >>"$own/Makefile" <<-'END'
 	$(O)/arch/x86/boot/bzImage: kernel/*.c ; mkdir -p $(@D); cat $^ >$@
 END
 ln -s "$(command -v true)" "$TMP/x86_64-linux-gnu-gcc"
-sed -i '/^any-config/d' "$PROJECT/scripts/packages"
-echo 'any-config make:make' >>"$PROJECT/scripts/packages"
+sed -i '/^any-config/d' "$PROJECT/scripts/data/packages"
+echo 'any-config make:make' >>"$PROJECT/scripts/data/packages"
 fake_series
 export PATH=$PATH:$TMP
 

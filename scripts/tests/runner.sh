@@ -4,7 +4,7 @@
 
 . "$(dirname "$0")/fake-project"
 
-echo 'workbench/t.sh: .*SKIP no moon' >"$PROJECT/scripts/expected-skips"
+echo 'workbench/t.sh: .*SKIP no moon' >"$PROJECT/scripts/data/expected-skips"
 rm "$PROJECT"/scripts/tests/*.sh
 export MMAP3_INSTALL=no
 

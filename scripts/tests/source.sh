@@ -42,7 +42,7 @@ fake_kernel "$TMP/own" 9.1.3
 MMAP3_SOURCE=$TMP/own run "$source"
 like "but not one of another release" "$status $err" '^1 .*Linux 9.1.3, not 9.1.2'
 
-echo 'made-up	no-such-package:no-such-command' >>"$PROJECT/scripts/packages"
+echo 'made-up	no-such-package:no-such-command' >>"$PROJECT/scripts/data/packages"
 MMAP3_INSTALL=no run "$PROJECT/scripts/deps" source made-up
 like "a missing package is listed" "$status $err" '^1 .*install.*: no-such-package$'
 
