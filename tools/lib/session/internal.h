@@ -21,10 +21,13 @@
 #include "base/files.h"
 #include "base/pids.h"
 #include "clock.h"
+#include "log.h"
 #include "perf-event.h"
 #include "write/writer.h"
 
 #define DEFAULT_RING_BYTES	(512 * 1024)
+
+#define FEWER_EVENTS	"Use -a or -G CGROUP, whose events are per CPU and not per thread."
 
 enum target {
 	TARGET_COMMAND,
@@ -170,23 +173,6 @@ static inline bool session_interrupted(const struct mmap3_session *s)
 
 /* The files follow in order: each calls only those above it. */
 
-/* log.c */
-void mmap3_session_log(const struct mmap3_session *s, enum mmap3_log_level level,
-		       const char *fmt, ...) __printf(3, 4);
-#define session_warn(s, ...)		mmap3_session_log(s, MMAP3_LOG_WARNING, __VA_ARGS__)
-#define session_info(s, ...)		mmap3_session_log(s, MMAP3_LOG_INFO, __VA_ARGS__)
-/* Log an error and evaluate to @err, which is read first, in case it is -errno. */
-#define session_fail(s, err, ...) ({				\
-	int err_ = (err);					\
-								\
-	mmap3_session_log(s, MMAP3_LOG_ERROR, __VA_ARGS__);	\
-	err_;							\
-})
-#define session_no_memory(s)		session_fail(s, -ENOMEM, "out of memory")
-#define session_gave_up(s)		session_fail(s, -EINTR, "interrupted before sampling had started")
-
-#define FEWER_EVENTS	"Use -a or -G CGROUP, whose events are per CPU and not per thread."
-
 /* workload.c */
 int mmap3_pidfd_open(pid_t pid);
 int mmap3_workload_fork(struct mmap3_session *s);
@@ -298,7 +284,7 @@ int mmap3_roots_find(struct mmap3_session *s);
 void mmap3_roots_prune(struct mmap3_session *s);
 int mmap3_attach_roots(struct mmap3_session *s);
 
-/* run.c, which session.c follows */
+/* run.c, which only session.c calls */
 void mmap3_session_finish_keeper(struct mmap3_session *s);
 
 #endif /* MMAP3_SESSION_INTERNAL_H */

@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* Passing messages to the caller's log function. */
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "internal.h"
+#include "log.h"
+#include "perf-event.h"
 
-void mmap3_session_log(const struct mmap3_session *s, enum mmap3_log_level level,
+void mmap3_session_log(const struct mmap3_session_opts *opts, enum mmap3_log_level level,
 		       const char *fmt, ...)
 {
 	char message[PATH_MAX + 2 * REASON_SIZE];
 	va_list args;
 
-	if (!s->opts.log)
+	if (!opts->log)
 		return;
 	va_start(args, fmt);
 	vsnprintf(message, sizeof(message), fmt, args);
 	va_end(args);
-	s->opts.log(s->opts.log_ctx, level, message);
+	opts->log(opts->log_ctx, level, message);
 }
