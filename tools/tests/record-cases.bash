@@ -29,7 +29,9 @@ test_deleted_file() {
 	tell 'fault 20'
 	stop_recorder
 	if ((EUID)); then
-		exactly 'a replaced library never takes the new ID' 'in a=0'
+		# Without the series, a user cannot reach a deleted file to read its ID.
+		fact['in the old file']=$((${fact['in b']:-0} + ${fact['in gone.so (deleted)']:-0}))
+		exactly 'a replaced library never takes the new ID' 'in the old file=20' 'in a=0'
 	else
 		exactly 'a replaced library keeps its old ID' 'in b=20' 'in a=0'
 	fi

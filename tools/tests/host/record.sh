@@ -57,9 +57,14 @@ expect 'and gives samples' 'in record-target>0' status=0
 if "$MMAP3" check --require kernel_samples,kernel_symbols >/dev/null; then
 	expect 'kernel samples come with the identity of the kernel' 'kernel identified>0' \
 		"kernel identified=${fact[kernel]}"
+else
+	skip 'kernel samples come with the identity of the kernel' \
+		'this user cannot sample and name the kernel'
 fi
 if "$MMAP3" check --require io_uring >/dev/null; then
 	like 'io_uring does the writing' "$err" 'io_uring writes'
+else
+	skip 'io_uring does the writing' 'io_uring is not allowed here'
 fi
 launch 'spin 100' --all-user -F 999999999
 expect '--all-user' 'SAMPLE>0' kernel=0
@@ -117,6 +122,8 @@ if command -v perf >/dev/null; then
 	launch 'fault 100' "${FAULTS[@]}" --fallback
 	is "perf reads the fallback's file as it is" \
 		"$(perf script -i mmap3.data -F ip,sym 2>&1 | grep -cw touch)" 100
+else
+	skip "perf reads the fallback's file as it is" 'perf is not installed'
 fi
 
 cached() {

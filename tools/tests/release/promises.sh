@@ -22,7 +22,7 @@ build() {
 	[ ! -d "$2" ] || return 0
 	mkdir -p "$new/src" "${2%/*}"
 	git -C "$ROOT" archive "$1" | tar -xC "$new/src" &&
-		make -sj"$(nproc)" -C "$new/src" install PREFIX=/usr DESTDIR="$new" CFLAGS=-O0 WERROR=0 &&
+		make -sj"$(nproc)" -C "$new/src" install PREFIX=/usr DESTDIR="$new" CFLAGS='-O0 -g' WERROR=0 &&
 		"${CC:-cc}" -I"$new/usr/include" "$new/src/tools/examples/profile.c" -o "$new/example" \
 			-L"$new/usr/lib" -lmmap3 &&
 		mv -T "$new" "$2.$$" && mv -T "$2.$$" "$2"
@@ -61,12 +61,55 @@ values() {
 		then 1 else 0 end); select($e | length == 2) as $n | [$n, $e])'
 }
 
+# abi_changes OLD NEW: abidiff's report on two libraries, less the functions that were added.
+# A type is public if a header that was installed with the release defines it.
+abi_changes() {
+	abidiff --fail-no-debug-info --no-added-syms --no-show-locs --leaf-changes-only \
+		--headers-dir1 "$release/usr/include" --headers-dir2 "$release/usr/include" "$@" 2>&1
+}
+
+# What is left of such a report without the changes that no old program can notice: a struct
+# that grows, and a new member that moves no other.
+abi_breaks() {
+	awk '/type size changed from/ && $7 > $5 { next }
+	     /^$|summary:|changed:$|type size hasn.t changed|data member (insertion|change)s?:$/ { next }
+	     /^ +\047.*\047, at offset [0-9]+ \(in bits\)$/ { next }
+	     { print }'
+}
+
+test_abi() {
+	local old_library=$release/usr/lib/libmmap3.so.0 library=$MMAP3_BUILD/lib/libmmap3.so.0
+
+	is "abidiff finds nothing removed, moved or retyped" \
+		"$(abi_changes "$old_library" "$library" | abi_breaks)" ""
+	# The other way round, what has been added is removed, so this shows that the check works.
+	like "it would notice a lost function and a lost member" \
+		"$(abi_changes "$library" "$old_library" | abi_breaks)" \
+		'mmap3_walker_next.*data member deletion'
+}
+
+# Each script with its kind, and for one that has a usage, whether --help prints it.
+scripts() {
+	local script
+
+	(cd "$release/src" && find scripts -type f) | while read -r script; do
+		[ -f "$1/$script" ] || continue
+		echo "$script"
+		[ -x "$1/$script" ] || continue
+		echo "$script is executable"
+		[[ $script != scripts/*/* && $(<"$1/$script") = *lib/common.sh* ]] || continue
+		"$1/$script" --help 2>/dev/null | grep -q ^Usage: && echo "$script has help"
+	done
+}
+
 test_interfaces() {
 	local example=$release/src/tools/examples/profile.c
 
 	kept "the library's symbols and their versions" "$(exports "$release/usr/lib/libmmap3.so.0")" \
 		"$(exports "$MMAP3_BUILD/lib/libmmap3.so.0")"
+	test_abi
 	kept "the command's flags" "$(flags "$old")" "$(flags "$MMAP3")"
+	kept "the paths in scripts/" "$(scripts "$release/src")" "$(scripts "$ROOT")"
 	kept "the make targets and their variables" "$(targets "$release/src")" "$(targets "$ROOT")"
 	ok "the old example compiles with today's headers" "${CC:-cc}" -Wall -Werror -fsyntax-only \
 		-I"$ROOT/tools/include" -I"$ROOT/uapi" "$example"
@@ -131,7 +174,7 @@ test_new_forks() {
 }
 
 test_release() {
-	local release=$vm_cache/releases/$1 MMAP3_CACHE
+	local release=$vm_cache/releases/$1-debug MMAP3_CACHE
 	local old=$release/usr/bin/mmap3
 
 	mkdir "$TMP/$1" && cd "$TMP/$1" || exit 1

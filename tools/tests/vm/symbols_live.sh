@@ -169,11 +169,26 @@ busiest() {
 		head -n 1
 }
 
+# samples_in SYMBOL: counts the samples between it and the next function of /proc/kallsyms.
+samples_in() {
+	{
+		awk '$2 ~ /^[tTwW]$/ { print $1, "function", $3 }' /proc/kallsyms
+		"$MMAP3" dump | sed -n 's/.* SAMPLE misc=0x1 .* ip=0x\([0-9a-f]*\) .*/\1 sample/p'
+	} | LC_ALL=C sort | awk -v want="$1" '
+		$2 == "sample" { count += inside; next }
+		$1 "" != start { start = $1 ""; inside = 0 }
+		$3 == want { inside = 1 }
+		END { print count + 0 }'
+}
+
 "$MMAP3" record -e cpu-clock -F 1000 -- bash -c '"$NAMED-alpha" clock
 	dd if=/dev/zero of=/dev/null bs=1M count=200' 2>/dev/null
 like "the vDSO" "$(busiest '[vdso]')" '^(__vdso_|__kernel_)?(time|gettimeofday)$'
 symbol=$(busiest '[kernel.kallsyms]')
-ok "the kernel ($symbol)" grep -qw -- "$symbol" /proc/kallsyms
+reported=$(json --sort sym --no-children | grep -F "\"symbol\": \"$symbol\"" |
+	sed -n '1s/.*"self": \([1-9][0-9]*\),.*/\1/p')
+is "the kernel's busiest function has the samples that /proc/kallsyms puts there" \
+	"$symbol ${reported:-none}" "$symbol $(samples_in "$symbol")"
 is "the running kernel gives the same as its copy" "$(busiest '[kernel.kallsyms]' --no-cache)" \
 	"$symbol"
 is "both were kept" "$(json | grep -Ec "\"\[(vdso|kernel.kallsyms)\]\".*_from\": \"$CACHE")" 2
