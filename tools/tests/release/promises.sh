@@ -69,12 +69,31 @@ abi_changes() {
 }
 
 # What is left of such a report without the changes that no old program can notice: a struct
-# that grows, and a new member that moves no other.
+# or a union that grows, and a new member that moves no other.
 abi_breaks() {
-	awk '/type size changed from/ && $7 > $5 { next }
-	     /^$|summary:|changed:$|type size hasn.t changed|data member (insertion|change)s?:$/ { next }
+	awk '/^$|summary:|changed:$|type size hasn.t changed|as reported earlier$/ { next }
+	     /data member (insertion|change)s?:$|changed from:$|^ +to:$/ { next }
 	     /^ +\047.*\047, at offset [0-9]+ \(in bits\)$/ { next }
+	     /(type|and) size changed from/ && $7 > $5 { next }
+	     /^ +union \{/ && !members { members = $0; sub(/\}$/, "", members); next }
+	     /^ +union \{/ { grown = index($0, members) == 1; members = ""; if (grown) next }
 	     { print }'
+}
+
+# constants OPTION...: the release's macros and enumerators, with their values in the headers
+# that these options select. abidiff sees neither, unless a function has the enum as a type.
+constants() {
+	local name
+
+	{
+		printf '#include <%s>\n' stdio.h mmap3/mmap3.h
+		echo 'int main(void) {'
+		for name in $(sed -nE 's/^(#define |\t)(MMAP3_[A-Z0-9_]+)(,|\t).*/\2/p' \
+			      "$release"/usr/include/mmap3/*.h); do
+			echo "printf(\"$name %llu\\n\", (unsigned long long)$name);"
+		done
+		echo '}'
+	} | "${CC:-cc}" "$@" -o constants -xc - && ./constants
 }
 
 test_abi() {
@@ -86,6 +105,8 @@ test_abi() {
 	like "it would notice a lost function and a lost member" \
 		"$(abi_changes "$library" "$old_library" | abi_breaks)" \
 		'mmap3_walker_next.*data member deletion'
+	kept "the values of the headers' constants" "$(constants -I"$release/usr/include")" \
+		"$(constants -I"$ROOT/tools/include" -I"$ROOT/uapi")"
 }
 
 # Each script with its kind, and for one that has a usage, whether --help prints it.
