@@ -21,13 +21,13 @@ fresh_copy() {
 breaks() {
 	fresh_copy
 	mkdir -p "$(dirname "$2")"
-	printf '%b\n' "$3" >>"$2"
+	echo "$3" >>"$2"
 	check
 	like "$1" "$status $err" "^1 .*$4"
 }
 
 calling() {
-	echo "static void f(void)\n{\n\t$1();\n}"
+	printf 'static void f(void)\n{\n\t%s();\n}' "$1"
 }
 
 fresh_copy

@@ -7,7 +7,8 @@
  * move the others, so an object that needs a fixed address is stored as a pointer.
  *
  * The caller supplies each key's hash. A number can be its own hash, because the
- * index scrambles it. For longer keys, use hash_add() or hash_bytes().
+ * index scrambles it. For longer keys, use hash_add() or hash_bytes(). Start those
+ * from an address if a hostile recording could otherwise choose keys with one hash.
  */
 #ifndef MMAP3_TABLE_H
 #define MMAP3_TABLE_H
@@ -19,7 +20,7 @@ struct table_slot {
 	__u32 hash, position;
 };
 
-/* @seed is an address, so that a hostile recording cannot choose keys that share a slot. */
+/* @seed is an address, so that the slots of different hashes cannot be predicted. */
 struct table_index {
 	struct table_slot *slots;
 	size_t mask;
@@ -116,8 +117,11 @@ void mmap3_table_index_move(struct table_index *index, __u64 hash, size_t from, 
 /* Find the item that equals *@item, and add a copy if there is none. NULL without memory. */
 #define table_intern(table, hash, equal, item) ({					\
 	__u64 hash_ = (hash);								\
+	__auto_type found_ = table_find(table, hash_, equal, item);			\
 											\
-	table_find(table, hash_, equal, item) ?: table_add(table, hash_, item);		\
+	if (!found_)									\
+		found_ = table_add(table, hash_, item);					\
+	found_;										\
 })
 
 /* Remove *@item, and move the last item to its place. hash_of(pointer) gives an item's hash. */

@@ -38,8 +38,8 @@ struct mmap3_reader;
  * @flags: MMAP3_FILE_*
  * @build_id_size: the ID's true length, which exceeds 20 if it is truncated
  * @build_id_state: PERF_BUILD_ID_*; UNAVAILABLE if an older record has no ID
- * @file_id: the record's file block, followed by its handle; NULL without one.
- *	Only libmmap3 0.2 and later have this member.
+ * @file_id: the record's "file block": the file's size and change time, followed by
+ *	its handle; NULL without one. Only libmmap3 0.2 and later have this member.
  *
  * Equal files are one object, which lives as long as the reader. Files whose
  * blocks differ are not equal, even if only by a change time.

@@ -95,7 +95,7 @@ int mmap3_cache_set_limit(struct cache *cache, __u64 limit);
 int mmap3_cache_create(const struct cache *cache);
 /* Copy @fd. Returns -EFBIG if it alone exceeds the limit, -ESTALE if it changes meanwhile. */
 int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct span span, int fd);
-/* If the copy whose span starts at @since was made after @later, let its span start there. */
+/* If the copy whose span starts at @since was made after @later, move that start to @later. */
 void mmap3_cache_postdate(const struct cache *cache, const struct cache_key *key, __u64 since,
 			  __u64 later);
 

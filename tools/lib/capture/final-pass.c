@@ -118,12 +118,13 @@ static int note_remapping(struct pass *pass, __u32 pid, const struct mmap3_map *
 {
 	struct last_mapping *last, now = { .start = map->start, .pid = pid, .file = map->file->index };
 	struct cache_key key;
+	__u64 hash;
 
 	if (!needs_own_copy(map->file))
 		return 0;
 	now.time = mmap3_time_of_day(pass->reader, map->time);
-	last = table_intern(&pass->last_mappings, hash_add(now.start, (__u64)pid << 32 | now.file),
-			    same_place, &now);
+	hash = hash_add(hash_add((uintptr_t)pass, now.start), (__u64)pid << 32 | now.file);
+	last = table_intern(&pass->last_mappings, hash, same_place, &now);
 	if (!last)
 		return -ENOMEM;
 	if (map->origin == PERF_MMAP_ORIGIN_MMAP && now.time > last->time) {

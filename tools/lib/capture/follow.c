@@ -47,7 +47,7 @@ struct pending {
 };
 
 /**
- * struct follower
+ * struct follower - the state of the keeper's thread
  * @pos: the offset in the recording of the next record
  * @clock_offset: converts a record's time to the time of day
  * @states: indexed by &mmap3_file.index

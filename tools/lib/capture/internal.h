@@ -25,7 +25,7 @@ struct mapping {
 };
 
 /**
- * struct mmap3_keeper - but for the atomics, it is the thread's until that is joined
+ * struct mmap3_keeper - while its thread runs, only that thread uses the non-atomic members
  * @recording: a descriptor of it
  * @started: a time of day before any mapping of the recording
  * @wakeup: an eventfd

@@ -39,7 +39,10 @@ static int has_key(const struct cache_entry *entry, void *key)
 	return is_copy_of(entry, key);
 }
 
-/* The cache was tried first. If it has copies with this block, then they differ from each other. */
+/*
+ * try_cached_copy() has found nothing by now. If the cache has copies with this file block
+ * even so, they differ from each other, which shows that the file's contents have changed.
+ */
 static bool cache_shows_change(const struct search *search)
 {
 	struct cache_key key;

@@ -81,7 +81,7 @@ enum version_match mmap3_compare_version(int fd, const struct perf_file_id *id)
 
 bool mmap3_perf_map_is_stale(__u64 modified, const struct mmap3_map *map, __u64 mapped_at)
 {
-	/* The time of these is when they were reported, which may be long after the mmap(). */
+	/* A snapshot or a fork may report a mapping long after its mmap(), so its age is unknown. */
 	if (map->origin == PERF_MMAP_ORIGIN_SNAPSHOT || map->origin == PERF_MMAP_ORIGIN_FORK)
 		return false;
 	return modified + NAMING_AHEAD_NS < mapped_at;

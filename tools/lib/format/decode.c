@@ -456,6 +456,7 @@ __u64 mmap3_decode_payload_size(const void *record, size_t size)
 	return 0;
 }
 
+/* The names are in the order of their numbers, which start at 0 and at RECORD_USER_START. */
 const char *mmap3_record_name(__u32 type)
 {
 	static const char *const kernel[] = {

@@ -65,31 +65,70 @@ struct source_line mmap3_debuginfo_line(const struct debuginfo *info, __u64 addr
 	return known_line(dwarf_linesrc(line, NULL, NULL), number);
 }
 
-/* These have no addresses of their own, but functions may be defined inside them. */
-static bool is_container(Dwarf_Die *die)
-{
-	int tag = dwarf_tag(die);
+/**
+ * struct scope_search - a walk through the entries of one unit, in the order of the file
+ * @last: the offset of the last entry that was visited
+ * @local_functions: also look inside the functions that do not contain @addr
+ */
+struct scope_search {
+	__u64 addr;
+	Dwarf_Off last;
+	bool local_functions;
+};
 
-	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
-	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+/* Whether a function may be defined inside @die, although @die does not contain its code */
+static bool may_define_functions(const struct scope_search *search, Dwarf_Die *die)
+{
+	switch (dwarf_tag(die)) {
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+		return true;
+	case DW_TAG_subprogram:
+	case DW_TAG_lexical_block:
+		return search->local_functions;
+	default:
+		return false;
+	}
 }
 
-/* Find the function, block or inlined call directly within @scope that contains @addr. */
-static bool find_inner_scope(Dwarf_Die scope, __u64 addr, int depth, Dwarf_Die *inner)
+/* Find the outermost function, block or inlined call within @scope that contains the address. */
+static bool find_inner_scope(struct scope_search *search, Dwarf_Die scope, int depth,
+			     Dwarf_Die *inner)
 {
 	Dwarf_Die child;
 
 	if (depth > MAX_SCOPE_DEPTH || dwarf_child(&scope, &child))
 		return false;
 	do {
-		if (dwarf_haspc(&child, addr) > 0) {
+		/* In a damaged file, a sibling link can lead to entries that were visited already. */
+		if (dwarf_dieoffset(&child) <= search->last)
+			return false;
+		search->last = dwarf_dieoffset(&child);
+		if (dwarf_haspc(&child, search->addr) > 0) {
 			*inner = child;
 			return true;
 		}
-		if (is_container(&child) && find_inner_scope(child, addr, depth + 1, inner))
+		if (may_define_functions(search, &child) &&
+		    find_inner_scope(search, child, depth + 1, inner))
 			return true;
 	} while (!dwarf_siblingof(&child, &child));
 	return false;
+}
+
+/*
+ * GCC describes a lambda, a method of a local class and an OpenMP region inside the function
+ * that defines it. Looking there means visiting most of the unit, so it is tried second.
+ */
+static bool find_function(struct scope_search *search, Dwarf_Die unit, Dwarf_Die *function)
+{
+	if (find_inner_scope(search, unit, 0, function))
+		return true;
+	search->last = 0;
+	search->local_functions = true;
+	return find_inner_scope(search, unit, 0, function);
 }
 
 static const char *linkage_name(Dwarf_Die *die)
@@ -118,14 +157,13 @@ static struct source_line call_site(Dwarf_Die *unit, Dwarf_Die *call)
 size_t mmap3_debuginfo_inlined(const struct debuginfo *info, __u64 addr,
 			       struct inlined_call calls[MAX_INLINED_CALLS])
 {
+	struct scope_search search = { .addr = addr };
 	Dwarf_Die unit, scope;
 	size_t nr = 0;
 
-	if (!find_unit(info, addr, &unit))
+	if (!find_unit(info, addr, &unit) || !find_function(&search, unit, &scope))
 		return 0;
-	scope = unit;
-	for (int depth = 0; nr < MAX_INLINED_CALLS && find_inner_scope(scope, addr, depth, &scope);
-	     depth++) {
+	while (nr < MAX_INLINED_CALLS && find_inner_scope(&search, scope, 0, &scope)) {
 		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
 			calls[nr++] = (struct inlined_call){
 				linkage_name(&scope), call_site(&unit, &scope),

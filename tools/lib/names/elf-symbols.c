@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "elf-symbols.h"
 
-/* Labels that only the assembler needs, and the names that mold gives to what plt.c covers */
+/* The assembler's local labels, and the mold linker's symbols for PLT entries, which plt.c names */
 static bool is_marker(const char *name)
 {
 	const char *dollar = strrchr(name, '$');

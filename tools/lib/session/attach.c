@@ -21,22 +21,22 @@ static pid_t process_of(const struct mmap3_session *s, pid_t tid)
 	return pid > 0 ? pid : tid;
 }
 
-int mmap3_roots_find(struct mmap3_session *s)
+int mmap3_targets_find(struct mmap3_session *s)
 {
 	for (size_t i = 0; i < s->opts.nr_pids; i++) {
 		pid_t pid = s->opts.pids[i];
 
 		if (pid <= 0)
 			return session_fail(s, -EINVAL, "%d is not a process ID", pid);
-		if (mmap3_pids_add(&s->roots, process_of(s, pid)))
+		if (mmap3_pids_add(&s->target_pids, process_of(s, pid)))
 			return session_no_memory(s);
 	}
 
-	s->pidfds = calloc(s->roots.nr, sizeof(*s->pidfds));
+	s->pidfds = calloc(s->target_pids.nr, sizeof(*s->pidfds));
 	if (!s->pidfds)
 		return session_no_memory(s);
-	for (size_t i = 0; i < s->roots.nr; i++)
-		s->pidfds[i] = mmap3_pidfd_open(s->roots.pids[i]);
+	for (size_t i = 0; i < s->target_pids.nr; i++)
+		s->pidfds[i] = mmap3_pidfd_open(s->target_pids.pids[i]);
 	return 0;
 }
 
@@ -49,20 +49,20 @@ static bool has_exited(pid_t pid, int pidfd)
 	return poll(&pollfd, 1, 0) > 0;
 }
 
-void mmap3_roots_prune(struct mmap3_session *s)
+void mmap3_targets_prune(struct mmap3_session *s)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < s->roots.nr; i++) {
-		if (has_exited(s->roots.pids[i], s->pidfds[i])) {
-			session_info(s, "process %d has exited", s->roots.pids[i]);
+	for (size_t i = 0; i < s->target_pids.nr; i++) {
+		if (has_exited(s->target_pids.pids[i], s->pidfds[i])) {
+			session_info(s, "process %d has exited", s->target_pids.pids[i]);
 			close_fd(&s->pidfds[i]);
 			continue;
 		}
-		s->roots.pids[kept] = s->roots.pids[i];
+		s->target_pids.pids[kept] = s->target_pids.pids[i];
 		s->pidfds[kept++] = s->pidfds[i];
 	}
-	s->roots.nr = kept;
+	s->target_pids.nr = kept;
 }
 
 /* A target can make the kernel wait. Any signal ends that, and a retry goes on from there. */
@@ -178,7 +178,7 @@ static int attach_member(struct mmap3_session *s, pid_t pid, struct process_tree
 
 	if (!err)
 		err = mmap3_pids_add(&s->members, pid);
-	if (err && (mmap3_pids_has(&s->roots, pid) || !task_out_of_reach(err)))
+	if (err && (mmap3_pids_has(&s->target_pids, pid) || !task_out_of_reach(err)))
 		return mmap3_counter_failed(s, err, pid);
 	if (err == -EACCES || err == -EPERM)
 		session_warn(s, "leaving out child process %d: permission denied", pid);
@@ -189,14 +189,14 @@ static int attach_member(struct mmap3_session *s, pid_t pid, struct process_tree
 	return 0;
 }
 
-int mmap3_attach_roots(struct mmap3_session *s)
+int mmap3_attach_targets(struct mmap3_session *s)
 {
 	struct pid_set pending __free_pids = {};
 	struct process_tree tree = {};
 	int err = 0;
 
-	for (size_t i = 0; i < s->roots.nr; i++)
-		if (mmap3_pids_add(&pending, s->roots.pids[i]))
+	for (size_t i = 0; i < s->target_pids.nr; i++)
+		if (mmap3_pids_add(&pending, s->target_pids.pids[i]))
 			return session_no_memory(s);
 
 	while (pending.nr && !err) {

@@ -150,7 +150,7 @@ static int retry_cpu(struct mmap3_session *s, struct ring *ring, __u64 since)
 	if (attach_cpu(s, ring))
 		return 0;
 
-	/* The file lists the IDs that tell several events apart before its first record. */
+	/* Readers tell events apart by the IDs in the header, and new counters have new IDs. */
 	if (s->nr_events > 1) {
 		mmap3_counters_close(s, first, NULL, NULL);
 		session_warn(s, "CPU %d came online, but joins only a recording of one event",
@@ -170,7 +170,7 @@ static int retry_cpu(struct mmap3_session *s, struct ring *ring, __u64 since)
 
 static bool has_ring(const struct mmap3_session *s, int cpu)
 {
-	/* As a rule a ring's place is its CPU's number. */
+	/* Usually the rings are in order of CPU, with none missing. */
 	if ((size_t)cpu < s->nr_rings && s->rings[cpu].cpu == cpu)
 		return true;
 	for (size_t i = 0; i < s->nr_rings; i++)

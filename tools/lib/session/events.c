@@ -35,7 +35,7 @@ static void set_common(const struct mmap3_session *s, struct perf_event_attr *at
 	attr->size = mmap3_dummy_attr().size;
 	attr->sample_type = sample_type(s);
 	attr->read_format = s->can.lost_count ? PERF_FORMAT_LOST : 0;
-	/* Recent kernels take a kernel call chain for sampling the kernel. */
+	/* Recent kernels treat a request for kernel call chains as sampling the kernel. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->disabled = 1;
 	attr->inherit = session_per_task(s);

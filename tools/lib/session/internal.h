@@ -111,8 +111,8 @@ struct mmap3_session {
 	/* Records have been written since the last FINISHED_ROUND. */
 	bool round_open;
 
-	/* The processes that were asked for and still live, with a pidfd or -1 each. */
-	struct pid_set roots;
+	/* The processes that the user named and that still live, with a pidfd or -1 each. */
+	struct pid_set target_pids;
 	int *pidfds;
 	/* The processes that have counters of their own, or were last in the cgroup. */
 	struct pid_set members;
@@ -127,7 +127,7 @@ struct mmap3_session {
 	bool in_snapshot, warned_hidden;
 	/* The user interrupted a snapshot that was blocked. Another one would block too. */
 	bool snapshot_abandoned;
-	/* Records were lost, so all is to be described again, but not before that time. */
+	/* Records were lost, so a new snapshot is due, but not before @next_snapshot. */
 	bool needs_snapshot;
 	__u64 next_snapshot;
 	/* The processes that share their address space, and when to describe them again. */
@@ -279,10 +279,10 @@ int mmap3_snapshot_threads(struct mmap3_session *s, pid_t pid, struct pid_set *t
 int mmap3_attach_threads(struct mmap3_session *s, pid_t pid);
 
 /* attach.c */
-int mmap3_roots_find(struct mmap3_session *s);
-/* Forget the roots that have exited. */
-void mmap3_roots_prune(struct mmap3_session *s);
-int mmap3_attach_roots(struct mmap3_session *s);
+int mmap3_targets_find(struct mmap3_session *s);
+/* Forget the targets that have exited. */
+void mmap3_targets_prune(struct mmap3_session *s);
+int mmap3_attach_targets(struct mmap3_session *s);
 
 /* run.c, which only session.c calls */
 void mmap3_session_finish_keeper(struct mmap3_session *s);

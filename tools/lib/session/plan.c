@@ -83,7 +83,7 @@ static bool may_fire_in_other_task(const struct event *event)
 }
 
 /* -EOPNOTSUPP if @event needs a counter for each CPU. */
-static int add_following(struct mmap3_session *s, int event)
+static int add_following_thread(struct mmap3_session *s, int event)
 {
 	if (!s->can.percpu_output)
 		return -EOPNOTSUPP;
@@ -101,7 +101,7 @@ int mmap3_plan_counters(struct mmap3_session *s)
 {
 	for (int event = s->merged ? 0 : TRACKER; event < (int)s->nr_events; event++) {
 		size_t first = s->nr_planned;
-		int err = add_following(s, event);
+		int err = add_following_thread(s, event);
 
 		if (err == -EOPNOTSUPP) {
 			s->nr_planned = first;

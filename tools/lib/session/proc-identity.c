@@ -74,7 +74,7 @@ static bool same_numbers(const struct known_inode *a, const struct known_inode *
 
 static __u64 hash_numbers(const struct known_inode *inode)
 {
-	return hash_add(inode->ino, (__u64)inode->maj << 32 | inode->min);
+	return hash_add(hash_add(0, inode->ino), (__u64)inode->maj << 32 | inode->min);
 }
 
 /*

@@ -21,7 +21,7 @@ static int wait_for_work(struct mmap3_session *s, __u64 deadline)
 
 	fds[nr++] = (struct pollfd){ .fd = s->stop_fd, .events = POLLIN };
 	fds[nr++] = (struct pollfd){ .fd = s->workload.pidfd, .events = POLLIN };
-	for (size_t i = 0; i < s->roots.nr; i++)
+	for (size_t i = 0; i < s->target_pids.nr; i++)
 		fds[nr++] = (struct pollfd){ .fd = s->pidfds[i], .events = POLLIN };
 	for (size_t i = 0; i < s->nr_rings; i++)
 		fds[nr++] = (struct pollfd){ .fd = s->rings[i].fd, .events = POLLIN };
@@ -35,7 +35,7 @@ static int wait_for_work(struct mmap3_session *s, __u64 deadline)
 	    errno != EINTR)
 		return session_fail(s, -errno, "cannot wait for the rings: %m");
 
-	for (size_t i = 1; i < s->roots.nr + 2; i++)
+	for (size_t i = 1; i < s->target_pids.nr + 2; i++)
 		s->maybe_exited |= fds[i].revents;
 	return 0;
 }
@@ -58,11 +58,11 @@ static bool is_over(struct mmap3_session *s)
 {
 	if (s->maybe_exited) {
 		s->maybe_exited = false;
-		mmap3_roots_prune(s);
+		mmap3_targets_prune(s);
 		mmap3_workload_exited(s);
 	}
 	return session_stops(s) || (s->opts.command && !s->workload.pid) ||
-	       (s->target == TARGET_PROCESSES && !s->roots.nr);
+	       (s->target == TARGET_PROCESSES && !s->target_pids.nr);
 }
 
 /* Flush the writer, and let the keeper read all that is in the file. */
@@ -127,7 +127,7 @@ static int begin_file(struct mmap3_session *s)
 }
 
 /*
- * Merged events start their samples and their side-band records together, so samples
+ * Without a tracker, the samples and the side-band records start together, so samples
  * arrive before the exact snapshot. An extra snapshot beforehand gives those samples
  * mappings, and the gap that is noted after it marks them as doubtful.
  */

@@ -60,8 +60,8 @@ static bool should_merge(const struct mmap3_session *s)
 
 	if (s->opts.delay_ms || s->opts.cpus)
 		return false;
-	for (size_t i = 0; s->has_proc && i < s->roots.nr; i++)
-		threads += max(mmap3_proc_nr_threads(s->roots.pids[i]), 0);
+	for (size_t i = 0; s->has_proc && i < s->target_pids.nr; i++)
+		threads += max(mmap3_proc_nr_threads(s->target_pids.pids[i]), 0);
 	return s->target == TARGET_COMMAND || threads * trackers_per_thread > MAX_TRACKERS;
 }
 
@@ -121,7 +121,7 @@ static int attach_cgroup(struct mmap3_session *s)
 
 static int attach(struct mmap3_session *s)
 {
-	int err = s->target == TARGET_PROCESSES ? mmap3_roots_find(s) : 0;
+	int err = s->target == TARGET_PROCESSES ? mmap3_targets_find(s) : 0;
 
 	if (err)
 		return err;
@@ -135,7 +135,7 @@ static int attach(struct mmap3_session *s)
 	case TARGET_COMMAND:
 		return attach_command(s);
 	case TARGET_PROCESSES:
-		return mmap3_attach_roots(s);
+		return mmap3_attach_targets(s);
 	case TARGET_CGROUP:
 		return attach_cgroup(s);
 	default:
@@ -145,7 +145,7 @@ static int attach(struct mmap3_session *s)
 
 static int prepare_waiting(struct mmap3_session *s)
 {
-	s->pollfds = calloc(s->max_rings + s->roots.nr + 2, sizeof(*s->pollfds));
+	s->pollfds = calloc(s->max_rings + s->target_pids.nr + 2, sizeof(*s->pollfds));
 	return s->pollfds ? 0 : session_no_memory(s);
 }
 
@@ -231,13 +231,13 @@ void mmap3_session_close(struct mmap3_session *s)
 	mmap3_output_close(s);
 	mmap3_rings_close(s);
 
-	for (size_t i = 0; s->pidfds && i < s->roots.nr; i++)
+	for (size_t i = 0; s->pidfds && i < s->target_pids.nr; i++)
 		close_fd(&s->pidfds[i]);
 	for (size_t i = 0; i < s->nr_events; i++)
 		free(s->events[i].name);
 	close_fd(&s->cgroup_fd);
 	close_fd(&s->stop_fd);
-	mmap3_pids_free(&s->roots);
+	mmap3_pids_free(&s->target_pids);
 	mmap3_pids_free(&s->members);
 	mmap3_pids_free(&s->sharers);
 	free(s->pidfds);

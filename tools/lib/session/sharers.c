@@ -32,7 +32,7 @@ static pid_t sharer_of(const struct iovec *pieces, size_t offset)
 	copy.header.size = sizeof(copy);
 	if (!mmap3_decode(&copy.header, NULL, &rec))
 		return 0;
-	/* A snapshot flags the process itself. A real fork flags the child that is not recorded. */
+	/* A snapshot's FORK is about the process itself. A real one is about its unrecorded child. */
 	return rec.misc & MISC_FORK_EXEC ? rec.pid : rec.task.ppid;
 }
 

@@ -75,7 +75,10 @@ static bool keep_waiting(struct sink *sink)
 		return true;
 	if (!sink->deadline)
 		sink->deadline = now + TIMEOUT_AFTER_STOP;
-	/* timeout(1) and shells send two signals at once, so a second one ends only a stall. */
+	/*
+	 * A second stop request gives up early, but only on a write that makes no progress.
+	 * timeout(1) and shells send two signals at once.
+	 */
 	return now < sink->deadline &&
 	       (session_stops(sink->s) < 2 || now - sink->last_progress < WARN_AFTER);
 }

@@ -19,7 +19,7 @@
  * struct thread
  * @link: in its process's list or, once it has exited, in &machine.exited_threads
  * @process: NULL once the thread has exited
- * @last_active: the last time at which it is known not to have been inside fork()
+ * @last_active: the time of its last user-mode sample or record; a later fork began after it
  */
 struct thread {
 	TAILQ_ENTRY(thread) link;
@@ -85,7 +85,7 @@ struct loss {
  * @losses: kept only with MMAP3_READ_HISTORY
  * @time: that of the record being applied
  * @lost_until: the end of the latest loss that has begun, or 0
- * @pruned_until: its value when the processes whose EXIT was lost were last ended
+ * @pruned_until: @lost_until at the last removal of the processes whose EXIT was lost
  * @last_exit: when an exited process was last freed
  * @snapshot_since: the start of the snapshot in progress, or 0
  * @snapshot_pid: the process that this snapshot is describing

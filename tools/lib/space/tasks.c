@@ -26,7 +26,7 @@ int mmap3_machine_sample(struct machine *m, struct mmap3_record *rec)
 	return 0;
 }
 
-/* An address space that is known to be empty. Without times, 1 stands in, since 0 is "never". */
+/* A space that is known to be empty. If records have no time, use 1: 0 means never complete. */
 static struct space empty_space(const struct machine *m)
 {
 	return (struct space){ .complete_at = m->time ?: 1 };

@@ -16,9 +16,10 @@ struct search_result {
 
 /**
  * struct file_results - the searches for one file of the recording
- * @exact: the mapped inode was found; it may have had other contents at other times
- * @by_id: the result for the times at which it was not; valid if @searched_by_id
- * @missed_at: the last such time that was asked for
+ * @exact: one result for each version of the mapped inode that was found
+ * @by_id: the result of the search by build ID, which is used where no version was found
+ * @searched_by_id: @by_id is valid
+ * @missed_at: the time of the last mapping for which no version was found
  */
 struct file_results {
 	struct search_result *exact;
@@ -68,7 +69,7 @@ static int load_symbols(struct elf_source *source, struct search *search, struct
 
 	/* A file without a key is in the table only to be freed, under any hash. */
 	if (wanted.key.ino) {
-		hash = hash_add(wanted.key.dev, wanted.key.ino);
+		hash = hash_add(hash_add(0, wanted.key.dev), wanted.key.ino);
 		known = table_find(&source->images, hash, is_image, &wanted);
 	}
 	if (known) {

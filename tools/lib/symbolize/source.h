@@ -17,7 +17,8 @@
  * struct query - an address to name
  * @pid: the process, or MMAP3_KERNEL
  * @map: the mapping that contains @addr; NULL is allowed only in calls to the symbolizer
- * @time: of the sample, or 0 for any time while @map existed
+ * @time: of the sample, or 0 for any time while @map existed. It is for a source whose
+ *	names change over time, which would return the symbols that were valid then.
  */
 struct query {
 	__u32 pid;

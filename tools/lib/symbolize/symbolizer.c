@@ -176,8 +176,11 @@ int mmap3_symbolize(struct mmap3_symbolizer *s, __u32 pid, const struct mmap3_ma
 	const struct query query = { .pid = pid, .map = map, .addr = addr };
 	struct source_result result;
 	struct mmap3_symbol found;
-	int err = ask_source(s, &query, &result);
+	int err;
 
+	if (symbol->sz < sizeof(symbol->sz))
+		return -EINVAL;
+	err = ask_source(s, &query, &result);
 	if (err)
 		return err;
 	describe(s, &query, &result, &found);

@@ -1,14 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <ctype.h>
 #include <dirent.h>
+#include <pthread.h>
 
 #include "access.h"
 
+static char fake_root[PATH_MAX];
+
+static void read_fake_root(void)
+{
+	mmap3_format_path(fake_root, "%s", secure_getenv("MMAP3_FAKE_MACHINE") ?: "");
+}
+
+/* The variable is read once, so that the keeper's thread cannot race with a setenv(). */
 const char *mmap3_sys_fake_root(void)
 {
-	const char *root = secure_getenv("MMAP3_FAKE_MACHINE");
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	return root && *root ? root : NULL;
+	pthread_once(&once, read_fake_root);
+	return *fake_root ? fake_root : NULL;
 }
 
 static int __printf(2, 0) make_path(char path[PATH_MAX], const char *fmt, va_list args)

@@ -28,7 +28,7 @@ bool mmap3_sys_pmu_alias(const char *pmu, const char *name, char *buf, size_t si
 	return mmap3_sys_read_string(fd, buf, size) > 0;
 }
 
-/* Only such a PMU has a file that lists its CPUs under this name. */
+/* Only the PMU of a kind of core has a file called "cpus". */
 static int is_core_pmu(const struct dirent *entry)
 {
 	struct stat st;
@@ -51,7 +51,7 @@ int mmap3_sys_core_pmus(__u32 **types)
 	*types = calloc(nr + 1, sizeof(**types));
 	err = *types ? 0 : -ENOMEM;
 	for (int i = 0; i < nr; i++) {
-		if (!err)
+		if (!err && nr > 1)
 			err = mmap3_sys_pmu_type(entries[i]->d_name, &(*types)[i]);
 		free(entries[i]);
 	}

@@ -17,8 +17,8 @@ bool mmap3_sys_pmu_format(const char *pmu, const char *term, char *buf, size_t s
 bool mmap3_sys_pmu_alias(const char *pmu, const char *name, char *buf, size_t size);
 
 /*
- * The types of the PMUs that each serve some of the cores, in order of name. A hybrid
- * machine has several. Returns their number, and an array for the caller to free.
+ * Returns the number of PMUs that each serve one kind of core. If there are several, as on
+ * a hybrid machine, *@types has their types in order of name. The caller always frees it.
  */
 int mmap3_sys_core_pmus(__u32 **types);
 

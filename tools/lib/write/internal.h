@@ -14,7 +14,7 @@ struct writer_event {
  * struct mmap3_writer
  * @out: bytes that are not written yet; they belong at @offset
  * @infos: INFO notes, which are held back until the header is written
- * @attr_size: that of the largest attr, to which all are padded at the beginning
+ * @attr_size: the size of the largest attr; mmap3_writer_begin() pads the others to it
  */
 struct mmap3_writer {
 	int (*sink)(void *ctx, const void *buf, size_t size, off_t offset);

@@ -95,6 +95,9 @@ static void test_chains(void)
 	put_chain(6, KERNEL, 0x1100, USER, 0x1000);
 	expect_last("a chain without the kernel's part loses no user frame", "k1100 u1000@1");
 
+	put_chain(6, USER, 0x1010, KERNEL, USER, 0x1010, 0x1020);
+	expect_last("an empty context does not double the sample's address", "u1010@1 u101fr@1");
+
 	put_chain(7, KERNEL, 0x1100, KERNEL, 0x1100, DEFERRED, 0x1010);
 	expect_last("the cookie of a deferred chain is no address", "k1100");
 

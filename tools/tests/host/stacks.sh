@@ -26,6 +26,9 @@ __attribute__((noinline)) void outer(int n)
 }
 int main(int argc, char **argv)
 {
+	void (*volatile local)(int) = [](int n) { space::inner(n); sink = 0; };
+
+	local(argc);
 	space::outer(argc);
 	return sink;
 }
@@ -36,27 +39,70 @@ plain() {
 	sed -E 's/space:://; s/\(int\)//'
 }
 
-for compiler in g++ clang++; do
-	"$compiler" -O2 -g -gdwarf-4 -o prog prog.cc || bail_out "$compiler failed"
-	read -r start size < <(nm -S prog | awk '/outer/ { print "0x" $1, "0x" $2 }')
-	steps=() addresses=()
+# sample_all PATTERN: prog.data gets a sample at each byte of that function, listed in $addresses.
+sample_all() {
+	local start size at steps=()
+
+	read -r start size < <(nm -S prog | awk -v name="$1" '$4 ~ name { print "0x" $1, "0x" $2 }')
+	addresses=()
 	for ((at = start; at < start + size; at++)); do
 		steps+=(sample 1 $((BASE + at)))
 		addresses+=("$(printf %x $at)")
 	done
 	mapping "$TMP/prog"
 	compose prog.data "${map[@]}" "${steps[@]}"
+}
 
+# same_lines NAME
+same_lines() {
+	is "$1" "$("$HELPERS/frame-lines" prog.data)" \
+		"$(addr2line -ise prog "${addresses[@]}" | sed -E 's/ \(.*//; s/.*:(\?|0)$/-/')"
+}
+
+for compiler in g++ clang++; do
+	"$compiler" -O2 -g -gdwarf-4 -o prog prog.cc || bail_out "$compiler failed"
+	sample_all '^_ZZ4main'
+	same_lines "$compiler: a lambda has addr2line's frames and lines"
+
+	sample_all outer
 	"$MMAP3_BUILD/examples/stacks" prog.data | plain >stacks
 	is "$compiler: the example has addr2line's functions at each address" \
 		"$(awk '/^\t/ { print $2 }' stacks)" \
 		"$(addr2line -fiCe prog "${addresses[@]}" | sed -n 'p;n' | plain)"
 	like "$compiler: all but the last frame of an address are inlined" "$(xargs <stacks)" \
 		': ([0-9a-f]+) inner \(inlined\) \1 middle \(inlined\) \1 outer [0-9]+ at'
-	is "$compiler: each frame has addr2line's line" "$("$HELPERS/frame-lines" prog.data)" \
-		"$(addr2line -ise prog "${addresses[@]}" | sed -E 's/ \(.*//; s/.*:(\?|0)$/-/')"
+	same_lines "$compiler: each frame has addr2line's line"
 	is "$compiler: a report names only the function that the code was compiled into" \
 		"$(names --lines prog.data)" "space::outer(int)"
 done
+
+# One unit with 64 nested namespaces, each of which names its own child as its sibling.
+cat >tangled.s <<'END'
+	.text
+	.globl main
+	.type main, STT_FUNC
+main:	.fill 16
+	.size main, 16
+	.section .debug_abbrev
+	.byte 1, 0x11, 1, 0x11, 0x01, 0x12, 0x0b, 0, 0
+	.byte 2, 0x39, 1, 0x01, 0x13, 0, 0, 0
+	.section .debug_info
+unit:	.4byte end - unit - 4
+	.2byte 4
+	.4byte 0
+	.byte 8, 1
+	.8byte main
+	.byte 16
+	.rept 64
+	.byte 2
+	.4byte . + 4 - unit
+	.endr
+	.fill 65
+end:
+END
+cc -nostdlib -static -Wl,-e,main -o prog tangled.s
+sample_all main
+run timeout 60 "$MMAP3_BUILD/examples/stacks" prog.data
+like "sibling links that double the search at each level do not hang it" "$status $out" '^0 .* main$'
 
 tap_done

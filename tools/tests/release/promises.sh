@@ -83,15 +83,11 @@ abi_breaks() {
 # constants OPTION...: the release's macros and enumerators, with their values in the headers
 # that these options select. abidiff sees neither, unless a function has the enum as a type.
 constants() {
-	local name
-
 	{
 		printf '#include <%s>\n' stdio.h mmap3/mmap3.h
+		printf '#define SHOW(name) printf(#name " %%llu\\n", (unsigned long long)name);\n'
 		echo 'int main(void) {'
-		for name in $(sed -nE 's/^(#define |\t)(MMAP3_[A-Z0-9_]+)(,|\t).*/\2/p' \
-			      "$release"/usr/include/mmap3/*.h); do
-			echo "printf(\"$name %llu\\n\", (unsigned long long)$name);"
-		done
+		sed -nE 's/^(#define |\t)(MMAP3_[A-Z0-9_]+)(,|\t).*/SHOW(\2)/p' "$release"/usr/include/mmap3/*.h
 		echo '}'
 	} | "${CC:-cc}" "$@" -o constants -xc - && ./constants
 }

@@ -9,7 +9,8 @@
  * struct format - an output format
  * @name: as --format takes it
  * @suffixes: of the file names that imply it
- * @table: it has rows, for all events; otherwise it has the stacks of one event
+ * @table: it has rows, for all events, and prints the totals of profile_summary() itself.
+ *	Otherwise it has the stacks of one event, and the summary goes to stderr.
  * @binary: it must not go to a terminal
  * @counts_samples: by default it weighs each sample as one, and not by its period
  */

@@ -24,7 +24,7 @@ struct counts {
 	__u64 samples, period;
 };
 
-/* One mapping of one process. If @map has no file, all that the process had not mapped. */
+/* One mapping of one process. If @map.file is NULL, it stands for all its unmapped addresses. */
 struct region {
 	struct mmap3_map map;
 	__u32 pid;

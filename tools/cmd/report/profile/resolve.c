@@ -88,7 +88,10 @@ static __u32 intern_function(struct profile *p, const struct frame *frame,
 	return index;
 }
 
-/* The symbolizer is not asked for inlined functions, so each address yields one frame. */
+/*
+ * The symbolizer is not asked for inlined functions, so each address yields one frame. It
+ * is given no time, because a frame stands for all samples at that address of its mapping.
+ */
 static int resolve_frame(struct profile *p, struct frame *frame)
 {
 	const struct region *region = &p->regions.items[frame->region];
@@ -151,7 +154,7 @@ static int by_region(const void *left, const void *right)
 	return compare_numbers(a, b);
 }
 
-/* Frames are taken mapping by mapping, since the symbolizer remembers only its last miss. */
+/* Go mapping by mapping, because the symbolizer caches only its latest failed search for a file. */
 static int resolve_frames(struct profile *p)
 {
 	struct frame **order = must(calloc(p->frames.nr + 1, sizeof(*order)));
