@@ -18,6 +18,7 @@
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define __printf(a, b)		__attribute__((format(printf, a, b)))
+#define __noinline		__attribute__((noinline))
 
 /* For qsort(): -1, 0 or 1 as @a is less than, equal to or greater than @b */
 #define compare_numbers(a, b)	(((a) > (b)) - ((a) < (b)))

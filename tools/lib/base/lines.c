@@ -7,6 +7,17 @@
 #define MAX_LINE	65536
 #define READ_SIZE	16384
 
+/* How many of the @size bytes at @text come before the first LF or CR */
+static size_t length_of_line(const char *text, size_t size)
+{
+	const char *end = memchr(text, '\n', size);
+
+	if (end)
+		size = end - text;
+	end = memchr(text, '\r', size);
+	return end ? (size_t)(end - text) : size;
+}
+
 int mmap3_for_each_line(int fd, line_fn fn, void *ctx)
 {
 	char *line = malloc(MAX_LINE + 1);
@@ -19,11 +30,15 @@ int mmap3_for_each_line(int fd, line_fn fn, void *ctx)
 		return -ENOMEM;
 	while (!ret && (got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)))) > 0) {
 		for (ssize_t i = 0; i < got && !ret; i++) {
-			if (chunk[i] != '\n' && chunk[i] != '\r') {
-				if (len <= MAX_LINE)
-					line[len++] = chunk[i];
-				continue;
-			}
+			size_t part = length_of_line(chunk + i, got - i);
+
+			/* A @len beyond MAX_LINE marks a line that is too long. */
+			if (len + part <= MAX_LINE)
+				memcpy(line + len, chunk + i, part);
+			len = min(len + part, (size_t)MAX_LINE + 1);
+			i += part;
+			if (i == got)
+				break;
 			if (len && len <= MAX_LINE) {
 				line[len] = '\0';
 				ret = fn(line, true, ctx);
@@ -41,15 +56,21 @@ int mmap3_for_each_line(int fd, line_fn fn, void *ctx)
 	return ret;
 }
 
+/* kallsyms has over 100,000 of these, and strtoull() takes several times as long. */
 char *mmap3_parse_hex_field(char *text, __u64 *value)
 {
-	char *end;
+	__u64 number = 0;
 
+	if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
+		text += 2;
 	if (!isxdigit((unsigned char)*text))
 		return NULL;
-	errno = 0;
-	*value = strtoull(text, &end, 16);
-	if (errno || !isblank((unsigned char)*end))
-		return NULL;
-	return end + strspn(end, " \t");
+	for (; isxdigit((unsigned char)*text); text++) {
+		if (number >> 60)
+			return NULL;
+		/* In ASCII, 'a' and 'A' both end in 1, and only letters have bit 6. */
+		number = number << 4 | ((*text & 15) + 9 * (*text >> 6));
+	}
+	*value = number;
+	return isblank((unsigned char)*text) ? text + strspn(text, " \t") : NULL;
 }

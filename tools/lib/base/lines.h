@@ -14,7 +14,10 @@ typedef int (*line_fn)(char *line, bool whole, void *ctx);
  */
 int mmap3_for_each_line(int fd, line_fn fn, void *ctx);
 
-/* Parse a hex number and the blanks after it. Returns the next field, or NULL if there is none. */
+/*
+ * Parse a hex number of at most 64 bits, with or without 0x, and the blanks after it.
+ * Returns the next field, or NULL if @text does not start like that.
+ */
 char *mmap3_parse_hex_field(char *text, __u64 *value);
 
 #endif /* MMAP3_BASE_LINES_H */

@@ -36,9 +36,8 @@ static inline int copy_sized_out(void *theirs, const void *ours, size_t our_size
 
 	if (size < sizeof(size))
 		return -EINVAL;
+	memset(theirs, 0, size);
 	memcpy(theirs, ours, min(size, our_size));
-	if (size > our_size)
-		memset((char *)theirs + our_size, 0, size - our_size);
 	*(size_t *)theirs = size;
 	return 0;
 }

@@ -25,7 +25,7 @@ struct callchain {
 /* Take the PERF_CONTEXT_* markers that come next. Each switches to another address space. */
 static inline void callchain_take_markers(struct callchain *chain)
 {
-	while (unlikely(chain->next < chain->end && *chain->next >= (__u64)PERF_CONTEXT_MAX)) {
+	while (chain->next < chain->end && unlikely(*chain->next >= (__u64)PERF_CONTEXT_MAX)) {
 		__u64 marker = *chain->next++;
 
 		if (marker == CONTEXT_USER_DEFERRED)

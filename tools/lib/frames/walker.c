@@ -9,16 +9,15 @@
  * @frame: the one that the caller has
  * @time: the sample's
  * @at_start: @frame has the first address, and has not been yielded yet
- * @addresses_only: MMAP3_WALK_ADDRESSES
- * @maps_from: where the mapping of an address comes from
+ * @maps_from: where the mapping of an address comes from; NO_MAPS also means no names
  * @symbols: the functions at the present address, of which @next_symbol is yielded next
  */
 struct mmap3_walker {
 	struct mmap3_frame frame;
 	struct callchain chain;
 	__u64 time;
-	bool at_start, addresses_only;
-	enum { MAPS_NOW, MAPS_AT_TIME, MAP_GIVEN } maps_from;
+	bool at_start;
+	enum { NO_MAPS, MAPS_NOW, MAPS_AT_TIME, MAP_GIVEN } maps_from;
 	int next_symbol, nr_symbols;
 	struct mmap3_reader *reader;
 	struct mmap3_symbolizer *symbolizer;
@@ -58,8 +57,9 @@ int mmap3_walker_start(struct mmap3_walker *w, const struct mmap3_record *sample
 	callchain_start(&w->chain, sample, &w->frame);
 	w->at_start = true;
 	w->time = sample->time;
-	w->addresses_only = flags & MMAP3_WALK_ADDRESSES;
-	if (!w->addresses_only)
+	if (flags & MMAP3_WALK_ADDRESSES)
+		w->maps_from = NO_MAPS;
+	else
 		w->maps_from = mmap3_reader_is_at(w->reader, sample) ? MAPS_NOW : MAPS_AT_TIME;
 	return 0;
 }
@@ -71,7 +71,6 @@ void mmap3_walker_start_at(struct mmap3_walker *w, __u32 pid, const struct mmap3
 	w->frame = (struct mmap3_frame){ .addr = addr, .map = map, .pid = pid };
 	w->at_start = true;
 	w->time = time;
-	w->addresses_only = false;
 	w->maps_from = MAP_GIVEN;
 }
 
@@ -104,8 +103,11 @@ static int yield_symbol(struct mmap3_walker *w)
 	return 1;
 }
 
-/* Find the mapping and the functions at a new address. Returns 1 or an error. */
-static int resolve_address(struct mmap3_walker *w)
+/*
+ * Find the mapping and the functions at a new address. Returns 1 or an error. It is not
+ * inlined, so that a walk of addresses alone does not pay for its stack frame.
+ */
+static __noinline int resolve_address(struct mmap3_walker *w)
 {
 	struct mmap3_frame *frame = &w->frame;
 	int ret = find_mapping(w);
@@ -134,5 +136,5 @@ int mmap3_walker_next(struct mmap3_walker *w, const struct mmap3_frame **frame)
 		w->at_start = false;
 	else if (!callchain_next(&w->chain, &w->frame))
 		return 0;
-	return w->addresses_only ? 1 : resolve_address(w);
+	return w->maps_from == NO_MAPS ? 1 : resolve_address(w);
 }

@@ -45,6 +45,23 @@ static int compare(const void *left, const void *right)
 	return a->name > b->name ? -1 : 1;
 }
 
+/* kallsyms is in order of address already. Then only the aliases of each address need sorting. */
+static void sort_symbols(struct symtab *tab)
+{
+	struct sym *syms = tab->syms;
+
+	for (size_t first = 0, end; first < tab->nr; first = end) {
+		for (end = first + 1; end < tab->nr && syms[end].start == syms[first].start; end++)
+			;
+		if (end < tab->nr && syms[end].start < syms[first].start) {
+			qsort(syms, tab->nr, sizeof(*syms), compare);
+			return;
+		}
+		if (end - first > 1)
+			qsort(syms + first, end - first, sizeof(*syms), compare);
+	}
+}
+
 /* End each unsized symbol where the next starts. One that has a sized alias becomes empty. */
 static void close_unsized(struct symtab *tab)
 {
@@ -64,9 +81,7 @@ void mmap3_symtab_sort(struct symtab *tab)
 	__u64 max_end = 0;
 	size_t kept = 0;
 
-	if (!tab->nr)
-		return;
-	qsort(tab->syms, tab->nr, sizeof(*tab->syms), compare);
+	sort_symbols(tab);
 	close_unsized(tab);
 
 	for (size_t i = 0; i < tab->nr; i++) {

@@ -58,6 +58,7 @@ static void forget_thread(struct machine *m, struct thread *t)
 
 	unlink_thread(m, t);
 	table_remove(&m->threads, item, tid_of);
+	m->last_sampled = NULL;
 	free(t);
 }
 

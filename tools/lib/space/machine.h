@@ -91,6 +91,7 @@ struct loss {
  * @snapshot_pid: the process that this snapshot is describing
  * @flags: MMAP3_READ_*
  * @random: the state of the generator for the trees' priorities
+ * @last_sampled: the thread of the last sample, which is likely to have the next; or NULL
  * @recent: with @recent_map, the result of the last lookup; NULL after any change
  */
 struct machine {
@@ -107,6 +108,7 @@ struct machine {
 	__u32 snapshot_pid;
 	__u32 flags;
 	__u64 random;
+	struct thread *last_sampled;
 	struct process *recent;
 	const struct mmap3_map *recent_map;
 };

@@ -4,17 +4,20 @@
 
 int mmap3_machine_sample(struct machine *m, struct mmap3_record *rec)
 {
-	struct thread *t = find_thread(m, rec->tid);
+	struct thread *t = m->last_sampled;
 	const struct process *p;
 
 	/* A task that has been reaped is sampled as -1. */
 	if (unlikely(rec->pid == MMAP3_UNKNOWN || rec->tid == MMAP3_UNKNOWN))
 		return 0;
+	if (!t || t->tid != rec->tid)
+		t = find_thread(m, rec->tid);
 	if (unlikely(!t || t->pid != rec->pid)) {
 		t = mmap3_thread_get(m, rec->pid, rec->tid);
 		if (!t)
 			return -ENOMEM;
 	}
+	m->last_sampled = t;
 	p = t->process ?: find_process(m, rec->pid);
 	rec->comm = t->comm;
 	rec->started = p ? p->started : 0;

@@ -34,7 +34,10 @@ check "a gap" '10000 40 one\n' "(no_symbol) one"
 check "one function compiled twice" '10000 40 one\n10040 10 one\n10000 10 one\n' one
 check "a reused address gets no name" '10000 50 one\n10040 10 two\n' "(reused_address) one"
 check "a range that wraps" '10000 ffffffffffffffff no\n10000 50 one\n' one
+check "a number beyond 64 bits" '10000000000010000 50 no\n10000 50 one\n' one
+check "hex digits in either case" '10000 3F one\n1003f 1 two\n1003A 5 one\n' "(no_symbol) one two"
 check "a line without end" "10000 50 %70000s\n10000 50 one\n" one
+check "a line that spans several reads" "10000 %40000s50 one\n" one
 check "nothing usable" '10000,40,one\n' "(bad_perf_map) (bad_perf_map) (bad_perf_map)"
 
 printf '10000 50 one\n' >"$MAP"

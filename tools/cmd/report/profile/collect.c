@@ -3,6 +3,7 @@
 
 #define RECENT_BITS	15
 #define EPOCH_BUCKETS	4096
+#define BATCH_SIZE	32
 
 /* A sample's 16-bit size leaves room for fewer frames than this. */
 #define MAX_DEPTH	8192
@@ -14,16 +15,28 @@ struct recent {
 	__u32 space, frame;
 };
 
+/* A sample that is not counted yet. Its frames are at @frames, and @stack has no counts. */
+struct sample {
+	struct stack stack;
+	const __u32 *frames;
+	__u64 hash, period;
+};
+
 /**
  * struct collector
  * @recent: a direct-mapped cache that spares most frames the lookup of their mapping
  * @epochs: counters, hashed by pid, of the records that may have changed a mapping
  * @shared_epoch: counts the records that changed several processes, and applies to all
+ * @batch: samples are counted several at a time, so that their cache misses overlap
+ * @batch_frames: the frames of those samples
  */
 struct collector {
 	struct profile *p;
 	struct recent recent[1 << RECENT_BITS];
 	__u64 epochs[EPOCH_BUCKETS], shared_epoch;
+	struct sample batch[BATCH_SIZE];
+	__u32 batch_frames[2 * MAX_DEPTH];
+	size_t nr_batched, nr_batch_frames;
 };
 
 static bool same_region(const struct region *a, const struct region *b)
@@ -72,53 +85,78 @@ static __u32 find_frame(struct collector *c, const struct mmap3_frame *at, bool 
 	return recent->frame;
 }
 
-static bool same_stack(const struct profile *p, const struct stack *a, const struct stack *b)
+static bool is_stack_of(const struct profile *p, const struct stack *a, const struct sample *sample)
 {
+	const struct stack *b = &sample->stack;
+
 	return a->tid == b->tid && a->pid == b->pid && a->comm == b->comm && a->depth == b->depth &&
 	       a->event == b->event && a->doubtful == b->doubtful &&
-	       !memcmp(p->chains + a->first, p->chains + b->first, a->depth * sizeof(*p->chains));
+	       !memcmp(p->chains + a->first, sample->frames, a->depth * sizeof(*p->chains));
 }
 
-#define same_stack_of_p(a, b)	same_stack(p, a, b)
+#define is_stack_in_p(stack, sample)	is_stack_of(p, stack, sample)
 
-/* The frames are written past the end of the chains, and stay if the stack is new. */
+static struct stack *add_stack(struct profile *p, const struct sample *sample)
+{
+	struct stack *stack = must(table_add(&p->stacks, sample->hash, &sample->stack));
+
+	must_grow(&p->chains, &p->alloc_chains, p->nr_chains + stack->depth, sizeof(*p->chains));
+	memcpy(p->chains + p->nr_chains, sample->frames, stack->depth * sizeof(*p->chains));
+	stack->first = p->nr_chains;
+	p->nr_chains += stack->depth;
+	return stack;
+}
+
+static void count_batch(struct collector *c)
+{
+	struct profile *p = c->p;
+
+	for (const struct sample *sample = c->batch; sample < c->batch + c->nr_batched; sample++) {
+		struct stack *stack = table_find(&p->stacks, sample->hash, is_stack_in_p, sample);
+
+		if (!stack)
+			stack = add_stack(p, sample);
+		add_counts(&stack->counts, (struct counts){ 1, sample->period });
+	}
+	c->nr_batched = 0;
+	c->nr_batch_frames = 0;
+}
+
 static void add_sample(struct collector *c, const struct mmap3_record *record)
 {
 	struct profile *p = c->p;
-	struct stack *found, stack = {
-		.comm = record->comm,
-		.pid = record->pid,
-		.tid = record->tid,
-		.first = p->nr_chains,
-		.doubtful = record->doubtful,
-		.event = record->event->index,
-	};
+	__u32 depth = 0, max_depth = p->opts->self_only ? 1 : MAX_DEPTH;
 	__u64 hash = hash_add(record->tid, record->event->index);
-	__u32 max_depth = p->opts->self_only ? 1 : MAX_DEPTH;
+	__u32 *frames = c->batch_frames + c->nr_batch_frames;
 	const struct mmap3_frame *at;
-	__u32 *chain, depth = 0, index;
-
-	if (unlikely(p->nr_chains + MAX_DEPTH > p->alloc_chains))
-		must_grow(&p->chains, &p->alloc_chains, p->nr_chains + MAX_DEPTH, sizeof(*chain));
-	chain = p->chains + p->nr_chains;
 
 	mmap3_walker_start(p->walker, record, MMAP3_WALK_ADDRESSES);
 	while (depth < max_depth && mmap3_walker_next(p->walker, &at) > 0) {
 		__u32 frame = find_frame(c, at, depth);
 
 		/* Several unknown callers in a row are shown as one. */
-		if (depth && frame == chain[depth - 1] && !p->frames.items[frame].addr)
+		if (depth && frame == frames[depth - 1] && !p->frames.items[frame].addr)
 			continue;
-		chain[depth++] = frame;
+		frames[depth++] = frame;
 		hash = hash_add(hash, frame);
 	}
-	stack.depth = depth;
 
-	index = intern_index(&p->stacks, hash, same_stack_of_p, &stack);
-	found = &p->stacks.items[index];
-	if (!found->counts.samples)
-		p->nr_chains += depth;
-	add_counts(&found->counts, (struct counts){ 1, record->sample.period ?: 1 });
+	c->batch[c->nr_batched++] = (struct sample){
+		.stack = {
+			.comm = record->comm,
+			.pid = record->pid,
+			.tid = record->tid,
+			.depth = depth,
+			.doubtful = record->doubtful,
+			.event = record->event->index,
+		},
+		.frames = frames,
+		.hash = hash,
+		.period = record->sample.period ?: 1,
+	};
+	c->nr_batch_frames += depth;
+	if (c->nr_batched == BATCH_SIZE || c->nr_batch_frames > MAX_DEPTH)
+		count_batch(c);
 }
 
 static bool id_wanted(const struct id_list *list, __u32 id)
@@ -192,6 +230,7 @@ int profile_collect(struct profile *p)
 			p->filtered++;
 		}
 	}
+	count_batch(c);
 	free(c);
 	/* perf ends a recording with LOST_SAMPLES records that repeat the LOST ones. */
 	p->lost = max(stats->lost, stats->lost_samples);
