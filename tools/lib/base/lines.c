@@ -56,8 +56,8 @@ int mmap3_for_each_line(int fd, line_fn fn, void *ctx)
 	return ret;
 }
 
-/* kallsyms has over 100,000 of these, and strtoull() takes several times as long. */
-char *mmap3_parse_hex_field(char *text, __u64 *value)
+/* kallsyms has over 100,000 such numbers, and strtoull() takes several times as long. */
+char *mmap3_parse_hex(char *text, __u64 *value)
 {
 	__u64 number = 0;
 
@@ -72,5 +72,12 @@ char *mmap3_parse_hex_field(char *text, __u64 *value)
 		number = number << 4 | ((*text & 15) + 9 * (*text >> 6));
 	}
 	*value = number;
-	return isblank((unsigned char)*text) ? text + strspn(text, " \t") : NULL;
+	return text;
+}
+
+char *mmap3_parse_hex_field(char *text, __u64 *value)
+{
+	char *end = mmap3_parse_hex(text, value);
+
+	return end && isblank((unsigned char)*end) ? end + strspn(end, " \t") : NULL;
 }

@@ -14,10 +14,9 @@ typedef int (*line_fn)(char *line, bool whole, void *ctx);
  */
 int mmap3_for_each_line(int fd, line_fn fn, void *ctx);
 
-/*
- * Parse a hex number of at most 64 bits, with or without 0x, and the blanks after it.
- * Returns the next field, or NULL if @text does not start like that.
- */
+/* Parse a hex number of at most 64 bits, with or without 0x. Returns its end, or NULL. */
+char *mmap3_parse_hex(char *text, __u64 *value);
+/* The same, for a number that blanks must follow. Returns the start of the next field. */
 char *mmap3_parse_hex_field(char *text, __u64 *value);
 
 #endif /* MMAP3_BASE_LINES_H */

@@ -78,7 +78,7 @@ static int enqueue_note(struct mmap3_reader *r, const struct window *at,
 	case MMAP3_NOTE_INFO:
 		return add_info(r, note->key, note->value);
 	case MMAP3_NOTE_LOSS:
-		r->lost_queued.noted += note->count;
+		r->lost_queued.in_notes += note->count;
 		break;
 	case MMAP3_NOTE_END:
 		r->expect_end = false;
@@ -125,8 +125,8 @@ static int enqueue_start_of_loss(struct mmap3_reader *r, const struct window *at
 
 	if (!mmap3_decode((void *)window_data(at), NULL, &rec))
 		return 0;
-	r->lost_queued.reported += rec.lost;
-	if (r->lost_queued.reported <= r->lost_queued.noted)
+	r->lost_queued.in_lost_records += rec.lost;
+	if (r->lost_queued.in_lost_records <= r->lost_queued.in_notes)
 		return 0;
 	return queue_push(&r->queue, at, r->has_rounds ? 0 : min(time, r->last_queued + 1), true);
 }

@@ -67,7 +67,7 @@ static const char *get_string(struct cursor *c)
 
 static int parse_cmdline(struct mmap3_reader *r, struct cursor *c)
 {
-	/* A word's length field and NUL leave room for the space. */
+	/* The line fits: in the section, each word has a length and a NUL in place of the space. */
 	char *line = calloc(1, c->left + 1), *end = line;
 	const char *word;
 	int err;

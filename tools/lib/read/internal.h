@@ -96,7 +96,7 @@ struct mmap3_reader {
 	struct feature_blob features[NR_FEATURES];
 	struct info infos[MAX_INFOS];
 	struct {
-		__u64 noted, reported;
+		__u64 in_notes, in_lost_records;
 	} lost_queued, lost_applied;
 	__u64 until, last_queued;
 	__u32 flags;

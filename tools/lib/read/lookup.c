@@ -61,13 +61,13 @@ int mmap3_reader_resolve(struct mmap3_reader *r, __u32 pid, __u64 time, __u64 ad
 		const struct space *space = space_at(p, time);
 
 		found.map = space ? tree_find(space->maps, addr) : NULL;
-		found.doubtful = mmap3_machine_doubted(m, space, time) ||
+		found.doubtful = mmap3_was_doubtful_at(m, space, time) ||
 				 mmap3_space_raced(space, found.map);
 	} else {
 		if (past && time < (p ? p->now.time : m->last_exit))
 			return -ERANGE;
 		found.map = mmap3_reader_find(r, pid, addr);
-		found.doubtful = machine_doubts(m, pid, p) ||
+		found.doubtful = is_doubtful_now(m, pid, p) ||
 				 (p && mmap3_space_raced(&p->now, found.map));
 	}
 
@@ -100,7 +100,7 @@ int mmap3_reader_for_each_process(struct mmap3_reader *r,
 			.pid = p->pid,
 			.ppid = p->ppid,
 			.exited = p->exited,
-			.doubtful = p->exited ? p->exited_in_doubt : machine_doubts(m, p->pid, p),
+			.doubtful = p->exited ? p->exited_in_doubt : is_doubtful_now(m, p->pid, p),
 		};
 
 		process.doubtful |= !!p->now.raced_until;

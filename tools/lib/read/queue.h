@@ -86,7 +86,7 @@ static inline bool queue_full(const struct queue *q)
 /* Make room for @size more bytes, moving to a new chunk with what is unconsumed. */
 int mmap3_window_reserve(struct queue *q, struct window *w, size_t size);
 
-/* Make each record due before which no earlier one can still arrive. */
+/* Make those records due that no future record can precede. */
 int mmap3_queue_end_round(struct queue *q);
 /* Make all records due. */
 int mmap3_queue_flush(struct queue *q);

@@ -124,13 +124,13 @@ static void count(struct mmap3_reader *r, const struct mmap3_record *rec)
 
 	note = mmap3_record_note(rec);
 	if (note && note->kind == MMAP3_NOTE_LOSS)
-		r->lost_applied.noted += note->count;
+		r->lost_applied.in_notes += note->count;
 	else if (rec->type == PERF_RECORD_LOST)
-		r->lost_applied.reported += rec->lost;
+		r->lost_applied.in_lost_records += rec->lost;
 	else if (rec->type == PERF_RECORD_LOST_SAMPLES)
 		r->stats.lost_samples += rec->lost;
 	/* Notes and LOST records count the same losses, but either may be ahead of the other. */
-	r->stats.lost = max(r->lost_applied.noted, r->lost_applied.reported);
+	r->stats.lost = max(r->lost_applied.in_notes, r->lost_applied.in_lost_records);
 }
 
 static bool decode(const struct mmap3_reader *r, const struct perf_event_header *header,

@@ -5,7 +5,7 @@
 
 #include "internal.h"
 
-/* The header at the start of the window. If it is incomplete, the size asks for a whole one. */
+/* The header at the start of the window. If it is incomplete, a dummy that makes us read more. */
 static struct perf_event_header peek(const struct window *w)
 {
 	struct perf_event_header header = { .size = sizeof(header) };

@@ -145,9 +145,8 @@ static int attach_until_stable(struct mmap3_session *s, pid_t pid, struct thread
 		}
 
 		/*
-		 * A thread that stays attached may create another at any moment, which
-		 * inherits. So list again only if none does: the next round must use a
-		 * listing from before the timers were read.
+		 * List again only if no thread is attached any more. One that is may create
+		 * a thread at any moment, which inherits the events and would get them twice.
 		 */
 		err = detach_busy(s, scan, first);
 		if (!err && !scan->attached.nr)

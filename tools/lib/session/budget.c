@@ -21,7 +21,7 @@ static __u64 bytes_per_thread(const struct mmap3_session *s)
 {
 	__u64 bytes = s->nr_planned * EVENT_BYTES;
 
-	/* An event that is opened, and not copied, has a pointer to each CPU's ring. */
+	/* Without the attach ioctl, each thread's event has its own pointer to each CPU's ring. */
 	for (size_t i = 0; i < s->nr_planned && !s->can.attach; i++)
 		if (!s->plan[i].ring)
 			bytes += s->max_rings * sizeof(__u64);

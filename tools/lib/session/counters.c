@@ -54,7 +54,7 @@ int mmap3_counter_open(struct mmap3_session *s, const struct counter *planned, p
 /* The tracker runs on every CPU, since a mapping made on any of them matters to all samples. */
 bool mmap3_counter_wanted(const struct mmap3_session *s, int event, const struct ring *ring)
 {
-	return event == TRACKER ? !s->merged : ring->sampled;
+	return event == TRACKER ? !s->no_tracker : ring->sampled;
 }
 
 int mmap3_counters_open_thread(struct mmap3_session *s, pid_t tid)

@@ -179,8 +179,8 @@ static bool has_ring(const struct mmap3_session *s, int cpu)
 	return false;
 }
 
-/* Whether the threads would need a counter that is bound to this new CPU. None can be added. */
-static bool threads_miss(const struct mmap3_session *s, const struct ring *ring)
+/* Threads that run already cannot be given more counters, so such a CPU cannot be recorded. */
+static bool needs_counter_on_threads(const struct mmap3_session *s, const struct ring *ring)
 {
 	for (size_t i = 0; i < s->nr_planned; i++)
 		if (s->plan[i].ring && mmap3_counter_wanted(s, s->plan[i].event, ring))
@@ -212,7 +212,7 @@ static int cpu_added(struct mmap3_session *s, int cpu, __u64 since)
 	int err;
 
 	*ring = new_ring(s, cpu);
-	if (threads_miss(s, ring))
+	if (needs_counter_on_threads(s, ring))
 		return leave_out(s, cpu, since, "the events are bound to the other CPUs");
 	err = mmap3_ring_open(s, ring);
 	if (err)

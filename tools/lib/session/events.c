@@ -50,7 +50,7 @@ static bool lists_every_child(const struct mmap3_session *s)
 	/* A cgroup's new process may have a parent that we never saw. */
 	if (s->target == TARGET_CGROUP || session_has(s, MMAP3_SESSION_MMAP_ON_FORK))
 		return true;
-	/* Without exact_fork, only this costlier way is right when other threads race with a fork. */
+	/* Without exact_fork, only this costlier way is right if other threads race with a fork. */
 	return !s->can.exact_fork;
 }
 
@@ -207,7 +207,7 @@ struct perf_event_attr mmap3_counter_attr(const struct mmap3_session *s,
 {
 	struct perf_event_attr attr = event_attr(s, counter->event);
 
-	if (counter->event == 0 && s->merged && !counter->samples_only)
+	if (counter->event == 0 && s->no_tracker && !counter->samples_only)
 		set_side_band(s, &attr);
 	if (!counter->ring)
 		perf_attr_set_bit(&attr, PERF_ATTR_BIT_PERCPU_OUTPUT);

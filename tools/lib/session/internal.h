@@ -91,8 +91,8 @@ struct mmap3_session {
 	struct event *events;
 	size_t nr_events;
 	struct perf_event_attr tracker;
-	/* There is no tracker: the first event writes the side-band records as well. */
-	bool merged;
+	/* The first event writes the side-band records as well. */
+	bool no_tracker;
 
 	/* What to open on each thread, unless the target is the machine or a cgroup. */
 	struct counter *plan;

@@ -99,7 +99,7 @@ static int add_following_thread(struct mmap3_session *s, int event)
 
 int mmap3_plan_counters(struct mmap3_session *s)
 {
-	for (int event = s->merged ? 0 : TRACKER; event < (int)s->nr_events; event++) {
+	for (int event = s->no_tracker ? 0 : TRACKER; event < (int)s->nr_events; event++) {
 		size_t first = s->nr_planned;
 		int err = add_following_thread(s, event);
 

@@ -199,8 +199,8 @@ static int check_for_loss(struct mmap3_session *s)
 	return lost ? mmap3_rings_note_gap(s, s->last_drain, lost) : 0;
 }
 
-/* Only a child that is not followed can share an address space unseen. */
-static bool misses_sharers(const struct mmap3_session *s)
+/* Only if children are not recorded can a process share its memory with one that is not. */
+static bool must_find_sharers(const struct mmap3_session *s)
 {
 	return s->tracker.inherit_thread && s->can.exact_fork && s->can.snapshot;
 }
@@ -222,7 +222,7 @@ int mmap3_rings_drain(struct mmap3_session *s)
 	for (size_t i = 0; i < s->nr_rings; i++) {
 		size_t pieces = take(s, &s->rings[i], &s->iov[nr]);
 
-		if (misses_sharers(s) && mmap3_sharers_find(s, &s->iov[nr], pieces))
+		if (must_find_sharers(s) && mmap3_sharers_find(s, &s->iov[nr], pieces))
 			return session_no_memory(s);
 		nr += pieces;
 	}

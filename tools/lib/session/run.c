@@ -131,7 +131,7 @@ static int begin_file(struct mmap3_session *s)
  * arrive before the exact snapshot. An extra snapshot beforehand gives those samples
  * mappings, and the gap that is noted after it marks them as doubtful.
  */
-static int start_merged(struct mmap3_session *s)
+static int start_without_tracker(struct mmap3_session *s)
 {
 	int err = mmap3_snapshot_all(s);
 	__u64 since = session_now();
@@ -155,7 +155,7 @@ static int start_tracking(struct mmap3_session *s)
 	if (s->target == TARGET_COMMAND)
 		return 0;
 
-	err = s->merged ? start_merged(s) : mmap3_counters_start_tracking(s, 0);
+	err = s->no_tracker ? start_without_tracker(s) : mmap3_counters_start_tracking(s, 0);
 	if (err)
 		return err;
 	return mmap3_snapshot_all(s);
@@ -209,7 +209,7 @@ static int start(struct mmap3_session *s)
 	err = mmap3_describe_kernel(s);
 	if (!err)
 		err = start_tracking(s);
-	if (!err && !s->merged && !s->opts.delay_ms)
+	if (!err && !s->no_tracker && !s->opts.delay_ms)
 		err = mmap3_counters_start_sampling(s, 0);
 	if (!err && s->opts.command)
 		err = mmap3_workload_exec(s);
@@ -248,12 +248,12 @@ static void check_all_rings_for_loss(struct mmap3_session *s)
 }
 
 /*
- * Sampling stops first, so that no ring's last sample is later than another's
- * last mapping. Merged events would stop both at once, which gains nothing.
+ * Stop sampling before the last drain, so that the file has the mappings of every sample.
+ * Without a tracker that would stop the side-band records too, and so gain nothing.
  */
 static int record_the_rest(struct mmap3_session *s)
 {
-	int err = s->merged ? 0 : mmap3_counters_stop_sampling(s, 0);
+	int err = s->no_tracker ? 0 : mmap3_counters_stop_sampling(s, 0);
 
 	s->state = SESSION_OVER;
 	check_all_rings_for_loss(s);

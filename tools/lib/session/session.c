@@ -53,7 +53,7 @@ static enum target choose_target(const struct mmap3_session *s)
 }
 
 /* A tracker lets side-band records start before the samples. A command does not need that. */
-static bool should_merge(const struct mmap3_session *s)
+static bool should_omit_tracker(const struct mmap3_session *s)
 {
 	size_t trackers_per_thread = s->can.percpu_output ? 1 : s->nr_rings;
 	size_t threads = 0;
@@ -125,7 +125,7 @@ static int attach(struct mmap3_session *s)
 
 	if (err)
 		return err;
-	s->merged = should_merge(s);
+	s->no_tracker = should_omit_tracker(s);
 	if (session_per_task(s))
 		err = mmap3_plan_counters(s);
 	if (err)

@@ -23,7 +23,7 @@ int mmap3_machine_loss(struct machine *m, __u64 until)
 	return 0;
 }
 
-bool mmap3_machine_doubted(const struct machine *m, const struct space *space, __u64 time)
+bool mmap3_was_doubtful_at(const struct machine *m, const struct space *space, __u64 time)
 {
 	size_t low = 0, high = m->nr_losses;
 

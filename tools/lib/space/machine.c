@@ -185,7 +185,7 @@ int mmap3_process_end(struct machine *m, struct process *p)
 	end_threads(m, p);
 	mmap3_process_unshare(p);
 	p->exited = true;
-	p->exited_in_doubt = machine_doubts(m, p->pid, p);
+	p->exited_in_doubt = is_doubtful_now(m, p->pid, p);
 	if (m->flags & (MMAP3_READ_HISTORY | MMAP3_READ_KEEP_EXITED))
 		return mmap3_process_changed(m, p);
 

@@ -19,7 +19,7 @@
  * struct thread
  * @link: in its process's list or, once it has exited, in &machine.exited_threads
  * @process: NULL once the thread has exited
- * @last_active: the time of its last user-mode sample or record; a later fork began after it
+ * @last_active: its last user-mode sample or record, and so the earliest start of its next fork
  */
 struct thread {
 	TAILQ_ENTRY(thread) link;
@@ -139,7 +139,7 @@ static inline struct thread *find_thread(const struct machine *m, __u32 tid)
 }
 
 /* Whether our mappings for @pid may be wrong now. @p is its process, or NULL if unknown. */
-static inline bool machine_doubts(const struct machine *m, __u32 pid, const struct process *p)
+static inline bool is_doubtful_now(const struct machine *m, __u32 pid, const struct process *p)
 {
 	__u64 complete_at = p ? p->now.complete_at : 0;
 
@@ -195,8 +195,8 @@ int mmap3_sharing_replace(struct machine *m, struct process *p, const struct mma
 /* Records were lost from the machine's present time until @until. */
 int mmap3_machine_loss(struct machine *m, __u64 until);
 int mmap3_machine_note(struct machine *m, const struct mmap3_note *note, __u64 time);
-/* machine_doubts() for a past @time. It needs the history. @space may be NULL. */
-bool mmap3_machine_doubted(const struct machine *m, const struct space *space, __u64 time);
+/* is_doubtful_now() for a past @time. It needs the history. @space may be NULL. */
+bool mmap3_was_doubtful_at(const struct machine *m, const struct space *space, __u64 time);
 /* Whether a race with fork() makes the result of a lookup doubtful. Either may be NULL. */
 bool mmap3_space_raced(const struct space *space, const struct mmap3_map *map);
 /* Whether the fork that made @p leaves one of a sample's addresses in doubt */

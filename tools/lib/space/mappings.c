@@ -86,7 +86,7 @@ static void keep_identity(const struct process *p, const struct mmap3_mmap *mmap
 static void begin_listing(struct machine *m, struct process *p)
 {
 	mmap3_process_unshare(p);
-	if (machine_doubts(m, p->pid, p))
+	if (is_doubtful_now(m, p->pid, p))
 		mmap3_tree_put(p->now.maps);
 	else
 		p->parent_maps = p->now.maps;
@@ -157,7 +157,7 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 		map.origin = PERF_MMAP_ORIGIN_SNAPSHOT;
 	if (p->forked && mmap->origin == PERF_MMAP_ORIGIN_FORK)
 		begin_listing(m, p);
-	if (!machine_doubts(m, p->pid, p))
+	if (!is_doubtful_now(m, p->pid, p))
 		keep_identity(p, mmap, &file);
 	p->forked = false;
 	p->moved = NULL;

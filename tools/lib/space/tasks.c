@@ -23,7 +23,7 @@ int mmap3_machine_sample(struct machine *m, struct mmap3_record *rec)
 	rec->started = p ? p->started : 0;
 	if (cpu_mode(rec->misc) == PERF_RECORD_MISC_USER)
 		note_activity(m, t);
-	rec->doubtful = machine_doubts(m, rec->pid, p);
+	rec->doubtful = is_doubtful_now(m, rec->pid, p);
 	if (unlikely(p && (p->listing || p->now.raced_until)))
 		rec->doubtful |= mmap3_fork_doubts_sample(p, rec);
 	return 0;
@@ -66,11 +66,11 @@ int mmap3_machine_comm(struct machine *m, struct mmap3_record *rec)
 /* A snapshot's FORK: the process exists already, and the records that follow describe it anew. */
 static int begin_description(struct machine *m, struct process *p, bool shared)
 {
-	bool knows_sharers = p->sharer != p && p->now.complete_at && !machine_doubts(m, p->pid, p);
+	bool knows_sharers = p->sharer != p && p->now.complete_at && !is_doubtful_now(m, p->pid, p);
 	int err;
 
 	m->snapshot_pid = p->pid;
-	if (machine_doubts(m, p->pid, p))
+	if (is_doubtful_now(m, p->pid, p))
 		p->started = 0;
 	if (!shared)
 		mmap3_process_unshare(p);
@@ -92,7 +92,7 @@ static struct space copy_of(const struct machine *m, const struct process *paren
 	struct space copy = parent->now;
 
 	tree_get(copy.maps);
-	if (machine_doubts(m, parent->pid, parent))
+	if (is_doubtful_now(m, parent->pid, parent))
 		copy.complete_at = 0;
 	if (parent->changed <= fork_began || perf_attr_test_bit(attr, PERF_ATTR_BIT_EXACT_FORK))
 		return copy;

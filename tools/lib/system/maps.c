@@ -20,10 +20,18 @@ static void unescape(char *name)
 	}
 }
 
+/* Parse a hex number and step over the character after it. @text may be NULL, for a failure. */
+static char *take_hex(char *text, __u64 *value)
+{
+	text = text ? mmap3_parse_hex(text, value) : NULL;
+	return text && *text ? text + 1 : NULL;
+}
+
 /* The line reads "start-end rwxp offset major:minor inode   name". */
 bool mmap3_proc_parse_mapping(char *line, bool executable_only, struct proc_mapping *mapping)
 {
-	const char *perms = strchr(line, ' ');
+	char *perms = strchr(line, ' ');
+	__u64 maj, min;
 
 	if (!perms || strnlen(++perms, 5) < 5)
 		return false;
@@ -32,11 +40,17 @@ bool mmap3_proc_parse_mapping(char *line, bool executable_only, struct proc_mapp
 	mapping->prot = (perms[0] == 'r' ? PROT_READ : 0) | (perms[1] == 'w' ? PROT_WRITE : 0) |
 			(perms[2] == 'x' ? PROT_EXEC : 0);
 	mapping->flags = perms[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	mapping->start = strtoull(line, &line, 16);
-	mapping->end = strtoull(line + 1, NULL, 16);
-	mapping->pgoff = strtoull(perms + 4, &line, 16);
-	mapping->maj = strtoul(line, &line, 16);
-	mapping->min = strtoul(line + !!*line, &line, 16);
+
+	line = take_hex(line, &mapping->start);
+	if (!take_hex(line, &mapping->end))
+		return false;
+	line = take_hex(perms + 5, &mapping->pgoff);
+	line = take_hex(line, &maj);
+	line = take_hex(line, &min);
+	if (!line)
+		return false;
+	mapping->maj = maj;
+	mapping->min = min;
 	mapping->ino = strtoull(line, &line, 10);
 	mapping->name = line + strspn(line, " ");
 	unescape(mapping->name);

@@ -20,7 +20,7 @@ int mmap3_writer_build_id(struct mmap3_writer *w, const char *path, bool kernel,
 			  size_t size)
 {
 	mmap3_encode_build_id(&w->features[FEATURE_BUILD_ID], path, kernel, id, size);
-	/* An ID that is added before the header reaches a pipe with the rest of the table. */
+	/* Before the header, the table is enough: pipe mode sends it along with the header. */
 	if (!w->begun)
 		return w->error;
 	mmap3_encode_build_id(&w->out, path, kernel, id, size);

@@ -2,7 +2,7 @@
 #include "formats.h"
 #include "writers.h"
 
-/* The first is the default. */
+/* The first is the default. Of several whose suffix matches a file name, the first is chosen. */
 static const struct format formats[] = {
 	{ .name = "text", .write = write_text, .table = true },
 	{ .name = "folded", .suffixes = { ".folded" }, .write = write_folded,

@@ -190,8 +190,8 @@ static __u32 function_id(struct pprof *pp, const struct frame *frame)
 	size_t nr = pp->functions.nr;
 	__u32 index;
 
-	index = intern_index(&pp->functions, hash_add(key.function, (__u64)key.source << 32), same_function,
-			    &key);
+	index = intern_index(&pp->functions, hash_add(key.function, (__u64)key.source << 32),
+			     same_function, &key);
 	if (index == nr) {
 		message_number(&pp->outer, FUNCTION_ID, index + 1);
 		message_number(&pp->outer, FUNCTION_NAME,

@@ -70,7 +70,7 @@ static __u32 intern_frame(struct profile *p, __u32 space, __u64 addr, bool calle
 
 static __u32 find_frame(struct collector *c, const struct mmap3_frame *at, bool caller)
 {
-	/* The lowest bit tells callers apart, and no epoch is 0, as in an unused slot. */
+	/* Bit 0 tells a caller from a sampled address. With 2 added, a zeroed slot never matches. */
 	__u64 epoch = (c->epochs[at->pid % EPOCH_BUCKETS] + c->shared_epoch) * 2 + caller + 2;
 	__u64 hash = hash_add((__u64)at->pid << 32 | caller, at->addr);
 	struct recent *recent = &c->recent[hash >> (64 - RECENT_BITS)];

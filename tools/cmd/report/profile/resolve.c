@@ -76,7 +76,10 @@ static __u32 intern_function(struct profile *p, const struct frame *frame,
 
 	if (has_offsets(map->file))
 		function.where += (map->file->path[0] == '/' ? map->pgoff : 0) - map->start;
-	/* A JIT compiles one function many times, while two static ones may share a name. */
+	/*
+	 * In a file with a build ID, functions of one name are told apart by their start.
+	 * Elsewhere they are merged, because a JIT compiles one function many times.
+	 */
 	if (symbol->name)
 		function.where = symbol->build_id ? function.where - symbol->offset : 0;
 
