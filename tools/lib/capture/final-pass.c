@@ -181,11 +181,15 @@ static int visit_frame(struct pass *pass, __u32 pid, const struct mmap3_map *map
 static int visit_sample(struct pass *pass, const struct mmap3_record *record)
 {
 	const struct mmap3_frame *frame;
-	int ret = mmap3_walker_start(pass->walker, record, 0);
+	int err = mmap3_walker_start(pass->walker, record, MMAP3_WALK_ADDRESSES);
 
-	while (!ret && (ret = mmap3_walker_next(pass->walker, &frame)) > 0)
-		ret = frame->map ? visit_frame(pass, frame->pid, frame->map) : 0;
-	return ret;
+	while (!err && mmap3_walker_next(pass->walker, &frame) > 0) {
+		const struct mmap3_map *map = mmap3_reader_find(pass->reader, frame->pid, frame->addr);
+
+		if (map)
+			err = visit_frame(pass, frame->pid, map);
+	}
+	return err;
 }
 
 static int visit_record(struct pass *pass, const struct mmap3_record *record)
