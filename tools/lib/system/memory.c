@@ -50,7 +50,8 @@ static __u64 available_in(const char *dir, const struct controller *files)
 	usage -= number_after(stat, files->active, 0);
 	usage -= number_after(stat, files->inactive, 0);
 	free(stat);
-	return max(limit - max(usage, 0LL), 0LL);
+	usage = max(usage, 0LL);
+	return max(limit - usage, 0LL);
 }
 
 /* Lines of /proc/self/cgroup are "ID:CONTROLLER,...:PATH". That of cgroup2 has no controllers. */
