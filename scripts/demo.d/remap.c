@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../tools/tests/fixtures/run_a_while.h"
+#include "../../tools/tests/fixtures/run_a_while.h"
 
 static void *load(const char *path)
 {
