@@ -71,11 +71,13 @@ def find_uses(files: dict[PurePath, str], public: set[str]) -> set[tuple[PurePat
     for path, text in files.items():
         uses |= {(path, included(path, name, files)) for name in INCLUDE.findall(text)}
         code = PROTOTYPE.sub("", COMMENT_OR_STRING.sub("", text))
-        in_command = path.parts[0] == "cmd"
-        for name in homes.keys() & re.findall(r"(?<![.>])(?<!struct )\b\w+", code):
+        names = homes.keys() & re.findall(r"(?<![.>])(?<!struct )\b\w+", code)
+        if path.parts[0] == "cmd":
+            names -= public
+        else:
             # Without the prefix, the name is a local one that the command has too.
-            if name not in public if in_command else name.startswith("mmap3_"):
-                uses.add((path, homes[name]))
+            names = {name for name in names if name.startswith("mmap3_")}
+        uses |= {(path, homes[name]) for name in names}
     return uses
 
 

@@ -60,6 +60,9 @@ MMAP3_API void mmap3_walker_free(struct mmap3_walker *walker);
  *	of an earlier one, call chain included, which is then resolved as of its own time.
  * @flags: MMAP3_WALK_*
  *
+ * The walk reads @sample's call chain in place, and its frames point to the reader's
+ * mappings. So finish with both before the next mmap3_reader_next().
+ *
  * Return: 0; -EINVAL for an unknown flag or a record that is no sample. The walker then
  * yields nothing.
  */
