@@ -48,8 +48,11 @@ struct finding {
 
 static int parse_required(char *list, struct finding *findings)
 {
-	while (list) {
-		const char *name = strsep(&list, ",");
+	const char *name = next_item(&list);
+
+	if (!name)
+		return cmd_usage_error("--require: name a feature; 'mmap3 check' lists them");
+	for (; name; name = next_item(&list)) {
 		size_t i = 0;
 
 		while (i < NR_FEATURES && strcmp(name, features[i].name))

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* mmap3 convert: where the converted recording goes. */
-#include <fcntl.h>
-#include <limits.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -17,53 +14,27 @@ static const char usage[] =
 	"  -o, --output OUT  default perf.data, - for a pipe; an existing file is kept as OUT.old\n"
 	"  -h, --help        this text\n";
 
-/* A regular file is written under the name @temp, and takes its place when whole. */
-struct output {
-	const char *path;
-	char temp[PATH_MAX];
-	int fd;
-};
-
-static int output_open(struct output *out, const char *input)
+static int open_output(struct output *out, const char *input)
 {
-	struct stat st;
-	bool exists;
+	int status;
 
 	if (!strcmp(out->path, "-")) {
 		out->fd = STDOUT_FILENO;
+		may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
 		return isatty(out->fd) ? cmd_error("will not write a recording to a terminal") : 0;
 	}
-
-	exists = !stat(out->path, &st);
 	if (input_is_at(input, out->path))
 		return cmd_error("%s is the input; name another output with -o", out->path);
-
-	if (exists && !S_ISREG(st.st_mode)) {
-		out->fd = open(out->path, O_WRONLY | O_CLOEXEC);
-	} else {
-		snprintf(out->temp, sizeof(out->temp), "%s.XXXXXX", out->path);
-		out->fd = mkostemp(out->temp, O_CLOEXEC);
-	}
-	return out->fd < 0 ? cmd_error("cannot create %s: %m", out->path) : 0;
+	status = output_open(out);
+	may_wait_for("the input, or for ", out->path, WAIT_WITHOUT_DEADLINE);
+	return status;
 }
 
-static int output_close(struct output *out, int status)
+static int close_output(struct output *out, int status)
 {
-	char old[PATH_MAX + 4];
-
 	if (out->fd != STDOUT_FILENO && close(out->fd) && status != EXIT_FAILURE)
 		status = cmd_error("cannot write %s: %m", out->path);
-	if (!out->temp[0])
-		return status;
-
-	snprintf(old, sizeof(old), "%s.old", out->path);
-	if (status != EXIT_FAILURE && rename(out->path, old) && errno != ENOENT)
-		status = cmd_error("cannot keep %s as %s: %m", out->path, old);
-	if (status != EXIT_FAILURE && rename(out->temp, out->path))
-		status = cmd_error("cannot create %s: %m", out->path);
-	if (status == EXIT_FAILURE)
-		unlink(out->temp);
-	return status;
+	return output_commit(out, status);
 }
 
 /* Returns an error of writing. *@read_result is set to the last result of input_next(). */
@@ -99,10 +70,11 @@ static int convert(struct mmap3_reader *reader, const char *path, struct output 
 		status = cmd_error("cannot write %s: %s", out->path, strerror(-err));
 	else
 		status = input_status(reader, path, read_result);
-	status = output_close(out, status);
+	status = close_output(out, status);
 	if (status == EXIT_FAILURE)
 		return status;
 
+	warn_of_late_records(reader);
 	if (dropped)
 		cmd_warn("left out %llu records of hardware traces or unknown types", dropped);
 	if (stats->doubtful)
@@ -120,7 +92,7 @@ int cmd_convert(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
-	struct output out = { .path = "perf.data" };
+	static struct output out = { .path = "perf.data", .is_recording = true };
 	struct mmap3_reader *reader;
 	const char *path;
 	int c, status;
@@ -136,7 +108,7 @@ int cmd_convert(int argc, char **argv)
 	reader = input_open(path, NULL);
 	if (!reader)
 		return EXIT_FAILURE;
-	status = output_open(&out, path);
+	status = open_output(&out, path);
 	if (!status)
 		status = convert(reader, path, &out);
 	mmap3_reader_close(reader);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* mmap3 dump: the records, as text or JSON, or their counts. */
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "clock.h"
@@ -187,6 +188,12 @@ static void dump_body(const struct mmap3_record *rec)
 	case PERF_RECORD_MMAP3:
 		dump_mmap(rec);
 		break;
+	case PERF_RECORD_KSYMBOL:
+		address("addr", rec->mmap.addr);
+		address("len", rec->mmap.len);
+		number("flags", rec->mmap.flags);
+		text("name", rec->mmap.file.path);
+		break;
 	case PERF_RECORD_MUNMAP:
 		dump_munmap(&rec->munmap);
 		break;
@@ -223,7 +230,7 @@ static void dump_record(const struct mmap3_record *rec)
 			number("time", rec->time);
 	} else {
 		if (timed)
-			printf("%llu.%09llu", rec->time / NSEC_PER_SEC, rec->time % NSEC_PER_SEC);
+			printf(SECONDS_FORMAT, SECONDS(rec->time));
 		printf("%s %s", timed ? "" : "-", mmap3_record_note(rec) ? "mmap3" : shown);
 	}
 	if (!name)
@@ -251,18 +258,37 @@ static void print_fact(const char *name, const char *value)
 	putchar('\n');
 }
 
-static void print_stats(struct mmap3_reader *reader, const __u64 *counts)
+/* @first and @last are the times of samples, or 0. */
+struct tally {
+	__u64 counts[NR_COUNTED_TYPES + 1];
+	__u64 first, last;
+};
+
+static void add_to_tally(struct tally *tally, const struct mmap3_record *rec)
+{
+	tally->counts[mmap3_record_name(rec->type) ? rec->type : NR_COUNTED_TYPES]++;
+	if (rec->type != PERF_RECORD_SAMPLE || !rec->time)
+		return;
+	tally->first = min(tally->first ?: rec->time, rec->time);
+	tally->last = max(tally->last, rec->time);
+}
+
+static void print_stats(struct mmap3_reader *reader, const struct tally *tally)
 {
 	static const char *const keys[] = {
 		"cmdline", "hostname", "osrelease", "arch", "version", "format", "abi",
 	};
 	const struct mmap3_stats *stats = mmap3_reader_stats(reader);
+	const __u64 *counts = tally->counts;
 	const struct mmap3_event *event;
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		print_fact(keys[i], mmap3_reader_info(reader, keys[i]));
 	for (unsigned int i = 0; (event = mmap3_reader_event(reader, i)); i++)
 		print_fact("event", event->name);
+	if (tally->last)
+		printf("# sampled: " SECONDS_FORMAT " to " SECONDS_FORMAT "\n", SECONDS(tally->first),
+		       SECONDS(tally->last));
 
 	for (unsigned int type = 0; type <= NR_COUNTED_TYPES; type++)
 		if (counts[type])
@@ -274,18 +300,28 @@ static void print_stats(struct mmap3_reader *reader, const __u64 *counts)
 	printf("%-20s %10llu\n", "malformed_records", stats->malformed);
 }
 
+static bool is_pipe(int fd)
+{
+	struct stat st;
+
+	return fstat(fd, &st) || !S_ISREG(st.st_mode);
+}
+
 static int dump(const char *path, const struct mmap3_reader_opts *opts, bool stats)
 {
 	struct mmap3_reader *reader = input_open(path, opts);
-	__u64 counts[NR_COUNTED_TYPES + 1] = {};
+	struct tally tally = {};
 	const struct mmap3_record *rec;
 	int ret;
 
 	if (!reader)
 		return EXIT_FAILURE;
+	/* A pager may keep the records waiting. */
+	if (!stats && is_pipe(STDOUT_FILENO))
+		may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
 	/* A progress line would only get in the way of the records. */
 	while ((ret = (stats ? input_next : mmap3_reader_next)(reader, &rec)) > 0) {
-		counts[mmap3_record_name(rec->type) ? rec->type : NR_COUNTED_TYPES]++;
+		add_to_tally(&tally, rec);
 		if (!stats)
 			dump_record(rec);
 		if (ferror_unlocked(stdout))
@@ -293,8 +329,10 @@ static int dump(const char *path, const struct mmap3_reader_opts *opts, bool sta
 	}
 	progress_clear();
 	if (stats)
-		print_stats(reader, counts);
+		print_stats(reader, &tally);
+	may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
 	fflush(stdout);
+	warn_of_late_records(reader);
 	ret = input_status(reader, path, ret);
 	mmap3_reader_close(reader);
 	return ret;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The mmap3 command: choosing a subcommand. */
+#include <stdio_ext.h>
+
 #include "cli/cli.h"
 #include "commands.h"
 #include "report/report.h"
@@ -57,8 +59,12 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status = run(argc - 1, argv + 1);
+	int status;
 
+	/* The watchdog's thread would otherwise make every putc() take a lock. */
+	__fsetlocking(stdout, FSETLOCKING_BYCALLER);
+	status = run(argc - 1, argv + 1);
+	may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
 	progress_clear();
 	if (fflush(stdout))
 		return cmd_error("cannot write to standard output: %m");

@@ -101,6 +101,8 @@ static int list(struct listing *l, const char *path, const struct mmap3_reader_o
 	while ((ret = input_next(l->reader, &rec)) > 0)
 		;
 	status = input_status(l->reader, path, ret);
+	warn_of_late_records(l->reader);
+	may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
 
 	if (status != EXIT_FAILURE) {
 		ret = mmap3_reader_for_each_process(l->reader, print_process, l);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* mmap3 record */
-#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -9,6 +8,10 @@
 
 #include "cli/cli.h"
 #include "commands.h"
+#include "size.h"
+
+/* Without -v, no more unkept files than this are named. */
+#define MAX_UNKEPT_SHOWN	20
 
 static const char usage[] =
 "usage: mmap3 record [OPTIONS] [--] COMMAND...\n"
@@ -50,7 +53,7 @@ static const char usage[] =
 "      --no-io-uring        use plain writes\n"
 "  -N, --no-buildid-cache   do not keep the sampled binaries in the symbol cache\n"
 "  -B, --no-buildid         the same\n"
-"      --cache-limit SIZE   the symbol cache's size limit\n"
+"      --cache-limit SIZE   the symbol cache's size limit, such as 500M or 1.5G\n"
 "      --ready-fd FD        write a newline to FD and close it once sampling has started\n"
 "  -q, --quiet              print only errors and losses\n"
 "  -v, --verbose            say what is being done\n"
@@ -103,7 +106,8 @@ struct request {
 	enum mmap3_log_level verbosity;
 	pid_t *pids;
 	size_t pids_capacity;
-	char *events;
+	char *events, *cpus;
+	size_t nr_unkept;
 	int ready_fd;
 	bool help;
 };
@@ -115,21 +119,15 @@ static int parse_positive(const char *option, const char *text, __u64 limit, __u
 	return *value ? 0 : cmd_usage_error("%s: 0 is too little", option);
 }
 
-/* A number with B, K, M or G, or without them of @unit bytes. */
+/* A number without a unit counts in @unit bytes. */
 static int parse_bytes(const char *option, const char *text, __u64 unit, __u64 limit, __u64 *bytes)
 {
-	static const char suffixes[] = "BKMG";
-	size_t digits = strspn(text, "0123456789");
-	const char *suffix = strchr(suffixes, toupper((unsigned char)text[digits]));
+	int err = parse_size(text, unit, bytes);
 
-	if (!digits || !suffix || (*suffix && text[digits + 1]))
-		return cmd_usage_error("%s: '%s' is not a size such as 64 or 8M", option, text);
-	if (*suffix)
-		unit = 1ULL << 10 * (suffix - suffixes);
-	*bytes = strtoull(text, NULL, 10);
-	if (!*bytes || *bytes > limit / unit)
+	if (err == -EINVAL)
+		return cmd_usage_error("%s: '%s' is not a size such as 64, 8M or 1.5G", option, text);
+	if (err || !*bytes || *bytes > limit)
 		return cmd_usage_error("%s: %s is out of range", option, text);
-	*bytes *= unit;
 	return 0;
 }
 
@@ -147,22 +145,33 @@ static int parse_ring(const char *text, __u32 *pages)
 
 static int add_pids(struct request *r, const char *list)
 {
-	char *copy = strdup(list), *rest = copy;
-	int status = copy ? 0 : cmd_error("out of memory");
+	char *copy = must(strdup(list)), *rest = copy, *item = next_item(&rest);
+	int status = item ? 0 : cmd_usage_error("-p: the list of processes is empty");
 
-	while (rest && !status) {
+	for (; item && !status; item = next_item(&rest)) {
 		__u64 pid;
 
-		status = parse_positive("-p", strsep(&rest, ","), INT_MAX, &pid);
-		if (!status && mmap3_grow(&r->pids, &r->pids_capacity, r->opts.nr_pids + 1,
-					  sizeof(*r->pids)))
-			status = cmd_error("out of memory");
-		if (!status)
-			r->pids[r->opts.nr_pids++] = pid;
+		status = parse_positive("-p", item, INT_MAX, &pid);
+		must_grow(&r->pids, &r->pids_capacity, r->opts.nr_pids + 1, sizeof(*r->pids));
+		r->pids[r->opts.nr_pids++] = pid;
 	}
 	free(copy);
 	r->opts.pids = r->pids;
 	return status;
+}
+
+/* The session takes the list with commas alone. */
+static void set_cpus(struct request *r, const char *list)
+{
+	char *copy = must(strdup(list)), *rest = copy, *end;
+
+	free(r->cpus);
+	r->cpus = must(calloc(1, strlen(list) + 1));
+	end = r->cpus;
+	for (const char *item; (item = next_item(&rest));)
+		end = stpcpy(stpcpy(end, end == r->cpus ? "" : ","), item);
+	free(copy);
+	r->opts.cpus = r->cpus;
 }
 
 static int add_events(struct request *r, const char *list)
@@ -210,7 +219,7 @@ static int parse_option(struct request *r, int option, const char *arg)
 		opts->cgroup = arg;
 		return 0;
 	case 'C':
-		opts->cpus = arg;
+		set_cpus(r, arg);
 		return 0;
 	case 'i':
 		opts->flags |= MMAP3_SESSION_NO_CHILDREN;
@@ -224,7 +233,7 @@ static int parse_option(struct request *r, int option, const char *arg)
 		return add_events(r, arg);
 	case 'F':
 		opts->frequency = MMAP3_FREQUENCY_MAX;
-		return strcmp(arg, "max") ? parse_positive("-F", arg, INT_MAX, &opts->frequency) : 0;
+		return strcasecmp(arg, "max") ? parse_positive("-F", arg, INT_MAX, &opts->frequency) : 0;
 	case 'c':
 		return parse_positive("-c", arg, LLONG_MAX, &opts->period);
 	case OPT_CALL_GRAPH:
@@ -278,13 +287,26 @@ static void show_message(void *ctx, enum mmap3_log_level level, const char *mess
 		cmd_warn("%s", message);
 }
 
+/* A file that is still in place is no loss yet, so -q leaves it out. */
+static void show_unkept(void *ctx, const struct mmap3_unkept_file *file)
+{
+	struct request *r = ctx;
+
+	if (file->in_place && r->verbosity == MMAP3_LOG_ERROR)
+		return;
+	if (r->nr_unkept++ < MAX_UNKEPT_SHOWN || r->verbosity == MMAP3_LOG_INFO)
+		cmd_warn("could not keep %s in the cache: %s%s", file->path, file->reason,
+			 file->in_place ? "; its samples have names while it stays there" : "");
+}
+
 static struct mmap3_session *session;
 static volatile sig_atomic_t stopped_early;
 
 static void on_signal(int sig)
 {
-	if (sig == SIGPIPE || sig == SIGXFSZ)
+	if (sig == SIGPIPE || sig == SIGXFSZ || sig == SIGUSR2)
 		return;
+	watchdog_signal();
 	if (session)
 		mmap3_session_stop(session);
 	else
@@ -294,11 +316,12 @@ static void on_signal(int sig)
 /*
  * Signals are caught and not ignored, because the command would inherit SIG_IGN. One that
  * was ignored already stays so, except for SIGINT: a shell starts its background jobs with
- * that ignored, and scripts still use it to stop the recorder.
+ * that ignored, and scripts still use it to stop the recorder. perf survives SIGUSR2, with
+ * which scripts make it switch files, and so do we.
  */
 static void catch_signals(void)
 {
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ };
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ, SIGUSR2 };
 	const struct sigaction action = { .sa_handler = on_signal };
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
@@ -330,6 +353,8 @@ static void summarize(const struct request *r, const struct mmap3_session_stats 
 	bool small = stats->bytes < 1024 * 1024;
 	char lost[64];
 
+	if (r->nr_unkept > MAX_UNKEPT_SHOWN && r->verbosity != MMAP3_LOG_INFO)
+		cmd_warn("could not keep %zu more files, which -v names", r->nr_unkept - MAX_UNKEPT_SHOWN);
 	if (r->verbosity == MMAP3_LOG_ERROR && !stats->lost)
 		return;
 	if (stats->lost_known)
@@ -359,6 +384,8 @@ static int record(const struct request *r)
 	int err;
 
 	catch_signals();
+	may_wait_for("a process that is being recorded, or for the output ", r->opts.output,
+		     WAIT_WITHOUT_DEADLINE);
 	err = mmap3_session_open(&r->opts, &opened);
 	if (err == -EINVAL)
 		fprintf(stderr, "Try 'mmap3 %s --help'.\n", cmd_name);
@@ -393,6 +420,7 @@ int cmd_record(int argc, char **argv)
 			.log = show_message,
 			.log_ctx = &r,
 			.interrupted = &stopped_early,
+			.unkept = show_unkept,
 		},
 		.verbosity = MMAP3_LOG_WARNING,
 		.ready_fd = -1,
@@ -415,5 +443,6 @@ int cmd_record(int argc, char **argv)
 		status = record(&r);
 	free(r.pids);
 	free(r.events);
+	free(r.cpus);
 	return status;
 }

@@ -9,6 +9,10 @@
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL
 
+/* For printf(): a time as seconds with nine decimals */
+#define SECONDS_FORMAT	"%llu.%09llu"
+#define SECONDS(ns)	(ns) / NSEC_PER_SEC, (ns) % NSEC_PER_SEC
+
 /* A time before the epoch counts as 0. */
 static inline __u64 timespec_ns(struct timespec ts)
 {

@@ -4,6 +4,7 @@
 #define MMAP3_CMD_CLI_H
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -27,11 +28,27 @@ int cmd_usage_error(const char *fmt, ...) __printf(1, 2);
 void progress_show(const char *what, __u64 done, __u64 total);
 void progress_clear(void);
 
+/* watchdog.c */
+enum wait_limit { WAIT_WITH_DEADLINE, WAIT_WITHOUT_DEADLINE };
+
+/*
+ * Say what the command may block on from now on, as @what followed by @name. Both must stay
+ * valid until the next call. A @what of NULL is a wait that is no news, as for a pager.
+ */
+void may_wait_for(const char *what, const char *name, enum wait_limit limit);
+void may_wait_for_file(const char *path);
+/* For a handler of a signal that is to end the command. If it is blocked, it exits soon. */
+void watchdog_signal(void);
+
 /* options.c */
 /* getopt_long() that explains a bad option itself, and then returns '?'. */
 int cmd_getopt(int argc, char **argv, const char *shortopts, const struct option *longopts);
 /* The exit status for an option that the command does not handle: -h prints @text. */
 int help_or_usage(int c, const char *text);
+/* Cut the blanks and line breaks off both ends of @text. */
+char *trim(char *text);
+/* Cut the next item off a list that has commas, blanks or line breaks. NULL at its end. */
+char *next_item(char **list);
 /* A decimal or 0x number up to @limit. Returns 0 or, having said why, EXIT_USAGE. */
 int parse_number(const char *option, const char *text, __u64 limit, __u64 *value);
 /* Nanoseconds, or seconds if there is a decimal point, as dump and perf print them. */
@@ -55,8 +72,28 @@ bool input_is_at(const char *path, const char *other);
 struct mmap3_reader *input_open(const char *path, const struct mmap3_reader_opts *opts);
 /* mmap3_reader_next() with progress. */
 int input_next(struct mmap3_reader *reader, const struct mmap3_record **record);
+/* A sentence for the caller to free if the records were too far out of order, or else NULL */
+char *late_records_note(const struct mmap3_reader *reader);
+void warn_of_late_records(const struct mmap3_reader *reader);
 /* Turn input_next()'s last result into an exit status, and explain it. */
 int input_status(struct mmap3_reader *reader, const char *path, int err);
+
+/**
+ * struct output - set @path and @is_recording, and zero the rest
+ * @is_recording: the file is private, and an earlier one is kept as PATH.old
+ * @temp: the name under which @target is being written, or "" if it is written in place
+ */
+struct output {
+	const char *path;
+	bool is_recording;
+	char target[PATH_MAX], temp[PATH_MAX + 8];
+	int fd;
+};
+
+/* output.c: both return an exit status */
+int output_open(struct output *out);
+/* Call it after closing the descriptor. With a @status of EXIT_FAILURE the file is dropped. */
+int output_commit(struct output *out, int status);
 
 /* text.c */
 /* The length of the valid UTF-8 character at @s, or 0. */

@@ -9,8 +9,17 @@ static const char *input_name(const char *path)
 	return strcmp(path, "-") ? path : "standard input";
 }
 
+static void may_wait_for_input(const char *path)
+{
+	if (strcmp(path, "-"))
+		may_wait_for_file(path);
+	else
+		may_wait_for("", input_name(path), WAIT_WITHOUT_DEADLINE);
+}
+
 int input_stat(const char *path, struct stat *st)
 {
+	may_wait_for_input(path);
 	return strcmp(path, "-") ? stat(path, st) : fstat(STDIN_FILENO, st);
 }
 
@@ -18,7 +27,8 @@ bool input_is_at(const char *path, const char *other)
 {
 	struct stat ours, theirs;
 
-	return !input_stat(path, &ours) && !stat(other, &theirs) && ours.st_dev == theirs.st_dev &&
+	may_wait_for_file(other);
+	return !stat(other, &theirs) && !input_stat(path, &ours) && ours.st_dev == theirs.st_dev &&
 	       ours.st_ino == theirs.st_ino;
 }
 
@@ -37,6 +47,7 @@ struct mmap3_reader *input_open(const char *path, const struct mmap3_reader_opts
 		cmd_error("standard input is a terminal, not a recording");
 		return NULL;
 	}
+	may_wait_for_input(path);
 	if (strcmp(path, "-"))
 		err = mmap3_reader_open(path, &ours, &reader);
 	else
@@ -64,6 +75,25 @@ int input_next(struct mmap3_reader *reader, const struct mmap3_record **record)
 			progress_show("records read", stats->records, 0);
 	}
 	return mmap3_reader_next(reader, record);
+}
+
+char *late_records_note(const struct mmap3_reader *reader)
+{
+	__u64 nr = mmap3_reader_stats(reader)->late_changes;
+
+	if (!nr)
+		return NULL;
+	return format_string("%llu changes of mappings came too late to be put in order: %s", nr,
+			     "samples that follow them in time may be in the wrong file");
+}
+
+void warn_of_late_records(const struct mmap3_reader *reader)
+{
+	char *note = late_records_note(reader);
+
+	if (note)
+		cmd_warn("%s", note);
+	free(note);
 }
 
 int input_status(struct mmap3_reader *reader, const char *path, int err)

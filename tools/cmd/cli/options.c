@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "clock.h"
+#include "size.h"
 
 int cmd_getopt(int argc, char **argv, const char *shortopts, const struct option *longopts)
 {
@@ -36,13 +37,34 @@ int help_or_usage(int c, const char *text)
 	return EXIT_SUCCESS;
 }
 
+char *trim(char *text)
+{
+	size_t len;
+
+	text += strspn(text, BLANKS);
+	for (len = strlen(text); len && strchr(BLANKS, text[len - 1]); len--)
+		text[len - 1] = '\0';
+	return text;
+}
+
+char *next_item(char **list)
+{
+	char *item;
+
+	do {
+		item = strsep(list, "," BLANKS);
+	} while (item && !*item);
+	return item;
+}
+
 int parse_number(const char *option, const char *text, __u64 limit, __u64 *value)
 {
 	char *end;
 
+	text += strspn(text, BLANKS);
 	errno = 0;
 	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	if (!isdigit((unsigned char)text[0]) || *end)
+	if (!isdigit((unsigned char)text[0]) || end[strspn(end, BLANKS)])
 		return cmd_usage_error("%s: '%s' is not a whole number", option, text);
 	if (errno || *value > limit)
 		return cmd_usage_error("%s: %s is more than %llu", option, text, limit);
@@ -57,14 +79,16 @@ int parse_time(const char *option, const char *text, __u64 *ns)
 	if (!strchr(text, '.'))
 		return parse_number(option, text, ~0ULL, ns);
 
+	text += strspn(text, BLANKS);
 	*ns = strtoull(text, &p, 10);
-	if (isdigit((unsigned char)text[0]) && *p == '.' && *ns < ~0ULL / NSEC_PER_SEC) {
+	if (isdigit((unsigned char)text[text[0] == '.']) && *p == '.' && *ns < ~0ULL / NSEC_PER_SEC) {
 		*ns *= NSEC_PER_SEC;
 		for (p++; isdigit((unsigned char)*p) && scale > 1; p++) {
 			scale /= 10;
 			*ns += (*p - '0') * scale;
 		}
-		if (!*p)
+		/* perf script ends a time with a colon, which is easily copied along. */
+		if (!p[strspn(p, ":" BLANKS)])
 			return 0;
 	}
 	return cmd_usage_error("%s: '%s' is neither nanoseconds nor seconds like 12.5", option,

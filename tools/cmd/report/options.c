@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <strings.h>
+#include <unistd.h>
+
 #include "options.h"
 
 static const char usage[] =
@@ -22,7 +25,8 @@ static const char usage[] =
 	"      --pid PID,...      only these processes\n"
 	"      --tid TID,...      only these threads\n"
 	"  -c, --comms NAME,...   only threads of these names\n"
-	"      --time START,END   in ns, or in seconds with a point; either may be empty\n"
+	"      --time START,END   in ns, or in seconds with a point; either may be empty.\n"
+	"                         'mmap3 dump --stats' shows the recording's times\n"
 	"  -e, --event NAME       only this event\n"
 	"Symbols:\n"
 	"      --symfs DIR        look for files under DIR first\n"
@@ -32,14 +36,16 @@ static const char usage[] =
 	"      --no-cache         look neither in our cache nor in perf's\n"
 	"      --no-debuginfod    ignore DEBUGINFOD_URLS\n"
 	"      --trust-files      believe inodes and times where the kernel does not vouch for them\n"
-	"      --no-demangle      leave C++ and Rust names as they are\n"
+	"      --trust-paths      take a file that cannot be verified, and mark its names\n"
+	"      --no-demangle      leave mangled names as they are\n"
 	"      --lines            put source lines into pprof\n"
 	"  -h, --help\n";
 
 enum {
 	OPT_FORMAT = 256, OPT_CHILDREN, OPT_NO_CHILDREN, OPT_LIMIT, OPT_PERCENT_LIMIT, OPT_WEIGHT,
 	OPT_TITLE, OPT_PID, OPT_TID, OPT_TIME, OPT_SYMFS, OPT_KALLSYMS, OPT_CACHE_DIR,
-	OPT_NO_CACHE, OPT_NO_DEBUGINFOD, OPT_TRUST_FILES, OPT_NO_DEMANGLE, OPT_LINES, OPT_STDIO,
+	OPT_NO_CACHE, OPT_NO_DEBUGINFOD, OPT_TRUST_FILES, OPT_TRUST_PATHS, OPT_NO_DEMANGLE, OPT_LINES,
+	OPT_STDIO,
 };
 
 static const struct option long_options[] = {
@@ -65,6 +71,7 @@ static const struct option long_options[] = {
 	{ "no-cache", no_argument, NULL, OPT_NO_CACHE },
 	{ "no-debuginfod", no_argument, NULL, OPT_NO_DEBUGINFOD },
 	{ "trust-files", no_argument, NULL, OPT_TRUST_FILES },
+	{ "trust-paths", no_argument, NULL, OPT_TRUST_PATHS },
 	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
 	{ "lines", no_argument, NULL, OPT_LINES },
 	/* It does nothing, and is accepted because users of perf are used to it. */
@@ -97,18 +104,17 @@ static int parse_format(const char *name, const struct format **format)
 
 static int parse_sort(char *list, struct sort_order *order)
 {
-	while (list) {
-		const char *name = strsep(&list, ",");
+	for (const char *name = next_item(&list) ?: ""; name; name = next_item(&list)) {
 		size_t i = 0;
 
-		while (i < ARRAY_SIZE(sort_keys) && strcmp(name, sort_keys[i].name))
+		while (i < ARRAY_SIZE(sort_keys) && strcasecmp(name, sort_keys[i].name))
 			i++;
 		if (i == ARRAY_SIZE(sort_keys))
 			return cmd_usage_error("--sort: '%s' is not %s", name,
 					       "comm, pid, tid, file, symbol or srcline");
 		/* Two files may each have a symbol of one name, so say which is meant. */
 		if (sort_keys[i].key == SORT_SYMBOL &&
-		    !(list && (strstr(list, "file") || strstr(list, "dso"))))
+		    !(list && (strcasestr(list, "file") || strcasestr(list, "dso"))))
 			sort_order_add(order, SORT_FILE);
 		sort_order_add(order, sort_keys[i].key);
 	}
@@ -117,10 +123,10 @@ static int parse_sort(char *list, struct sort_order *order)
 
 static int parse_ids(const char *option, char *text, struct id_list *list)
 {
-	while (text) {
+	for (const char *item = next_item(&text) ?: ""; item; item = next_item(&text)) {
 		__u64 id;
 
-		if (parse_number(option, strsep(&text, ","), INT32_MAX, &id))
+		if (parse_number(option, item, INT32_MAX, &id))
 			return EXIT_USAGE;
 		must_grow(&list->ids, &list->alloc, list->nr + 1, sizeof(*list->ids));
 		list->ids[list->nr++] = id;
@@ -130,10 +136,11 @@ static int parse_ids(const char *option, char *text, struct id_list *list)
 
 static int parse_time_range(char *end, struct report_settings *opts)
 {
-	const char *start = strsep(&end, ",");
+	const char *start = trim(strsep(&end, ","));
 
 	if (!end)
 		return cmd_usage_error("--time: '%s' is not START,END (one may be empty)", start);
+	end = trim(end);
 	if ((*start && parse_time("--time", start, &opts->since)) ||
 	    (*end && parse_time("--time", end, &opts->until)))
 		return EXIT_USAGE;
@@ -142,12 +149,12 @@ static int parse_time_range(char *end, struct report_settings *opts)
 	return 0;
 }
 
-static int parse_percent(const char *text, double *value)
+static int parse_percent(char *text, double *value)
 {
 	char *end;
 
 	*value = strtod(text, &end);
-	if (end == text || (*end && strcmp(end, "%")) || !(*value >= 0 && *value <= 100))
+	if (end == text || (*trim(end) && strcmp(trim(end), "%")) || !(*value >= 0 && *value <= 100))
 		return cmd_usage_error("--percent-limit: '%s' is not between 0 and 100", text);
 	return 0;
 }
@@ -158,12 +165,31 @@ static int parse_place(const char *option, const char *path, bool dir, const cha
 	struct stat st;
 
 	*place = path;
+	may_wait_for_file(path);
 	if (stat(path, &st))
 		return cmd_error("%s: %s: %m", option, path);
 	if (dir ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode))
 		return cmd_error("%s: %s is not a %s", option, path,
 				 dir ? "directory" : "regular file");
 	return 0;
+}
+
+/* These are the places at which the library looks below the directory. */
+static int parse_cache_dir(const char *dir, const char **place)
+{
+	static const char * const below[] = { "v1", "symbols/v1", "perf-mmap3/symbols/v1" };
+	int status = parse_place("--cache-dir", dir, true, place);
+	bool found = strstr(dir, "v1");
+
+	for (size_t i = 0; !status && i < ARRAY_SIZE(below); i++) {
+		char *path = format_string("%s/%s", dir, below[i]);
+
+		found |= !access(path, F_OK);
+		free(path);
+	}
+	if (!status && !found)
+		cmd_warn("--cache-dir: %s has no symbol cache, which is a directory with 'v1' in it", dir);
+	return status;
 }
 
 static int parse_symbol_option(int option, struct mmap3_symbolizer_opts *opts)
@@ -176,7 +202,7 @@ static int parse_symbol_option(int option, struct mmap3_symbolizer_opts *opts)
 	case OPT_KALLSYMS:
 		return parse_place("--kallsyms", optarg, false, &opts->kallsyms);
 	case OPT_CACHE_DIR:
-		return parse_place("--cache-dir", optarg, true, &opts->cache_dir);
+		return parse_cache_dir(optarg, &opts->cache_dir);
 	case OPT_NO_CACHE:
 		opts->flags |= MMAP3_SYMBOLS_NO_CACHE;
 		return 0;
@@ -185,6 +211,9 @@ static int parse_symbol_option(int option, struct mmap3_symbolizer_opts *opts)
 		return 0;
 	case OPT_TRUST_FILES:
 		opts->flags |= MMAP3_SYMBOLS_TRUST_FILES;
+		return 0;
+	case OPT_TRUST_PATHS:
+		opts->flags |= MMAP3_SYMBOLS_TRUST_PATHS;
 		return 0;
 	case OPT_NO_DEMANGLE:
 		opts->flags |= MMAP3_SYMBOLS_MANGLED;
@@ -203,7 +232,7 @@ static int parse_option(int option, struct report_request *request, const char *
 
 	switch (option) {
 	case OPT_FORMAT:
-		return parse_format(optarg, &request->format);
+		return parse_format(trim(optarg), &request->format);
 	case 's':
 		return parse_sort(optarg, &opts->order);
 	case OPT_LIMIT:
@@ -225,7 +254,7 @@ static int parse_option(int option, struct report_request *request, const char *
 		request->output = strcmp(optarg, "-") ? optarg : NULL;
 		break;
 	case OPT_WEIGHT:
-		*weight = optarg;
+		*weight = trim(optarg);
 		break;
 	case OPT_TITLE:
 		opts->title = optarg;
@@ -237,7 +266,7 @@ static int parse_option(int option, struct report_request *request, const char *
 		opts->comms = optarg;
 		break;
 	case 'e':
-		opts->event = optarg;
+		opts->event = trim(optarg);
 		break;
 	case OPT_STDIO:
 		break;
@@ -247,12 +276,23 @@ static int parse_option(int option, struct report_request *request, const char *
 	return 0;
 }
 
+static int refuse_suffix(const char *path)
+{
+	char *names = format_names();
+
+	cmd_usage_error("-o: the suffix of %s is that of no format; give --format %s", path, names);
+	free(names);
+	return EXIT_USAGE;
+}
+
 static int apply_defaults(struct report_request *request, const char *weight)
 {
 	struct report_settings *opts = &request->settings;
 
 	if (!request->format)
 		request->format = format_by_suffix(request->output);
+	if (!request->format)
+		return refuse_suffix(request->output);
 	if (weight && strcmp(weight, "samples") && strcmp(weight, "period"))
 		return cmd_usage_error("--weight: '%s' is neither period nor samples", weight);
 	opts->by_samples = weight ? !strcmp(weight, "samples") : request->format->counts_samples;
@@ -268,6 +308,9 @@ static int apply_defaults(struct report_request *request, const char *weight)
 	}
 	if (sorts_by(&opts->order, SORT_SRCLINE))
 		opts->symbols.flags |= MMAP3_SYMBOLS_LINES;
+	opts->by_address = request->format->has_addresses;
+	opts->by_thread = opts->by_address || sorts_by(&opts->order, SORT_PID) ||
+			  sorts_by(&opts->order, SORT_TID);
 	return 0;
 }
 

@@ -1,87 +1,55 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* mmap3 report: collect a profile, name its frames, and write it in one of the formats. */
+
+#include <stdio_ext.h>
 #include <unistd.h>
 
 #include "clock.h"
 #include "options.h"
 #include "profile/collect.h"
+#include "profile/events.h"
 #include "profile/labels.h"
+#include "profile/notes.h"
 #include "profile/resolve.h"
 #include "report.h"
 
-/* "cycles" also names "cycles:u". */
-static bool is_named(const struct mmap3_event *event, const char *name)
+static int write_file(const struct profile *p, const struct report_request *request)
 {
-	size_t len = strlen(name);
+	struct output output = { .path = request->output };
+	int status = output_open(&output);
+	bool failed;
+	FILE *out;
 
-	return !strncmp(event->name, name, len) && (!event->name[len] || event->name[len] == ':');
-}
-
-static char *list_events(const struct profile *p)
-{
-	char *list = format_string("%s", p->nr_events ? "" : "none");
-
-	for (size_t i = 0; i < p->nr_events; i++) {
-		const char *name = p->events[i].event->name;
-		char *longer = format_string("%s%s%s", list, i ? ", " : "", name);
-
-		free(list);
-		list = longer;
-	}
-	return list;
-}
-
-/* Counts of different events cannot be added, and only a table can keep them apart. */
-static int choose_event(struct profile *p, const struct format *format)
-{
-	const char *name = p->opts->event;
-	size_t chosen = SIZE_MAX, sampled = 0;
-
-	for (size_t i = 0; i < p->nr_events; i++) {
-		if (name && !is_named(p->events[i].event, name))
-			continue;
-		if (chosen == SIZE_MAX || (!sampled && p->events[i].counts.samples))
-			chosen = i;
-		sampled += !!p->events[i].counts.samples;
-	}
-	if (name && chosen == SIZE_MAX) {
-		char *list = list_events(p);
-
-		cmd_error("%s has no event '%s'; it has: %s", p->opts->input, name, list);
-		free(list);
-		return EXIT_FAILURE;
-	}
-	if (chosen == SIZE_MAX || (sampled > 1 && !name && format->table))
-		return 0;
-	if (sampled > 1)
-		cmd_warn("showing only %s of %zu events; --event chooses",
-			 p->events[chosen].event->name, sampled);
-	profile_keep_event(p, chosen);
-	return 0;
+	if (status)
+		return status;
+	out = must(fdopen(output.fd, "w"));
+	__fsetlocking(out, FSETLOCKING_BYCALLER);
+	request->format->write(p, out);
+	failed = ferror(out);
+	if (fclose(out) || failed)
+		status = cmd_error("cannot write %s: %m", request->output);
+	return output_commit(&output, status);
 }
 
 static int write_output(const struct profile *p, const struct report_request *request)
 {
-	FILE *out = request->output ? fopen(request->output, "we") : stdout;
-	bool failed;
+	char *summary;
 
-	if (!out)
-		return cmd_error("cannot write %s: %m", request->output);
-	request->format->write(p, out);
-	if (out != stdout) {
-		failed = ferror(out);
-		if (fclose(out) || failed)
-			return cmd_error("cannot write %s: %m", request->output);
-	}
+	may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
+	if (!request->output)
+		request->format->write(p, stdout);
+	else if (write_file(p, request))
+		return EXIT_FAILURE;
+	if (request->format->table)
+		return 0;
 
 	/* The other formats go to a file or a tool, so the user would not see their summary. */
-	if (!request->format->table) {
-		char *summary = profile_summary(p);
-
-		fflush(stdout);
-		cmd_warn("%s", summary);
-		free(summary);
-	}
+	summary = profile_summary(p);
+	fflush(stdout);
+	cmd_warn("%s", summary);
+	free(summary);
+	for (size_t i = 0; i < p->nr_notes; i++)
+		cmd_warn("%s", p->notes[i]);
 	return 0;
 }
 
@@ -93,7 +61,7 @@ static int check_files(struct report_request *request)
 
 	if (request->format->binary && !request->output && isatty(STDOUT_FILENO))
 		return cmd_usage_error("%s is not text: name a file with -o", request->format->name);
-	if (input_stat(opts->input, &st) || !S_ISREG(st.st_mode))
+	if (input_stat(opts->input, &st) || !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)))
 		return 0;
 	if (request->output && input_is_at(opts->input, request->output))
 		return cmd_error("%s is the recording itself, and would be lost", request->output);
@@ -101,30 +69,48 @@ static int check_files(struct report_request *request)
 	return 0;
 }
 
-static int report(struct profile *p, const struct report_request *request)
+/* Returns an exit status, and sets *@read_result to that of profile_collect(). */
+static int read_profile(struct profile *p, const struct report_settings *opts, size_t max_queue,
+			int *read_result)
 {
-	const char *input = request->settings.input;
-	struct mmap3_reader *reader = input_open(input, NULL);
-	int read_result, err;
+	struct mmap3_reader *reader = input_open(opts->input,
+						 &(struct mmap3_reader_opts){ .max_queue = max_queue });
 
 	if (!reader)
 		return EXIT_FAILURE;
-	if (profile_init(p, &request->settings, reader))
+	if (profile_init(p, opts, reader))
 		return cmd_error("out of memory");
+	/* A file that has a date can also be read a second time. */
+	*read_result = profile_collect(p, !max_queue && opts->symbols.recorded_at &&
+					  mmap3_reader_stats(reader)->bytes_total);
+	return 0;
+}
 
-	read_result = profile_collect(p);
+static int report(struct profile *p, const struct report_request *request)
+{
+	const char *input = request->settings.input;
+	int read_result = 0, status, err;
+
+	status = read_profile(p, &request->settings, 0, &read_result);
+	if (!status && read_result == -ERESTART) {
+		profile_release(p);
+		status = read_profile(p, &request->settings, SIZE_MAX, &read_result);
+	}
+	if (status)
+		return status;
 	p->damaged = read_result == -EBADMSG;
 	if (read_result && !p->damaged)
-		return input_status(reader, input, read_result);
-	if (choose_event(p, request->format))
+		return input_status(p->reader, input, read_result);
+	if (profile_choose_event(p, request->format->table))
 		return EXIT_FAILURE;
 
 	err = profile_resolve(p);
 	if (err)
 		return cmd_error("cannot read symbols: %s", strerror(-err));
+	profile_add_notes(p);
 	if (write_output(p, request))
 		return EXIT_FAILURE;
-	return input_status(reader, input, read_result);
+	return input_status(p->reader, input, read_result);
 }
 
 int cmd_report(int argc, char **argv)

@@ -29,7 +29,8 @@ struct mmap3_walker;
  * @map: the mapping at @addr, or NULL if there is none
  * @symbol: the name, or the reason for having none; NULL without a symbolizer
  * @pid: whose address space @addr is in: a process's, MMAP3_KERNEL or MMAP3_FOREIGN
- * @return_address: the sample has @addr plus 1, which is where the call returns
+ * @return_address: the sample has @addr plus 1, which is where the call returns. It is not set
+ *	if the symbolizer finds a trampoline there, which is returned to without having called.
  * @inlined: this function was inlined into that of the next frame, which has the
  *	same @addr. It happens only with MMAP3_SYMBOLS_INLINED.
  */
@@ -71,12 +72,12 @@ MMAP3_API int mmap3_walker_start(struct mmap3_walker *walker, const struct mmap3
 
 /**
  * mmap3_walker_start_at() - begin to walk the frames at one address of an earlier walk
- * @pid: with @addr, as in that walk's frame
- * @map: a copy of what mmap3_reader_find() gave for them then, or NULL for nothing
+ * @at: has the @pid, @addr and @return_address of that walk's frame. Its @map is a copy of
+ *	what mmap3_reader_find() gave for them then, or NULL for nothing.
  * @time: the sample's, or 0 for any time while the mapping existed
  */
-MMAP3_API void mmap3_walker_start_at(struct mmap3_walker *walker, __u32 pid,
-				     const struct mmap3_map *map, __u64 addr, __u64 time);
+MMAP3_API void mmap3_walker_start_at(struct mmap3_walker *walker, const struct mmap3_frame *at,
+				     __u64 time);
 
 /**
  * mmap3_walker_next() - step outwards to the next frame

@@ -30,6 +30,8 @@ struct mmap3_reader;
 #define MMAP3_FILE_ID_PADDED	(1U << 2)
 /* The kernel or one of its modules. */
 #define MMAP3_FILE_KERNEL	(1U << 3)
+/* With KERNEL: one function that the kernel made, such as a BPF program. The path is its name. */
+#define MMAP3_FILE_KSYMBOL	(1U << 4)
 
 /**
  * struct mmap3_file - what a mapping maps
@@ -64,7 +66,8 @@ struct mmap3_file {
  * @origin: PERF_MMAP_ORIGIN_*
  * @file: never NULL
  *
- * Valid until the next mmap3_reader_next().
+ * Valid until the next mmap3_reader_next(). Callers keep copies and pass them back
+ * to the library, so unlike other structs this one will never grow.
  */
 struct mmap3_map {
 	__u64 start, end, pgoff;
@@ -96,7 +99,10 @@ struct mmap3_sample {
 	__u32 nr_callchain;
 };
 
-/* MMAP, MMAP2 and MMAP3. @file is what this record says and no more. */
+/*
+ * MMAP, MMAP2 and MMAP3. @file is what this record says and no more. Since libmmap3 0.2
+ * also KSYMBOL, with its PERF_RECORD_KSYMBOL_FLAGS_* in @flags.
+ */
 struct mmap3_mmap {
 	__u64 addr, len, pgoff;
 	__u32 prot, flags;
@@ -192,7 +198,8 @@ struct mmap3_record {
  * struct mmap3_reader_opts - zero means the default; so does a NULL pointer
  * @flags: MMAP3_READ_*
  * @until: leave out the records that are later than this
- * @max_queue: bytes held for ordering before the oldest are let go; 256 MiB
+ * @max_queue: bytes held for ordering before the oldest are let go; 256 MiB. SIZE_MAX
+ *	stands for half of the memory that is available.
  * @errbuf: if opening fails, receives a sentence that says why
  */
 struct mmap3_reader_opts {
@@ -212,12 +219,16 @@ struct mmap3_reader_opts {
  * @malformed: records skipped because they contradict their own size or event
  * @late: records that arrived after a later one had been handed out
  * @bytes_total: the size of the input, 0 for a pipe
+ * @late_changes: late records that changed a process which had been sampled since their
+ *	time. Those samples were resolved without the change. Since libmmap3 0.2.
+ * @overflows: how often records were let go because of @max_queue. Since libmmap3 0.2.
  */
 struct mmap3_stats {
 	__u64 records, samples;
 	__u64 lost, lost_samples;
 	__u64 doubtful, malformed, late;
 	__u64 bytes_read, bytes_total;
+	__u64 late_changes, overflows;
 };
 
 /*
@@ -256,9 +267,25 @@ MMAP3_API const struct mmap3_file *mmap3_reader_file(const struct mmap3_reader *
  * A fact about the recording, or NULL: "hostname", "osrelease", "arch",
  * "version", "cmdline", and in our own also "format", "abi" and "boot_id".
  * "clock_offset" is CLOCK_REALTIME minus the events' clock, in signed decimal
- * nanoseconds.
+ * nanoseconds. "running.N" is the percentage of the time for which event N had
+ * a counter, if it had to share one; it is known only after the last record.
  */
 MMAP3_API const char *mmap3_reader_info(const struct mmap3_reader *reader, const char *key);
+
+/* How much an event has counted since its previous sample */
+struct mmap3_count {
+	const struct mmap3_event *event;
+	__u64 period;
+};
+
+/*
+ * If the sample that was handed out last has PERF_SAMPLE_READ, as with "perf record -e {a,b}:S",
+ * it stands for a sample of each event that has counted since. Sets *@counts to those, which are
+ * valid as long as the record, and returns their number. Returns -ENODATA for any other record.
+ * Since libmmap3 0.2.
+ */
+MMAP3_API int mmap3_reader_counts(const struct mmap3_reader *reader,
+				  const struct mmap3_count **counts);
 
 /* "MMAP3" for PERF_RECORD_MMAP3 and so on; NULL for an unknown type. */
 MMAP3_API const char *mmap3_record_name(__u32 type);

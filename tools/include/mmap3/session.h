@@ -28,6 +28,7 @@ extern "C" {
 #endif
 
 struct mmap3_session;
+struct mmap3_unkept_file;
 
 enum mmap3_session_flags {
 	/* Record every task. */
@@ -106,6 +107,8 @@ typedef void (*mmap3_log_fn)(void *ctx, enum mmap3_log_level level, const char *
  * @log_ctx: its first argument
  * @interrupted: mmap3_session_stop() for a session that is still being opened.
  *	Once a signal handler has set it, an attach fails with -EINTR.
+ * @unkept: is told at the end, with @log_ctx, of each sampled file that is not in the symbol
+ *	cache. Without it, @log gets a warning for each. Since libmmap3 0.2.
  *
  * What the pointers refer to must outlive the session.
  */
@@ -128,6 +131,7 @@ struct mmap3_session_opts {
 	mmap3_log_fn log;
 	void *log_ctx;
 	const volatile sig_atomic_t *interrupted;
+	void (*unkept)(void *ctx, const struct mmap3_unkept_file *file);
 };
 
 /**
@@ -173,7 +177,7 @@ MMAP3_API int mmap3_session_run(struct mmap3_session *session);
 
 /*
  * Ends the recording; safe in a signal handler and from any thread. A second
- * call gives up on a stalled output and kills a command that will not exit.
+ * call skips the copying of sampled files and kills a command that will not exit.
  * From a handler without SA_RESTART, on the session's thread, it also ends a
  * snapshot that waits; mmap3_session_start() then fails with -EINTR. If the wait
  * is for a file, a thread stays behind until the file system answers.

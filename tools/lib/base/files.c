@@ -4,6 +4,8 @@
 
 #include "files.h"
 
+#define CHUNK	32768
+
 int mmap3_vformat_path(char path[PATH_MAX], const char *fmt, va_list args)
 {
 	int len = vsnprintf(path, PATH_MAX, fmt, args);
@@ -43,6 +45,25 @@ int mmap3_open_regular_at(int dir, const char *path, int flags)
 		return -ENOENT;
 	}
 	return fd;
+}
+
+bool mmap3_same_bytes(const char *path, int fd)
+{
+	int other = open_regular(path);
+	char ours[CHUNK], theirs[CHUNK];
+	off_t pos = 0;
+	ssize_t got;
+	bool same;
+
+	if (other < 0)
+		return false;
+	do {
+		got = pread(fd, ours, CHUNK, pos);
+		same = got >= 0 && pread(other, theirs, CHUNK, pos) == got && !memcmp(ours, theirs, got);
+		pos += got;
+	} while (same && got);
+	close(other);
+	return same;
 }
 
 int mmap3_memory_file(const void *data, size_t size)

@@ -26,6 +26,9 @@ static inline int open_regular(const char *path)
 	return mmap3_open_regular_at(AT_FDCWD, path, 0);
 }
 
+/* Whether the file at @path has the bytes of @fd, and no others */
+bool mmap3_same_bytes(const char *path, int fd);
+
 /* A descriptor of an anonymous file that holds a copy of @data */
 int mmap3_memory_file(const void *data, size_t size);
 

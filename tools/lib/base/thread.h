@@ -5,6 +5,9 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
+
+#include "clock.h"
 
 /*
  * pthread_create() with all signals blocked in the new thread, so that the
@@ -21,6 +24,18 @@ static inline int start_thread(pthread_t *thread, const pthread_attr_t *attr, vo
 	err = pthread_create(thread, attr, fn, arg);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	return -err;
+}
+
+/* Returns true if the thread has ended within @ms, which is less than a second. */
+static inline bool join_within(pthread_t thread, int ms)
+{
+	struct timespec until;
+
+	clock_gettime(CLOCK_REALTIME, &until);
+	until.tv_nsec += ms * NSEC_PER_MSEC;
+	until.tv_sec += until.tv_nsec / NSEC_PER_SEC;
+	until.tv_nsec %= NSEC_PER_SEC;
+	return !pthread_timedjoin_np(thread, NULL, &until);
 }
 
 #endif /* MMAP3_BASE_THREAD_H */

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Naming and finding the entries of the symbol cache. */
-#include <dirent.h>
 #include <stdio.h>
 
 #include "base/build-id.h"
 #include "base/files.h"
 #include "cache.h"
 #include "format/file-id.h"
-#include "table.h"
+#include "format/perf-data.h"
 
 #define CACHE_VERSION	"v1"
 #define FNV_OFFSET	0xcbf29ce484222325ULL
@@ -22,13 +21,31 @@ static const char *env(const char *name)
 	return value && *value ? value : NULL;
 }
 
+/* People name what they have copied: the cache, the directory above it, or that of the version. */
+static void find_below(struct cache *cache, const char *dir)
+{
+	static const char * const places[] = {
+		"/" CACHE_VERSION, "/symbols/" CACHE_VERSION, "/perf-mmap3/symbols/" CACHE_VERSION,
+		"/../" CACHE_VERSION,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		bool is_parent = strstr(places[i], "..");
+
+		mmap3_format_path(cache->dir, "%s%s", dir, places[i]);
+		if ((!is_parent || strstr(dir, CACHE_VERSION)) && !access(cache->dir, F_OK))
+			return;
+	}
+	mmap3_format_path(cache->dir, "%s%s", dir, places[0]);
+}
+
 void mmap3_cache_init(struct cache *cache, const char *dir)
 {
 	const char *own = env("MMAP3_CACHE"), *xdg = env("XDG_CACHE_HOME"), *home = env("HOME");
 
 	memset(cache, 0, sizeof(*cache));
 	if (dir)
-		mmap3_format_path(cache->dir, "%s/" CACHE_VERSION, dir);
+		find_below(cache, dir);
 	else if (own)
 		mmap3_format_path(cache->dir, "%s/symbols/" CACHE_VERSION, own);
 	else if (xdg)
@@ -45,7 +62,19 @@ static __u64 version_of(const struct perf_file_id *id)
 	return hash_bytes(FNV_OFFSET, id, file_id_size(id)) ?: 1;
 }
 
-void mmap3_cache_key_file(struct cache_key *key, const struct mmap3_file *file)
+/*
+ * Whether different files can have this one's identity. That is so if the record has only a
+ * build ID. It is also so for an inode alone on a device that is no disk, because the
+ * subvolumes of Btrfs and the layers of an overlay repeat inode numbers.
+ */
+static bool needs_path_in_key(const struct mmap3_file *file)
+{
+	if (file->path[0] != '/' || file->flags & MMAP3_FILE_KERNEL)
+		return false;
+	return !(file->flags & MMAP3_FILE_INODE) || (!file->maj && !file->file_id && !has_build_id(file));
+}
+
+static void key_without_path(struct cache_key *key, const struct mmap3_file *file)
 {
 	char hex[BUILD_ID_HEX];
 	struct build_id id;
@@ -58,13 +87,29 @@ void mmap3_cache_key_file(struct cache_key *key, const struct mmap3_file *file)
 	snprintf(key->tag, sizeof(key->tag), "%u.%u-%llu-%llu", file->maj, file->min, file->ino,
 		 file->ino_generation);
 	key->version = version_of(file->file_id);
+	key->grows = false;
 	key->compare_bytes = may_change_unseen(file) && !needs_own_copy(file) &&
 			     (!id.size || file->file_id->size <= MAX_COMPARED);
 }
 
+void mmap3_cache_key_file(struct cache_key *key, const struct mmap3_file *file)
+{
+	key_without_path(key, file);
+	if (needs_path_in_key(file))
+		sprintf(key->tag + strlen(key->tag), "~%016llx",
+			hash_bytes(FNV_OFFSET, file->path, undeleted_length(file->path)));
+}
+
+void mmap3_cache_key_debug(struct cache_key *key, const struct mmap3_file *file)
+{
+	mmap3_cache_key_file(key, file);
+	strcat(key->tag, ".debug");
+	key->version = 0;
+}
+
 void mmap3_cache_key_perf_map(struct cache_key *key, __u32 pid, const char *boot_id)
 {
-	*key = (struct cache_key){};
+	*key = (struct cache_key){ .grows = true };
 	snprintf(key->group, sizeof(key->group), "perf-map-%u", pid);
 	snprintf(key->tag, sizeof(key->tag), "%s", boot_id);
 }
@@ -88,44 +133,17 @@ int mmap3_cache_entry_path(const struct cache *cache, const struct cache_key *ke
 				 span.since, span.until, version);
 }
 
-static bool parse_name(const char *name, struct cache_entry *entry)
+static int stop_at_first(const struct cache_entry *entry, void *ctx)
 {
-	const char *at = strchr(name, '@');
-
-	entry->version = 0;
-	if (!at || at - name >= CACHE_NAME_SIZE ||
-	    sscanf(at, "@%llu-%llu+%llx", &entry->span.since, &entry->span.until,
-		   &entry->version) < 2)
-		return false;
-	snprintf(entry->tag, sizeof(entry->tag), "%.*s", (int)(at - name), name);
-	return true;
+	return 1;
 }
 
-int mmap3_cache_for_each(const struct cache *cache, const char *group, cache_fn fn, void *ctx)
+bool mmap3_cache_has(struct cache *cache, const struct cache_key *key)
 {
-	const struct dirent *dirent;
-	struct cache_entry entry;
-	int ret = 0;
-	DIR *dir;
-
-	if (!cache->dir[0])
-		return 0;
-	mmap3_format_path(entry.path, "%s/%s", cache->dir, group);
-	dir = opendir(entry.path);
-	if (!dir)
-		return 0;
-	/* cppcheck-suppress readdirCalled ; the stream is our own */
-	while (!ret && (dirent = readdir(dir))) {
-		if (parse_name(dirent->d_name, &entry) &&
-		    !mmap3_format_path(entry.path, "%s/%s/%s", cache->dir, group, dirent->d_name))
-			ret = fn(&entry, ctx);
-	}
-	closedir(dir);
-	return ret;
+	return mmap3_cache_for_each_copy(cache, key, stop_at_first, NULL);
 }
 
 struct search {
-	const struct cache_key *key;
 	__u64 time;
 	struct cache_entry *best;
 	bool found;
@@ -135,7 +153,7 @@ static int consider(const struct cache_entry *entry, void *ctx)
 {
 	struct search *search = ctx;
 
-	if (!is_copy_of(entry, search->key) || !span_covers(entry->span, search->time))
+	if (!span_covers(entry->span, search->time))
 		return 0;
 	if (!search->found || entry->span.until < search->best->span.until)
 		*search->best = *entry;
@@ -143,12 +161,12 @@ static int consider(const struct cache_entry *entry, void *ctx)
 	return 0;
 }
 
-int mmap3_cache_find(const struct cache *cache, const struct cache_key *key, __u64 time,
+int mmap3_cache_find(struct cache *cache, const struct cache_key *key, __u64 time,
 		     struct cache_entry *entry)
 {
-	struct search search = { .key = key, .time = time, .best = entry };
+	struct search search = { .time = time, .best = entry };
 
-	mmap3_cache_for_each(cache, key->group, consider, &search);
+	mmap3_cache_for_each_copy(cache, key, consider, &search);
 	return search.found ? 0 : -ENOENT;
 }
 
@@ -158,8 +176,6 @@ static int consider_any_time(const struct cache_entry *entry, void *ctx)
 	struct search *search = ctx;
 	struct stat first, st;
 
-	if (!is_copy_of(entry, search->key))
-		return 0;
 	if (search->found)
 		return !stat(search->best->path, &first) && !stat(entry->path, &st) &&
 		       st.st_ino != first.st_ino;
@@ -169,26 +185,29 @@ static int consider_any_time(const struct cache_entry *entry, void *ctx)
 }
 
 /* A file block identifies the contents, so a copy with the same block serves any time. */
-static int find_by_version(const struct cache *cache, const struct cache_key *key,
+static int find_by_version(struct cache *cache, const struct cache_key *key,
 			   const struct mmap3_file *file, struct cache_entry *entry)
 {
-	struct search search = { .key = key, .best = entry };
+	struct search search = { .best = entry };
 	bool copies_differ;
 
 	if (!key->version || needs_own_copy(file))
 		return -ENOENT;
-	copies_differ = mmap3_cache_for_each(cache, key->group, consider_any_time, &search);
+	copies_differ = mmap3_cache_for_each_copy(cache, key, consider_any_time, &search);
 	if (!search.found || (copies_differ && may_change_unseen(file)))
 		return -ENOENT;
 	return 0;
 }
 
-int mmap3_cache_find_file(const struct cache *cache, const struct mmap3_file *file, __u64 time,
+int mmap3_cache_find_file(struct cache *cache, const struct mmap3_file *file, __u64 time,
 			  struct cache_entry *entry)
 {
 	struct cache_key key;
 
 	mmap3_cache_key_file(&key, file);
+	/* libmmap3 0.1 put no path into a tag. */
+	if (needs_path_in_key(file) && file->flags & MMAP3_FILE_INODE && !mmap3_cache_has(cache, &key))
+		key_without_path(&key, file);
 	if (mmap3_cache_find(cache, &key, time, entry)) {
 		if (find_by_version(cache, &key, file, entry))
 			return -ENOENT;

@@ -8,7 +8,8 @@
  * its inode, which had these bytes from SINCE to UNTIL. VERSION is a hash of its file
  * block; libmmap3 0.1 ignores it. docs/reporting.md lists the names.
  *
- * An entry appears by link or rename and never changes, so readers take no lock.
+ * An entry appears by link or rename and never changes, so readers take no lock. Beside it,
+ * a symbolic link .TAG leads to the original, if that could be opened by its path.
  */
 #ifndef MMAP3_CACHE_CACHE_H
 #define MMAP3_CACHE_CACHE_H
@@ -18,6 +19,8 @@
 #include <mmap3/reader.h>
 
 #include "base/span.h"
+#include "system/reach.h"
+#include "table.h"
 
 #define CACHE_NAME_SIZE	128
 
@@ -27,23 +30,30 @@
  * @used: the size at the last trim, plus what this handle has stored since
  * @copied: the bytes that this handle has stored
  * @measured: there has been a trim, so @used is valid
+ * @listings: of the large groups that were read
+ * @reach: with @recording_since, the time of day at which that began, is needed only to trim
  */
 struct cache {
 	char dir[PATH_MAX];
 	__u64 limit, used, copied;
 	bool measured;
+
+	TABLE(struct group_listing *) listings;
+	struct reach *reach;
+	__u64 recording_since;
 };
 
 /**
  * struct cache_key - which original a copy is of
  * @version: 0 without a file block, and then any version matches
  * @compare_bytes: the original can change and keep this key, so storing compares contents
+ * @grows: the original is a log, which may be appended to while it is copied
  */
 struct cache_key {
 	char group[CACHE_NAME_SIZE];
 	char tag[CACHE_NAME_SIZE];
 	__u64 version;
-	bool compare_bytes;
+	bool compare_bytes, grows;
 };
 
 struct cache_entry {
@@ -61,31 +71,68 @@ static inline bool is_copy_of(const struct cache_entry *entry, const struct cach
 /* Returns 0 to continue. */
 typedef int (*cache_fn)(const struct cache_entry *entry, void *ctx);
 
+/* The files follow in order: each calls only those above it. */
+
+/* listing.c: each walk returns the first nonzero result of @fn, which must not add entries */
+
+bool mmap3_cache_parse_name(const char *name, struct cache_entry *entry);
+/* Walk the entries for which is_copy_of() is true. A group that cannot be read is empty. */
+int mmap3_cache_for_each_copy(struct cache *cache, const struct cache_key *key, cache_fn fn,
+			      void *ctx);
+/* Walk at most @limit entries of a group, leaving out all but one of the links to each copy. */
+int mmap3_cache_for_each_distinct(struct cache *cache, const char *group, size_t limit, cache_fn fn,
+				  void *ctx);
+/* Must be called for each entry that this handle has added or renamed. */
+void mmap3_cache_note_entry(struct cache *cache, const char *group, const char *path);
+void mmap3_cache_release(struct cache *cache);
+
 /* cache.c: naming and finding entries */
 
 /* If @dir is NULL, the environment says where the cache is. */
 void mmap3_cache_init(struct cache *cache, const char *dir);
 void mmap3_cache_key_file(struct cache_key *key, const struct mmap3_file *file);
+/* The key of the debug file that was found with @file */
+void mmap3_cache_key_debug(struct cache_key *key, const struct mmap3_file *file);
 void mmap3_cache_key_perf_map(struct cache_key *key, __u32 pid, const char *boot_id);
 void mmap3_cache_key_kallsyms(struct cache_key *key, const struct mmap3_file *kernel,
 			      const char *boot_id);
 int mmap3_cache_entry_path(const struct cache *cache, const struct cache_key *key, struct span span,
 			   char path[PATH_MAX]);
-/* Returns the first nonzero result of @fn. A group that cannot be read is empty. */
-int mmap3_cache_for_each(const struct cache *cache, const char *group, cache_fn fn, void *ctx);
+/* Whether there is a copy from any time */
+bool mmap3_cache_has(struct cache *cache, const struct cache_key *key);
 /* Of the copies whose span covers @time, find the one made soonest after it, or -ENOENT. */
-int mmap3_cache_find(const struct cache *cache, const struct cache_key *key, __u64 time,
+int mmap3_cache_find(struct cache *cache, const struct cache_key *key, __u64 time,
 		     struct cache_entry *entry);
 /*
  * Find a copy of @file as it was mapped at @time. With a file block, a copy from another
  * time will do. The entry's span is widened to the times for which the copy is valid.
  */
-int mmap3_cache_find_file(const struct cache *cache, const struct mmap3_file *file, __u64 time,
+int mmap3_cache_find_file(struct cache *cache, const struct mmap3_file *file, __u64 time,
 			  struct cache_entry *entry);
 /* Mark an entry as recently used, so that a trim removes it late. */
 void mmap3_cache_touch(const char *path);
 
-/* trim.c: remove the entries that were used least recently, until the limit is met */
+/* worth.c: what it costs to lose an entry, from least to most */
+
+enum entry_worth {
+	/* Its original is still at its path. */
+	WORTH_REPLACEABLE,
+	/* Its original is gone, but nobody has used the copy for a week. */
+	WORTH_FORGOTTEN,
+	/* The recording in progress needs it, and the next build may replace the original. */
+	WORTH_FRESH,
+	WORTH_IRREPLACEABLE,
+};
+
+/* Whether @path is in a directory that only a package manager changes */
+bool mmap3_is_packaged_path(const char *path);
+/* Say that the copies of @key were made from @path. */
+void mmap3_cache_set_origin(const struct cache *cache, const struct cache_key *key, const char *path);
+/* @st is the status of the copy. */
+enum entry_worth mmap3_cache_worth(const struct cache *cache, const char *group,
+				   const struct cache_entry *entry, const struct stat *st);
+
+/* trim.c: remove the entries that are worth least, and of those the least recently used */
 int mmap3_cache_trim(struct cache *cache);
 
 /* store.c: adding entries */
@@ -93,10 +140,14 @@ int mmap3_cache_trim(struct cache *cache);
 /* If @limit is 0, take it from MMAP3_CACHE_LIMIT. Returns -EINVAL if that is no size. */
 int mmap3_cache_set_limit(struct cache *cache, __u64 limit);
 int mmap3_cache_create(const struct cache *cache);
-/* Copy @fd. Returns -EFBIG if it alone exceeds the limit, -ESTALE if it changes meanwhile. */
-int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct span span, int fd);
+/*
+ * Copy @fd, which was opened at the lasting path @origin, or else in some other way if that is
+ * NULL. Returns -EFBIG if it alone exceeds the limit, and -ESTALE if it changes meanwhile.
+ * The cache may be an eighth over its limit afterwards, until mmap3_cache_trim().
+ */
+int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct span span, int fd,
+		      const char *origin);
 /* If the copy whose span starts at @since was made after @later, move that start to @later. */
-void mmap3_cache_postdate(const struct cache *cache, const struct cache_key *key, __u64 since,
-			  __u64 later);
+void mmap3_cache_postdate(struct cache *cache, const struct cache_key *key, __u64 since, __u64 later);
 
 #endif /* MMAP3_CACHE_CACHE_H */

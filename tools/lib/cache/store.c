@@ -1,17 +1,23 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Adding to the symbol cache. */
-#include <ctype.h>
 #include <stdio.h>
 
 #include "base/files.h"
 #include "cache.h"
 #include "clock.h"
+#include "size.h"
 
 #define DEFAULT_LIMIT	(1ULL << 30)
 #define CHUNK		32768
 
 /* A trim removes a group that it has emptied, perhaps just as we add to it. */
 #define STORE_ATTEMPTS	3
+
+/* How many copies in its group a file is compared with, in the hope of sharing one */
+#define MAX_COMPARISONS	16
+
+/* A trim lists the whole cache, so it waits until the limit is exceeded by this part of it. */
+#define OVERSHOOT	8
 
 struct store {
 	struct cache *cache;
@@ -24,20 +30,12 @@ struct store {
 
 int mmap3_cache_set_limit(struct cache *cache, __u64 limit)
 {
-	static const char units[] = "BKMGT";
-	const char *text = secure_getenv("MMAP3_CACHE_LIMIT"), *unit;
-	char *end;
+	const char *text = secure_getenv("MMAP3_CACHE_LIMIT");
 
 	cache->limit = limit ?: DEFAULT_LIMIT;
 	if (limit || !text || !*text)
 		return 0;
-	limit = strtoull(text, &end, 10);
-	unit = strchr(units, *end ? toupper((unsigned char)*end++) : 'B');
-	if (!isdigit((unsigned char)*text) || !unit ||
-	    (*end && strcasecmp(end, "B") && strcasecmp(end, "iB")) ||
-	    __builtin_mul_overflow(limit, 1ULL << 10 * (unit - units), &cache->limit))
-		return -EINVAL;
-	return 0;
+	return parse_size(text, 1, &cache->limit) ? -EINVAL : 0;
 }
 
 /* The directories are private, since they will hold files that only this user may read. */
@@ -58,22 +56,6 @@ int mmap3_cache_create(const struct cache *cache)
 	return access(cache->dir, W_OK) ? -errno : 0;
 }
 
-static bool same_bytes(const char *path, int fd)
-{
-	int other = open_regular(path);
-	char ours[CHUNK], theirs[CHUNK];
-	off_t pos = 0;
-	ssize_t got;
-
-	if (other < 0)
-		return false;
-	while ((got = pread(fd, ours, CHUNK, pos)) > 0 &&
-	       pread(other, theirs, CHUNK, pos) == got && !memcmp(ours, theirs, got))
-		pos += got;
-	close(other);
-	return !got;
-}
-
 static bool same_size(const struct store *store, const struct cache_entry *entry)
 {
 	struct stat st;
@@ -86,8 +68,8 @@ static int extend(const struct cache_entry *entry, void *ctx)
 {
 	struct store *store = ctx;
 
-	if (strcmp(entry->tag, store->key->tag) || entry->span.since != store->span.since ||
-	    entry->version != store->key->version || !same_size(store, entry))
+	if (entry->span.since != store->span.since || entry->version != store->key->version ||
+	    !same_size(store, entry))
 		return 0;
 	if (entry->span.until >= store->span.until)
 		return !mmap3_format_path(store->path, "%s", entry->path);
@@ -107,7 +89,7 @@ static int share(const struct cache_entry *entry, void *ctx)
 {
 	const struct store *store = ctx;
 
-	return same_size(store, entry) && same_bytes(entry->path, store->fd) && unchanged(store) &&
+	return same_size(store, entry) && mmap3_same_bytes(entry->path, store->fd) && unchanged(store) &&
 	       !link(entry->path, store->path);
 }
 
@@ -131,6 +113,16 @@ static __s64 copy_bytes(int from, int to, __u64 limit)
 	return (__u64)pos > limit ? -EFBIG : pos;
 }
 
+/* Cut a copy after its last line break, since its writer was not done. Returns the new size. */
+static __s64 drop_last_line(int fd, __s64 size)
+{
+	char byte = 0;
+
+	while (size && pread(fd, &byte, 1, size - 1) == 1 && byte != '\n')
+		size--;
+	return ftruncate(fd, size) ? -errno : size;
+}
+
 static int copy(struct store *store)
 {
 	struct cache *cache = store->cache;
@@ -147,9 +139,11 @@ static int copy(struct store *store)
 		return -errno;
 
 	size = copy_bytes(store->fd, fd, cache->limit);
+	if (size >= 0 && store->key->grows && !unchanged(store))
+		size = drop_last_line(fd, size);
 	if (close(fd) && size >= 0)
 		size = -errno;
-	if (size >= 0 && !unchanged(store))
+	if (size >= 0 && !store->key->grows && !unchanged(store))
 		size = -ESTALE;
 	if (size >= 0 && rename(temp, store->path))
 		size = -errno;
@@ -162,8 +156,7 @@ static int copy(struct store *store)
 	return 0;
 }
 
-void mmap3_cache_postdate(const struct cache *cache, const struct cache_key *key, __u64 since,
-			  __u64 later)
+void mmap3_cache_postdate(struct cache *cache, const struct cache_key *key, __u64 since, __u64 later)
 {
 	struct cache_entry entry;
 	char path[PATH_MAX];
@@ -174,19 +167,16 @@ void mmap3_cache_postdate(const struct cache *cache, const struct cache_key *key
 	entry.span.since = later;
 	if (mmap3_cache_entry_path(cache, key, entry.span, path) || rename(entry.path, path))
 		unlink(entry.path);
+	else
+		mmap3_cache_note_entry(cache, key->group, path);
 }
-
-struct latest {
-	const struct cache_key *key;
-	struct cache_entry entry;
-};
 
 static int keep_latest(const struct cache_entry *entry, void *ctx)
 {
-	struct latest *latest = ctx;
+	struct cache_entry *latest = ctx;
 
-	if (is_copy_of(entry, latest->key) && entry->span.until > latest->entry.span.until)
-		latest->entry = *entry;
+	if (entry->span.until > latest->span.until)
+		*latest = *entry;
 	return 0;
 }
 
@@ -196,16 +186,30 @@ static int keep_latest(const struct cache_entry *entry, void *ctx)
  */
 static __u64 since_by_contents(const struct store *store)
 {
-	struct latest latest = { .key = store->key };
-	const struct cache_entry *entry = &latest.entry;
+	struct cache_entry latest = {};
 
-	mmap3_cache_for_each(store->cache, store->key->group, keep_latest, &latest);
-	if (!entry->span.until)
+	mmap3_cache_for_each_copy(store->cache, store->key, keep_latest, &latest);
+	if (!latest.span.until)
 		return store->span.since;
-	return same_bytes(entry->path, store->fd) ? entry->span.since : entry->span.until + 1;
+	return mmap3_same_bytes(latest.path, store->fd) ? latest.span.since : latest.span.until + 1;
 }
 
-int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct span span, int fd)
+static __u64 excess(const struct cache *cache)
+{
+	return cache->used > cache->limit ? cache->used - cache->limit : 0;
+}
+
+static bool reuse_copy(struct store *store)
+{
+	if (!store->st.st_size)
+		return false;
+	return mmap3_cache_for_each_copy(store->cache, store->key, extend, store) ||
+	       mmap3_cache_for_each_distinct(store->cache, store->key->group, MAX_COMPARISONS, share,
+					     store);
+}
+
+int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct span span, int fd,
+		      const char *origin)
 {
 	struct store store = { .cache = cache, .key = key, .span = span, .fd = fd };
 	int err, attempts = STORE_ATTEMPTS;
@@ -220,16 +224,20 @@ int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct s
 	if (err)
 		return err;
 
-	if (store.st.st_size && (mmap3_cache_for_each(cache, key->group, extend, &store) ||
-				 mmap3_cache_for_each(cache, key->group, share, &store))) {
+	if (reuse_copy(&store)) {
 		mmap3_cache_touch(store.path);
-		return 0;
+	} else {
+		do {
+			err = copy(&store);
+		} while (err == -ENOENT && --attempts);
 	}
-	do {
-		err = copy(&store);
-	} while (err == -ENOENT && --attempts);
+	if (err)
+		return err;
+	if (origin)
+		mmap3_cache_set_origin(cache, key, origin);
+	mmap3_cache_note_entry(cache, key->group, store.path);
 
-	if (!err && (!cache->measured || cache->used > cache->limit))
-		err = mmap3_cache_trim(cache);
-	return err;
+	if (cache->copied && (!cache->measured || excess(cache) > cache->limit / OVERSHOOT))
+		return mmap3_cache_trim(cache);
+	return 0;
 }

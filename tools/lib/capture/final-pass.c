@@ -6,20 +6,22 @@
 #include "find/kind.h"
 #include "find/recording.h"
 #include "format/file-id.h"
+#include "format/perf-data.h"
 #include "internal.h"
-#include "table.h"
+#include "read/lookup.h"
 
 /**
  * struct sampled_file - what has been done about a file
  * @handled: the times of mapping for which it was copied, or could not be
  * @time: with @pid, identifies the mapping in which it was last sampled
- * @missed: a copy has failed
+ * @err: why a copy has failed, or 0
  */
 struct sampled_file {
 	struct span handled;
 	__u64 time;
 	__u32 pid;
-	bool sampled, missed;
+	int err;
+	bool sampled;
 };
 
 /* The time of day at which a process last mapped a file at an address */
@@ -32,30 +34,28 @@ struct last_mapping {
  * struct pass
  * @files: indexed by &mmap3_file.index
  * @last_mappings: only those of files that need a copy for each mapping
- * @jit_pids: the processes whose perf map file has been looked for
- * @nr_perf_maps: how many of those files were copied
- * @err: set if a copy has failed for lack of space
+ * @jit_pids: the processes whose perf map file has been dealt with
+ * @kernel: the one whose symbols were copied, with the result @kernel_err
  */
 struct pass {
-	struct mmap3_keeper *keeper;
+	struct copier *copier;
+	struct outcome *outcome;
 	struct mmap3_reader *reader;
 	struct mmap3_walker *walker;
 	struct sampled_file *files;
 	size_t nr_files, files_capacity;
-	__u64 nr_perf_maps;
-	bool kernel_done;
-	int err;
+	const struct mmap3_file *kernel;
+	int kernel_err;
 
 	TABLE(struct last_mapping) last_mappings;
 	TABLE(__u32) jit_pids;
 };
 
-/* A file that is gone is only counted, but a full disk is reported. Returns whether @err is 0. */
-static bool succeeded(struct pass *pass, int err)
+/* For a file that need not exist, only a failure to copy it is news. */
+static void note_optional(struct pass *pass, const char *path, int err)
 {
-	if (is_out_of_space(err))
-		pass->err = err;
-	return !err;
+	if (err == -EFBIG || err == -ETIMEDOUT || is_out_of_space(err))
+		mmap3_note_unkept(pass->outcome, path, err, false);
 }
 
 static bool is_pid(const __u32 *item, __u32 pid)
@@ -63,29 +63,52 @@ static bool is_pid(const __u32 *item, __u32 pid)
 	return *item == pid;
 }
 
+/* A file that is too old for one mapping may still describe an earlier one. */
 static int capture_perf_map_once(struct pass *pass, __u32 pid, const struct mmap3_map *map)
 {
-	__u64 mapped_at = mmap3_time_of_day(pass->reader, map->time);
+	char path[PATH_MAX];
+	int err;
 
 	if (table_find(&pass->jit_pids, pid, is_pid, pid))
 		return 0;
-	if (!table_add(&pass->jit_pids, pid, &pid))
-		return -ENOMEM;
-	if (succeeded(pass, mmap3_capture_perf_map(pass->keeper, pid, map, mapped_at)))
-		pass->nr_perf_maps++;
-	return 0;
+	err = mmap3_capture_perf_map(pass->copier, pid, map, mmap3_time_of_day(pass->reader, map->time));
+	mmap3_format_path(path, "/tmp/perf-%u.map", pid);
+	note_optional(pass, path, err);
+	pass->outcome->stats.kept += !err;
+	return err == -ESTALE || table_add(&pass->jit_pids, pid, &pid) ? 0 : -ENOMEM;
+}
+
+static int capture_perf_maps(struct pass *pass, __u32 pid, const struct mmap3_map *map)
+{
+	__u32 pids[MAX_MAKERS];
+	size_t nr = mmap3_reader_makers(pass->reader, pid, map, 0, pids);
+	int err = 0;
+
+	for (size_t i = 0; i < nr && !err; i++)
+		err = capture_perf_map_once(pass, pids[i], map);
+	return err;
 }
 
 static int capture_kernel_once(struct pass *pass)
 {
-	const struct mmap3_file *kernel = mmap3_recorded_kernel(pass->reader);
+	if (pass->kernel)
+		return pass->kernel_err;
+	pass->kernel = mmap3_recorded_kernel(pass->reader);
+	pass->kernel_err = -ENOENT;
+	if (pass->kernel && has_build_id(pass->kernel))
+		pass->kernel_err = mmap3_capture_kallsyms(&pass->copier->cache, pass->kernel,
+							  pass->copier->keeper->boot_id);
+	return pass->kernel_err;
+}
 
-	if (pass->kernel_done)
-		return 0;
-	pass->kernel_done = true;
-	if (!kernel || !has_build_id(kernel))
-		return -ENOENT;
-	return mmap3_capture_kallsyms(&pass->keeper->cache, kernel, pass->keeper->boot_id);
+static int capture_with_debug_file(struct pass *pass, const struct mapping *mapping, struct span *valid)
+{
+	int err = mmap3_capture_file(pass->copier, mapping, valid);
+	char path[PATH_MAX];
+
+	if (!err)
+		note_optional(pass, path, mmap3_capture_debug_file(pass->copier, mapping, path));
+	return err;
 }
 
 static int capture(struct pass *pass, const struct mapping *mapping, struct span *valid)
@@ -93,9 +116,9 @@ static int capture(struct pass *pass, const struct mapping *mapping, struct span
 	*valid = ALL_TIME;
 	switch (mmap3_kind_of_code(mapping->file)) {
 	case CODE_FILE:
-		return mmap3_capture_file(&pass->keeper->cache, mapping, valid);
+		return capture_with_debug_file(pass, mapping, valid);
 	case CODE_VDSO:
-		return mmap3_capture_vdso(&pass->keeper->cache, mapping->file);
+		return mmap3_capture_vdso(&pass->copier->cache, mapping->file);
 	case CODE_KERNEL:
 	case CODE_MODULE:
 		return capture_kernel_once(pass);
@@ -129,7 +152,7 @@ static int note_remapping(struct pass *pass, __u32 pid, const struct mmap3_map *
 		return -ENOMEM;
 	if (map->origin == PERF_MMAP_ORIGIN_MMAP && now.time > last->time) {
 		mmap3_cache_key_file(&key, map->file);
-		mmap3_cache_postdate(&pass->keeper->cache, &key, last->time, now.time);
+		mmap3_cache_postdate(&pass->copier->cache, &key, last->time, now.time);
 	}
 	*last = now;
 	return 0;
@@ -138,19 +161,23 @@ static int note_remapping(struct pass *pass, __u32 pid, const struct mmap3_map *
 static void capture_mapping(struct pass *pass, struct sampled_file *file, __u32 pid,
 			    const struct mmap3_map *map)
 {
-	struct mapping mapping = { .file = map->file, .start = map->start, .pid = pid };
+	struct mapping mapping = { .file = map->file, .start = map->start, .offset = map->pgoff, .pid = pid };
 	struct span valid;
+	int err;
 
 	mapping.time = mmap3_time_of_day(pass->reader, map->time) ?: clock_ns(CLOCK_REALTIME);
 	if (span_covers(file->handled, mapping.time))
 		return;
-	if (succeeded(pass, capture(pass, &mapping, &valid))) {
+	err = capture(pass, &mapping, &valid);
+	if (!err) {
 		file->handled = valid;
 		return;
 	}
+	if (is_out_of_space(err))
+		pass->outcome->err = err;
 
 	/* Remember the failure, or it would be repeated each time that this process runs again. */
-	file->missed = true;
+	file->err = err;
 	if (!file->handled.since || file->handled.since > mapping.time)
 		file->handled.since = mapping.time;
 	file->handled.until = max(file->handled.until, mapping.time);
@@ -172,7 +199,7 @@ static int visit_frame(struct pass *pass, __u32 pid, const struct mmap3_map *map
 
 	if (note_remapping(pass, pid, map))
 		return -ENOMEM;
-	if (mmap3_may_hold_jit_code(map->file) && capture_perf_map_once(pass, pid, map))
+	if (mmap3_may_hold_jit_code(map->file) && capture_perf_maps(pass, pid, map))
 		return -ENOMEM;
 	capture_mapping(pass, file, pid, map);
 	return 0;
@@ -204,40 +231,95 @@ static int visit_record(struct pass *pass, const struct mmap3_record *record)
 	return map ? note_remapping(pass, record->pid, map) : 0;
 }
 
-static void count(const struct pass *pass, struct mmap3_keeper_stats *stats)
+/* A trim may have removed again what was copied. A file that is not ELF would give no names. */
+static void account_file(struct pass *pass, const struct mmap3_file *file, int err)
 {
-	stats->kept = pass->nr_perf_maps;
-	for (size_t i = 0; i < pass->nr_files; i++) {
-		const struct mmap3_file *file = mmap3_reader_file(pass->reader, i);
+	struct cache_key key;
 
-		if (!pass->files[i].sampled || mmap3_kind_of_code(file) == CODE_JIT)
-			continue;
-		if (!pass->files[i].missed)
-			stats->kept++;
-		else if (mmap3_kind_of_code(file) == CODE_FILE && !mmap3_likely_holds_jit_code(file))
-			stats->missed++;
+	mmap3_cache_key_file(&key, file);
+	key.version = 0;
+	if (!err && !mmap3_cache_has(&pass->copier->cache, &key))
+		err = NO_ROOM;
+	if (!err) {
+		pass->outcome->stats.kept++;
+	} else if (!mmap3_likely_holds_jit_code(file)) {
+		pass->outcome->stats.missed++;
+		if (err != -ENOEXEC)
+			mmap3_note_unkept(pass->outcome, file->path, err,
+					  err != -ESTALE && mmap3_is_in_place(pass->copier, file));
 	}
 }
 
-int mmap3_capture_sampled(struct mmap3_keeper *keeper, struct mmap3_keeper_stats *stats)
+static void account_kernel(struct pass *pass)
 {
-	struct pass pass = { .keeper = keeper };
+	int err = pass->kernel_err;
+	struct cache_key key;
+
+	mmap3_cache_key_kallsyms(&key, pass->kernel, pass->copier->keeper->boot_id);
+	if (!err && !mmap3_cache_has(&pass->copier->cache, &key))
+		err = NO_ROOM;
+	if (err == NO_ROOM || err == -EFBIG || is_out_of_space(err))
+		mmap3_note_unkept(pass->outcome, KERNEL_NAME, err, true);
+}
+
+static void account(struct pass *pass)
+{
+	for (size_t i = 0; i < pass->nr_files; i++) {
+		const struct mmap3_file *file = mmap3_reader_file(pass->reader, i);
+		enum code_kind kind = mmap3_kind_of_code(file);
+
+		if (pass->files[i].sampled && kind == CODE_FILE)
+			account_file(pass, file, pass->files[i].err);
+		else if (pass->files[i].sampled && kind != CODE_JIT && kind != CODE_KSYMBOL)
+			pass->outcome->stats.kept += !pass->files[i].err;
+	}
+	if (pass->kernel)
+		account_kernel(pass);
+	pass->outcome->stats.bytes = pass->copier->cache.copied;
+}
+
+/* A damaged recording is no failure here: the files of its intact part were copied. */
+static int visit_records(struct pass *pass)
+{
+	const struct mmap3_keeper *keeper = pass->copier->keeper;
 	const struct mmap3_record *record;
-	int ret;
+	int ret = mmap3_walker_new(pass->reader, NULL, &pass->walker);
 
-	ret = mmap3_reader_open_fd(keeper->recording, NULL, &pass.reader);
-	if (ret)
-		return ret;
-	ret = mmap3_walker_new(pass.reader, NULL, &pass.walker);
-	while (!ret && (ret = mmap3_reader_next(pass.reader, &record)) > 0)
-		ret = visit_record(&pass, record);
-	count(&pass, stats);
+	while (!ret && (ret = mmap3_reader_next(pass->reader, &record)) > 0)
+		ret = keeper_flag(&keeper->abandoned) ? -EINTR : visit_record(pass, record);
+	return ret == -EBADMSG ? 0 : ret;
+}
 
+static int run_pass(struct pass *pass)
+{
+	struct copier *copier = pass->copier;
+	int err, trim_err;
+
+	keeper_enter(copier->keeper);
+	reach_begin(&copier->reach, 0, 0);
+	if (mmap3_reach_check(&copier->reach, copier->cache.dir) == -ETIMEDOUT)
+		return -ETIMEDOUT;
+	err = mmap3_reader_open_fd(copier->keeper->recording, NULL, &pass->reader);
+	if (!err)
+		err = visit_records(pass);
+	/* Trim even if nothing was added, because the limit may have been lowered. */
+	trim_err = mmap3_cache_trim(&copier->cache);
+	account(pass);
+	return err ? err : trim_err;
+}
+
+void *mmap3_capture_sampled(void *copier)
+{
+	struct pass pass = { .copier = copier, .outcome = &((struct copier *)copier)->keeper->outcome };
+	int err = run_pass(&pass);
+
+	if (err)
+		pass.outcome->err = err;
 	table_free(&pass.jit_pids);
 	table_free(&pass.last_mappings);
 	free(pass.files);
 	mmap3_walker_free(pass.walker);
 	mmap3_reader_close(pass.reader);
-	/* A damaged recording is no failure here: the files of its intact part were copied. */
-	return ret && ret != -EBADMSG ? ret : pass.err;
+	mmap3_copier_free(copier);
+	return NULL;
 }

@@ -17,6 +17,7 @@
 #include "format/decode.h"
 #include "internal.h"
 #include "space/files.h"
+#include "system/event-clock.h"
 
 /* The priority is low, but not so low that a busy machine delays a copy until the file is gone. */
 #define NICENESS		10
@@ -27,16 +28,17 @@
 #define BUFFER_SIZE	(128 * 1024)
 #define PID_LIMIT	(1U << 22)
 #define MAX_PENDING	65536
+#define NR_RECENT_FORKS	4096
 
 /**
  * struct file_state - what has been done about a file
  * @copied: the times of mapping for which the cache has a copy
- * @is_system_file: it can be left to the final pass
+ * @is_packaged: it can be left to the final pass
  * @pending_for: the process whose mapping of it became pending last, or 0
  */
 struct file_state {
 	struct span copied;
-	bool is_system_file;
+	bool is_packaged;
 	__u32 pending_for;
 };
 
@@ -46,14 +48,20 @@ struct pending {
 	bool file_done;
 };
 
+struct recent_fork {
+	__u32 child, parent;
+};
+
 /**
  * struct follower - the state of the keeper's thread
  * @pos: the offset in the recording of the next record
  * @clock_offset: converts a record's time to the time of day
  * @states: indexed by &mmap3_file.index
- * @sampled: a bit for each pid that has had a sample
+ * @forks: indexed by a hash of the child, until that has a sample or execs
+ * @sampled: a bit for each pid whose code has had a sample
  */
 struct follower {
+	struct copier *copier;
 	struct mmap3_keeper *keeper;
 	struct record_layout layout;
 	__u64 pos, clock_offset;
@@ -62,6 +70,7 @@ struct follower {
 	size_t nr_states, states_capacity;
 	struct pending *pending;
 	size_t nr_pending, pending_capacity;
+	struct recent_fork forks[NR_RECENT_FORKS];
 	__u8 sampled[PID_LIMIT / 8];
 	__u64 buf[BUFFER_SIZE / 8];
 };
@@ -76,7 +85,7 @@ static const struct mmap3_file *intern_file(struct follower *f, const struct mma
 	if (mmap3_extend(&f->states, &f->nr_states, &f->states_capacity, file->index + 1UL,
 			 sizeof(*f->states)))
 		return NULL;
-	f->states[file->index].is_system_file = mmap3_is_system_file(file);
+	f->states[file->index].is_packaged = mmap3_hold_packaged_file(f->copier, file);
 	return file;
 }
 
@@ -109,26 +118,48 @@ static void note_mapping(struct follower *f, const struct perf_event_header *hea
 		.file = intern_file(f, &rec.mmap.file),
 		.time = rec.time ? rec.time + f->clock_offset : clock_ns(CLOCK_REALTIME),
 		.start = rec.mmap.addr,
+		.offset = rec.mmap.pgoff,
 		.pid = rec.pid,
 	};
 	if (!mapping.file)
 		return;
 	state = &f->states[mapping.file->index];
-	if (!state->is_system_file && state->pending_for != rec.pid && add_pending(f, mapping))
+	if (!state->is_packaged && state->pending_for != rec.pid && add_pending(f, mapping))
 		state->pending_for = rec.pid;
 }
 
-static void note_sample(struct follower *f, const struct perf_event_header *header)
+/* A child runs its parent's code until it execs, and the parent may only be waiting for it. */
+static void mark_sampled(struct follower *f, __u32 pid)
 {
-	__u32 pid = peek_sample_pid(header, &f->layout);
+	while (pid < PID_LIMIT) {
+		struct recent_fork *fork = &f->forks[pid % NR_RECENT_FORKS];
 
-	if (pid < PID_LIMIT)
 		f->sampled[pid / 8] |= 1 << pid % 8;
+		if (!pid || fork->child != pid)
+			break;
+		fork->child = 0;
+		pid = fork->parent;
+	}
 }
 
 static bool was_sampled(const struct follower *f, __u32 pid)
 {
 	return f->sampled[pid / 8] & 1 << pid % 8;
+}
+
+static void note_fork_or_exec(struct follower *f, const struct perf_event_header *header)
+{
+	struct recent_fork *fork;
+	struct mmap3_record rec;
+
+	if (!mmap3_decode(header, NULL, &rec) || rec.pid != rec.tid)
+		return;
+	fork = &f->forks[rec.pid % NR_RECENT_FORKS];
+	if (rec.type == PERF_RECORD_FORK && !(rec.misc & MISC_FORK_EXEC))
+		*fork = (struct recent_fork){ rec.pid, rec.task.ppid };
+	else if (rec.type == PERF_RECORD_COMM && rec.misc & PERF_RECORD_MISC_COMM_EXEC &&
+		 fork->child == rec.pid)
+		fork->child = 0;
 }
 
 /* Go through the whole records among the @size bytes in the buffer, and return their size. */
@@ -142,7 +173,9 @@ static size_t scan(struct follower *f, size_t size)
 		if (!header->size || header->size % 8 || header->size > size - pos)
 			break;
 		if (header->type == PERF_RECORD_SAMPLE)
-			note_sample(f, header);
+			mark_sampled(f, peek_sample_pid(header, &f->layout));
+		else if (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_COMM)
+			note_fork_or_exec(f, header);
 		else if (header->type == PERF_RECORD_MMAP3 || header->type == PERF_RECORD_MMAP2)
 			note_mapping(f, header);
 		pos += header->size;
@@ -155,15 +188,16 @@ static bool handle_pending(struct follower *f, struct pending *pending)
 {
 	const struct mapping *mapping = &pending->mapping;
 	struct file_state *state = &f->states[mapping->file->index];
+	char path[PATH_MAX];
 
-	if (!was_sampled(f, mapping->pid))
+	if (!was_sampled(f, mapping->pid) || keeper_flag(&f->keeper->stop))
 		return false;
 	if (!pending->file_done && mmap3_kind_of_code(mapping->file) == CODE_FILE &&
-	    !span_covers(state->copied, mapping->time))
-		mmap3_capture_file(&f->keeper->cache, mapping, &state->copied);
+	    !span_covers(state->copied, mapping->time) &&
+	    !mmap3_capture_file(f->copier, mapping, &state->copied))
+		mmap3_capture_debug_file(f->copier, mapping, path);
 	pending->file_done = true;
-	if (mmap3_likely_holds_jit_code(mapping->file) &&
-	    !mmap3_hold_perf_map(f->keeper, mapping->pid))
+	if (mmap3_likely_holds_jit_code(mapping->file) && !mmap3_hold_perf_map(f->copier, mapping->pid))
 		return false;
 	state->pending_for = 0;
 	return true;
@@ -195,7 +229,7 @@ static void catch_up(struct follower *f)
  */
 static __u64 find_clock_offset(const struct mmap3_keeper *keeper)
 {
-	__u64 offset = clock_ns(CLOCK_REALTIME) - clock_ns(keeper->clockid);
+	__u64 offset = clock_ns(CLOCK_REALTIME) - mmap3_sys_event_time(keeper->opts.clockid);
 	struct mmap3_reader *reader;
 	const char *recorded;
 
@@ -208,24 +242,27 @@ static __u64 find_clock_offset(const struct mmap3_keeper *keeper)
 	return offset;
 }
 
-void *mmap3_follow_recording(void *arg)
+void *mmap3_follow_recording(void *copier)
 {
-	struct mmap3_keeper *keeper = arg;
-	const struct perf_event_attr attr = { .sample_type = keeper->sample_type, .sample_id_all = 1 };
+	struct mmap3_keeper *keeper = ((struct copier *)copier)->keeper;
+	const struct perf_event_attr attr = {
+		.sample_type = keeper->opts.sample_type, .sample_id_all = 1,
+	};
 	struct follower *f = calloc(1, sizeof(*f));
 	eventfd_t wakeups;
 
+	keeper_enter(keeper);
 	if (!f)
 		return NULL;
 	/* On Linux both apply to the calling thread alone. */
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
 	syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_BEST_EFFORT_LAST);
 
+	f->copier = copier;
 	f->keeper = keeper;
-	f->pos = keeper->data_offset;
+	f->pos = keeper->opts.data_offset;
 	mmap3_layout_init(&f->layout, &attr);
-	while (!TEMP_FAILURE_RETRY(eventfd_read(keeper->wakeup, &wakeups)) &&
-	       !__atomic_load_n(&keeper->stop, __ATOMIC_ACQUIRE)) {
+	while (!TEMP_FAILURE_RETRY(eventfd_read(keeper->wakeup, &wakeups)) && !keeper_flag(&keeper->stop)) {
 		/* The start of the recording is sure to be written only after the first wakeup. */
 		if (!f->clock_offset)
 			f->clock_offset = find_clock_offset(keeper);

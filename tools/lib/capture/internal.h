@@ -3,54 +3,94 @@
  * What the files of the keeper share. The keeper copies sampled files into the symbol
  * cache in two passes. While recording, a thread copies the files that may be gone by the
  * end. Afterwards, a pass over the complete recording copies all the others.
+ *
+ * That pass has a thread too, so that the caller can leave either behind in a file system
+ * that does not answer. Whoever is done last frees the keeper.
  */
 #ifndef MMAP3_CAPTURE_INTERNAL_H
 #define MMAP3_CAPTURE_INTERNAL_H
 
-#include <pthread.h>
-
 #include <mmap3/symbols.h>
+#include <pthread.h>
 
 #include "cache/cache.h"
 #include "system/kernel.h"
 
-/* At most this many perf map files are held open, because descriptors may be scarce. */
-#define MAX_HELD_PERF_MAPS	16
-
-/* A file as process @pid mapped it at the address @start, at the time of day @time */
+/* A file as process @pid mapped it from @offset at the address @start, at the time of day @time */
 struct mapping {
 	const struct mmap3_file *file;
-	__u64 time, start;
+	__u64 time, start, offset;
 	__u32 pid;
 };
 
+/* An open file that would be out of reach by the end. @name is made from its key in the cache. */
+struct held_file {
+	char *name;
+	int fd;
+};
+
+/* What the final pass leaves for the caller. The paths in @unkept are its own. */
+struct outcome {
+	struct mmap3_keeper_stats stats;
+	struct mmap3_unkept_file *unkept;
+	size_t nr_unkept, unkept_capacity;
+	int err;
+};
+
 /**
- * struct mmap3_keeper - while its thread runs, only that thread uses the non-atomic members
+ * struct mmap3_keeper
+ * @opts: the caller's, whose strings are not valid any more
+ * @cache: the handle that each copier starts from
  * @recording: a descriptor of it
  * @started: a time of day before any mapping of the recording
+ * @follower: the copier of the thread that follows the recording
  * @wakeup: an eventfd
- * @end: how far the recording may be read; atomic
- * @stop: the recording is complete; atomic
- * @held: the perf map files of containers, which vanish with their container
+ * @end: how far the recording may be read; atomic, as are the members down to @refs
+ * @stop: the recording is complete
+ * @hurried: the user has asked to stop
+ * @abandoned: the caller waits no more
+ * @tid: of the thread that was started last, or 0 until that has run
+ * @lock: guards @held and @waiting_for
+ * @waiting_for: what a thread has to announce, or ""
  */
 struct mmap3_keeper {
+	struct mmap3_keeper_opts opts;
 	struct cache cache;
 	char boot_id[BOOT_ID_SIZE];
 	int recording;
-	__u64 data_offset, sample_type, started;
-	clockid_t clockid;
+	__u64 started;
 
+	struct copier *follower;
 	pthread_t thread;
 	int wakeup;
 	__aligned_u64 end;
-	bool stop;
+	bool stop, hurried, abandoned;
+	pid_t tid;
+	int refs;
 
-	struct {
-		__u32 pid;
-		int fd;
-	} held[MAX_HELD_PERF_MAPS];
-	int nr_held;
+	pthread_mutex_t lock;
+	TABLE(struct held_file) held;
+	char waiting_for[PATH_MAX + 32];
+	struct outcome outcome;
 };
+
+/* What one thread needs to copy files. It holds a reference to the keeper. */
+struct copier {
+	struct mmap3_keeper *keeper;
+	struct cache cache;
+	struct reach reach;
+};
+
+static inline bool keeper_flag(const bool *flag)
+{
+	return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
+}
+
+/* Each thread calls this first. */
+static inline void keeper_enter(struct mmap3_keeper *keeper)
+{
+	__atomic_store_n(&keeper->tid, gettid(), __ATOMIC_RELEASE);
+}
 
 /* Whether copying failed for lack of disk space or memory, and not because of the file */
 static inline bool is_out_of_space(int err)
@@ -60,11 +100,30 @@ static inline bool is_out_of_space(int err)
 
 /* The files follow in order: each calls only those above it. */
 
+/* copier.c */
+void mmap3_keeper_put(struct mmap3_keeper *keeper);
+/* NULL without memory */
+struct copier *mmap3_copier_new(struct mmap3_keeper *keeper);
+void mmap3_copier_free(struct copier *copier);
+
+/* held.c */
+/* Keep @fd open until the end, or close it if descriptors are scarce. */
+void mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd);
+bool mmap3_is_held(struct mmap3_keeper *keeper, const struct cache_key *key);
+/* A new descriptor of a file that is held, or -ENOENT */
+int mmap3_open_held(struct mmap3_keeper *keeper, const struct cache_key *key);
+
 /* mapped-file.c */
-/* Whether @file is still at its path, in a directory that only a package manager changes */
-bool mmap3_is_system_file(const struct mmap3_file *file);
+/* Whether @file is still at its path */
+bool mmap3_is_in_place(struct copier *copier, const struct mmap3_file *file);
+/* If @file is one that only a package manager replaces, hold it open, and return true. */
+bool mmap3_hold_packaged_file(struct copier *copier, const struct mmap3_file *file);
 /* Make sure that the cache has the file. On success, *@valid has the times that the copy serves. */
-int mmap3_capture_file(struct cache *cache, const struct mapping *mapping, struct span *valid);
+int mmap3_capture_file(struct copier *copier, const struct mapping *mapping, struct span *valid);
+
+/* debug-file.c: for a file that the cache has. -ENOENT if it has no debug file to keep. */
+int mmap3_capture_debug_file(struct copier *copier, const struct mapping *mapping,
+			     char path[PATH_MAX]);
 
 /* kernel.c */
 int mmap3_capture_vdso(struct cache *cache, const struct mmap3_file *file);
@@ -73,15 +132,19 @@ int mmap3_capture_kallsyms(struct cache *cache, const struct mmap3_file *kernel,
 
 /* perf-map.c */
 /* Keep a container's perf map file open. Returns false if the file has not appeared yet. */
-bool mmap3_hold_perf_map(struct mmap3_keeper *keeper, __u32 pid);
+bool mmap3_hold_perf_map(struct copier *copier, __u32 pid);
 /* @map has generated code, and was made at the time of day @mapped_at, or 0 if that is unknown. */
-int mmap3_capture_perf_map(struct mmap3_keeper *keeper, __u32 pid, const struct mmap3_map *map,
+int mmap3_capture_perf_map(struct copier *copier, __u32 pid, const struct mmap3_map *map,
 			   __u64 mapped_at);
 
-/* follow.c: the thread */
-void *mmap3_follow_recording(void *keeper);
+/* follow.c: the first thread */
+void *mmap3_follow_recording(void *copier);
 
-/* final-pass.c */
-int mmap3_capture_sampled(struct mmap3_keeper *keeper, struct mmap3_keeper_stats *stats);
+/* unkept.c: note a file that is not in the cache because of @err, or of NO_ROOM */
+#define NO_ROOM		(-ENOBUFS)
+void mmap3_note_unkept(struct outcome *outcome, const char *path, int err, bool in_place);
+
+/* final-pass.c: the second thread, which fills in the keeper's outcome and frees the copier */
+void *mmap3_capture_sampled(void *copier);
 
 #endif /* MMAP3_CAPTURE_INTERNAL_H */

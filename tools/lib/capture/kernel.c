@@ -19,18 +19,21 @@ int mmap3_capture_vdso(struct cache *cache, const struct mmap3_file *file)
 		return err;
 	mmap3_cache_key_file(&key, file);
 	if (mmap3_build_id_matches(&image.id, file))
-		err = mmap3_cache_store(cache, &key, ALL_TIME, image.fd);
+		err = mmap3_cache_store(cache, &key, ALL_TIME, image.fd, NULL);
 	else
 		err = -ESTALE;
 	mmap3_image_close(&image);
 	return err;
 }
 
-/* The checksum covers each module's name and address, and not its changing use count. */
+/* The checksum covers each module's name, address and build ID, and not its changing use count. */
 static int add_to_checksum(const struct loaded_module *module, void *ctx)
 {
+	struct build_id id;
 	__u32 *crc = ctx;
 
+	if (!mmap3_sys_module_build_id(module->name, &id))
+		*crc = crc32(*crc, id.bytes, id.size);
 	*crc = crc32(*crc, (const Bytef *)module->name, strlen(module->name));
 	*crc = crc32(*crc, (const Bytef *)module->addr_text, strlen(module->addr_text));
 	return 0;
@@ -38,7 +41,6 @@ static int add_to_checksum(const struct loaded_module *module, void *ctx)
 
 /* A search for a copy of kallsyms from this boot, and with these @modules */
 struct kallsyms_copy {
-	const struct cache_key *key;
 	__u32 modules;
 	char path[PATH_MAX];
 };
@@ -47,8 +49,7 @@ static int is_current(const struct cache_entry *entry, void *ctx)
 {
 	struct kallsyms_copy *copy = ctx;
 
-	return !strcmp(entry->tag, copy->key->tag) && entry->span.since == copy->modules &&
-	       !mmap3_format_path(copy->path, "%s", entry->path);
+	return entry->span.since == copy->modules && !mmap3_format_path(copy->path, "%s", entry->path);
 }
 
 /*
@@ -60,8 +61,8 @@ int mmap3_capture_kallsyms(struct cache *cache, const struct mmap3_file *kernel,
 			   const char *boot_id)
 {
 	struct span span = { .until = clock_ns(CLOCK_REALTIME) };
+	struct kallsyms_copy copy = {};
 	struct cache_key key;
-	struct kallsyms_copy copy = { .key = &key };
 	__u64 text;
 	int fd, err;
 
@@ -69,7 +70,7 @@ int mmap3_capture_kallsyms(struct cache *cache, const struct mmap3_file *kernel,
 	span.since = copy.modules;
 	mmap3_cache_key_kallsyms(&key, kernel, boot_id);
 
-	if (!mmap3_cache_for_each(cache, key.group, is_current, &copy)) {
+	if (!mmap3_cache_for_each_copy(cache, &key, is_current, &copy)) {
 		if (mmap3_kallsyms_address("_stext", &text) || !text)
 			return -EACCES;
 		mmap3_sys_kallsyms_path(copy.path);
@@ -77,7 +78,7 @@ int mmap3_capture_kallsyms(struct cache *cache, const struct mmap3_file *kernel,
 	fd = open_regular(copy.path);
 	if (fd < 0)
 		return fd;
-	err = mmap3_cache_store(cache, &key, span, fd);
+	err = mmap3_cache_store(cache, &key, span, fd, NULL);
 	close(fd);
 	return err;
 }

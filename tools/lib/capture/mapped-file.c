@@ -1,47 +1,65 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Opening a mapped file, wherever it is by now, and copying it into the cache. */
-#include "base/files.h"
 #include "clock.h"
+#include "find/kind.h"
 #include "find/verify.h"
 #include "internal.h"
-#include "names/image.h"
+#include "names/embedded.h"
 #include "system/inode.h"
 #include "system/maps.h"
 
-/* Whether @image has every identity that the record gives. MMAP2 gives only one. */
-static bool is_recorded(const struct image *image, const struct mmap3_file *file)
+/* Whether a file with the build ID @id has every identity of the record. MMAP2 gives only one. */
+static bool is_recorded(int fd, const struct build_id *id, const struct mmap3_file *file)
 {
-	if (has_build_id(file) && !mmap3_build_id_matches(&image->id, file))
+	if (has_build_id(file) && !mmap3_build_id_matches(id, file))
 		return false;
 	if (file->flags & MMAP3_FILE_INODE)
-		return is_recorded_inode(image->fd, file);
+		return is_recorded_inode(fd, file);
 	return has_build_id(file);
 }
 
-static bool in_system_directory(const char *path)
-{
-	static const char * const dirs[] = {
-		"/usr/", "/lib/", "/lib32/", "/lib64/", "/bin/", "/sbin/", "/nix/store/",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++)
-		if (starts_with(path, dirs[i]))
-			return true;
-	return false;
-}
-
-/* If a package manager replaces such a file, it can be reached while the process lives. */
-bool mmap3_is_system_file(const struct mmap3_file *file)
+/* Returns a descriptor if the file at the recorded path is the recorded one. */
+static int open_in_place(struct copier *copier, const struct mmap3_file *file)
 {
 	struct image image;
-	bool same;
+	int fd = -ESTALE;
 
-	if (needs_live_mapping(file) || !in_system_directory(file->path) ||
-	    mmap3_image_open(&image, open_regular(file->path)))
-		return false;
-	same = is_recorded(&image, file);
+	reach_begin(&copier->reach, file->maj, file->min);
+	if (mmap3_image_open(&image, reach_open(&copier->reach, file->path)))
+		return -ENOENT;
+	if (is_recorded(image.fd, &image.id, file) &&
+	    (!file->file_id || mmap3_compare_version(image.fd, file->file_id) != VERSION_REWRITTEN)) {
+		fd = image.fd;
+		image.fd = -1;
+	}
 	mmap3_image_close(&image);
-	return same;
+	return fd;
+}
+
+bool mmap3_is_in_place(struct copier *copier, const struct mmap3_file *file)
+{
+	int fd = open_in_place(copier, file);
+	bool found = fd >= 0;
+
+	close_fd(&fd);
+	return found;
+}
+
+/* A package manager unlinks a file and never writes to it, so a descriptor is as good as a copy. */
+bool mmap3_hold_packaged_file(struct copier *copier, const struct mmap3_file *file)
+{
+	struct cache_key key;
+	int fd;
+
+	if (needs_live_mapping(file) || !mmap3_is_packaged_path(file->path) ||
+	    !mmap3_reach_is_local(&copier->reach, file->path))
+		return false;
+	fd = open_in_place(copier, file);
+	if (fd < 0)
+		return false;
+	mmap3_cache_key_file(&key, file);
+	mmap3_hold(copier->keeper, &key, fd);
+	return true;
 }
 
 /* While the mapping exists, its inode number and device cannot pass to another file. */
@@ -60,9 +78,9 @@ static __u64 block_ctime(const struct perf_file_id *id)
 	return id->ctime_sec < 0 ? 0 : id->ctime_sec * NSEC_PER_SEC + id->ctime_nsec;
 }
 
-/* The state of the attempts to copy one file. @err is the result of the last. */
+/* The state of the attempts to copy one file. @err is the most telling of their results. */
 struct capture {
-	struct cache *cache;
+	struct copier *copier;
 	const struct mapping *mapping;
 	struct span *valid;
 	int err;
@@ -102,80 +120,109 @@ static bool has_mapped_bytes(const struct mapping *mapping, int fd, __u64 mtime,
 	return true;
 }
 
-/* Returns -ESTALE if @image is not the file as it was mapped. @now is from before its open. */
-static int store_image(struct capture *c, const struct image *image, bool from_process, __u64 now)
+/* The way by which a file was opened */
+enum route {
+	BY_OUR_PATH,
+	BY_ITS_ROOT,
+	/* Through the process's own reference to the file, or one that we took in time */
+	BY_REFERENCE,
+};
+
+/* Returns -ENOEXEC unless the mapped part of @fd is ELF. *@id is the whole file's build ID. */
+static int read_id(const struct mapping *mapping, int fd, struct build_id *id)
 {
-	const struct mmap3_file *file = c->mapping->file;
-	struct inode_status status;
-	struct cache_key key;
-	struct span span;
+	struct file_part part;
+	struct image image;
 	int err;
 
-	if (mmap3_inode_status(image->fd, &status) || !is_recorded(image, file))
+	err = mmap3_image_open(&image, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+	*id = image.id;
+	if (err == -ENOEXEC && !mmap3_likely_holds_jit_code(mapping->file))
+		err = mmap3_image_open_mapped(&image, fd, mapping->offset, &part);
+	mmap3_image_close(&image);
+	return err;
+}
+
+/* Returns -ESTALE if @fd is not the file as it was mapped. */
+static int store_file(struct capture *c, int fd, enum route route)
+{
+	const struct mmap3_file *file = c->mapping->file;
+	struct span span = { .until = clock_ns(CLOCK_REALTIME) };
+	struct inode_status status;
+	struct cache_key key;
+	struct build_id id;
+	int err;
+
+	err = read_id(c->mapping, fd, &id);
+	if (err)
+		return err == -ENOEXEC && has_build_id(file) ? -ESTALE : err;
+	if (mmap3_inode_status(fd, &status) || !is_recorded(fd, &id, file))
 		return -ESTALE;
 
 	mmap3_cache_key_file(&key, file);
-	span = (struct span){ timespec_ns(status.ctime), now };
-	if (!has_mapped_bytes(c->mapping, image->fd, timespec_ns(status.mtime), from_process,
+	span.since = timespec_ns(status.ctime);
+	if (!has_mapped_bytes(c->mapping, fd, timespec_ns(status.mtime), route == BY_REFERENCE,
 			      &span.since)) {
 		if (!has_build_id(file))
 			return -ESTALE;
 		/* It has the right build ID, so keep it, but not as the recorded version. */
 		key.version = 0;
 	}
-	err = mmap3_cache_store(c->cache, &key, span, image->fd);
+	err = mmap3_cache_store(&c->copier->cache, &key, span, fd,
+				route == BY_OUR_PATH ? file->path : NULL);
 	if (!err)
 		*c->valid = span;
 	return err;
 }
 
-/*
- * Takes over @fd, which may be an error. @from_process says that it was opened through the
- * process's own reference to the file. Returns true if no other way is worth trying.
- */
-static bool try_descriptor(struct capture *c, int fd, bool from_process)
+/* Takes over @fd, which may be an error. Returns true if no other way is worth trying. */
+static bool try_descriptor(struct capture *c, int fd, enum route route)
 {
-	__u64 now = clock_ns(CLOCK_REALTIME);
-	struct image image;
+	int err = fd < 0 ? fd : store_file(c, fd, route);
+	bool final = !err || err == -EFBIG || is_out_of_space(err);
 
-	c->err = mmap3_image_open(&image, fd);
-	if (!c->err)
-		c->err = store_image(c, &image, from_process, now);
-	mmap3_image_close(&image);
-	return !c->err || c->err == -EFBIG || is_out_of_space(c->err);
+	close_fd(&fd);
+	/* A reference may be to any of the process's files, so its failure says little. */
+	if (final || err == -ETIMEDOUT || (route != BY_REFERENCE && c->err == -ENOENT))
+		c->err = err;
+	return final;
 }
 
-static bool try_open_file(int fd, void *capture)
+static bool try_path(struct capture *c, const char *path, enum route route)
 {
-	return try_descriptor(capture, fd, true);
+	return try_descriptor(c, reach_open(&c->copier->reach, path), route);
+}
+
+static bool try_reference(const char *path, void *capture)
+{
+	return try_path(capture, path, BY_REFERENCE);
 }
 
 /* The entry of map_files is named after the present range, which need not be the record's. */
-static int open_map_file(const struct mapping *mapping)
+static bool try_map_file(struct capture *c)
 {
+	const struct mapping *mapping = c->mapping;
 	struct proc_mapping now;
 	char path[PATH_MAX];
-	int err = mmap3_proc_find_mapping(mapping->pid, mapping->start, &now);
 
-	if (err)
-		return err;
-	return open_regular(mmap3_proc_map_file_path(path, mapping->pid, &now));
+	return !mmap3_proc_find_mapping(mapping->pid, mapping->start, &now) &&
+	       try_reference(mmap3_proc_map_file_path(path, mapping->pid, &now), c);
 }
 
-static int store_from_anywhere(struct capture *c)
+static int store_from_anywhere(struct capture *c, const struct cache_key *key)
 {
 	const char *name = c->mapping->file->path;
 	pid_t pid = c->mapping->pid;
 	char path[PATH_MAX];
 
-	if (try_descriptor(c, open_regular(name), false) ||
-	    try_descriptor(c, open_regular(mmap3_proc_root_path(path, pid, name)), false) ||
-	    try_descriptor(c, open_regular(mmap3_proc_exe_path(path, pid)), true) ||
-	    try_descriptor(c, open_map_file(c->mapping), true))
+	if (try_path(c, name, BY_OUR_PATH) ||
+	    try_descriptor(c, mmap3_open_held(c->copier->keeper, key), BY_REFERENCE) ||
+	    try_path(c, mmap3_proc_root_path(path, pid, name), BY_ITS_ROOT) ||
+	    try_reference(mmap3_proc_exe_path(path, pid), c) || try_map_file(c))
 		return c->err;
 
 	/* Without privilege, a memfd can be reached only while the process keeps it open. */
-	mmap3_proc_reopen_files(pid, name, try_open_file, c);
+	mmap3_proc_for_each_open(pid, name, try_reference, c);
 	return c->err;
 }
 
@@ -183,15 +230,17 @@ static int store_from_anywhere(struct capture *c)
  * A copy of the same version from another time is used only if the file is out of reach,
  * because libmmap3 0.1 goes by the times alone and would not find that copy.
  */
-int mmap3_capture_file(struct cache *cache, const struct mapping *mapping, struct span *valid)
+int mmap3_capture_file(struct copier *copier, const struct mapping *mapping, struct span *valid)
 {
-	struct capture c = { .cache = cache, .mapping = mapping, .valid = valid };
+	struct capture c = { .copier = copier, .mapping = mapping, .valid = valid, .err = -ENOENT };
+	struct cache *cache = &copier->cache;
 	struct cache_entry entry;
 	struct cache_key key;
 
+	reach_begin(&copier->reach, mapping->file->maj, mapping->file->min);
 	mmap3_cache_key_file(&key, mapping->file);
 	if (mmap3_cache_find(cache, &key, mapping->time, &entry)) {
-		int err = store_from_anywhere(&c);
+		int err = store_from_anywhere(&c, &key);
 
 		if (!err || mmap3_cache_find_file(cache, mapping->file, mapping->time, &entry))
 			return err;

@@ -3,67 +3,66 @@
  * Copying the perf map files of JIT compilers into the cache. Such a file grows until its
  * process exits, so it is copied only at the end. One in a container is held open until then.
  */
-#include "base/files.h"
 #include "clock.h"
 #include "find/verify.h"
 #include "internal.h"
 #include "system/maps.h"
 
-static int held_fd(const struct mmap3_keeper *keeper, __u32 pid)
+bool mmap3_hold_perf_map(struct copier *copier, __u32 pid)
 {
-	for (int i = 0; i < keeper->nr_held; i++)
-		if (keeper->held[i].pid == pid)
-			return keeper->held[i].fd;
-	return -ENOENT;
-}
-
-bool mmap3_hold_perf_map(struct mmap3_keeper *keeper, __u32 pid)
-{
+	struct cache_key key;
 	bool contained;
 	int fd;
 
-	if (held_fd(keeper, pid) >= 0 || keeper->nr_held == MAX_HELD_PERF_MAPS)
+	mmap3_cache_key_perf_map(&key, pid, copier->keeper->boot_id);
+	if (mmap3_is_held(copier->keeper, &key))
 		return true;
-	fd = mmap3_proc_open_perf_map(pid, &contained);
+	reach_begin(&copier->reach, 0, 0);
+	fd = mmap3_proc_open_perf_map(&copier->reach, pid, &contained);
 	if (fd < 0)
 		return !contained;
-	if (contained) {
-		keeper->held[keeper->nr_held].pid = pid;
-		keeper->held[keeper->nr_held++].fd = fd;
-	} else {
+	if (contained)
+		mmap3_hold(copier->keeper, &key, fd);
+	else
 		close(fd);
-	}
 	return true;
 }
 
-static int open_perf_map(const struct mmap3_keeper *keeper, __u32 pid)
+/* @path is set if the file was opened in our own /tmp, and is empty otherwise. */
+static int open_perf_map(struct copier *copier, const struct cache_key *key, __u32 pid,
+			 char path[PATH_MAX])
 {
-	int fd = held_fd(keeper, pid);
-	char path[PATH_MAX];
-	bool contained;
+	int fd = mmap3_open_held(copier->keeper, key);
+	bool contained = true;
 
-	if (fd >= 0)
-		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	fd = mmap3_proc_open_perf_map(pid, &contained);
+	reach_begin(&copier->reach, 0, 0);
+	if (fd < 0)
+		fd = mmap3_proc_open_perf_map(&copier->reach, pid, &contained);
+	*path = '\0';
+	if (!contained)
+		mmap3_format_path(path, "/tmp/perf-%u.map", pid);
 	if (fd != -ESRCH)
 		return fd;
-	mmap3_format_path(path, "/tmp/perf-%u.map", pid);
-	return mmap3_open_regular_at(AT_FDCWD, path, O_NOFOLLOW);
+	fd = mmap3_reach_check(&copier->reach, path);
+	return fd ? fd : mmap3_open_regular_at(AT_FDCWD, path, O_NOFOLLOW);
 }
 
-int mmap3_capture_perf_map(struct mmap3_keeper *keeper, __u32 pid, const struct mmap3_map *map,
+int mmap3_capture_perf_map(struct copier *copier, __u32 pid, const struct mmap3_map *map,
 			   __u64 mapped_at)
 {
-	struct span span = { keeper->started, clock_ns(CLOCK_REALTIME) };
-	int err = -ESTALE, fd = open_perf_map(keeper, pid);
+	struct span span = { .since = copier->keeper->started };
 	struct cache_key key;
+	char path[PATH_MAX];
+	int fd, err = -ESTALE;
 	struct stat st;
 
+	mmap3_cache_key_perf_map(&key, pid, copier->keeper->boot_id);
+	fd = open_perf_map(copier, &key, pid, path);
 	if (fd < 0)
-		return -ENOENT;
-	mmap3_cache_key_perf_map(&key, pid, keeper->boot_id);
+		return fd;
+	span.until = clock_ns(CLOCK_REALTIME);
 	if (!fstat(fd, &st) && !mmap3_perf_map_is_stale(timespec_ns(st.st_mtim), map, mapped_at))
-		err = mmap3_cache_store(&keeper->cache, &key, span, fd);
+		err = mmap3_cache_store(&copier->cache, &key, span, fd, *path ? path : NULL);
 	close(fd);
 	return err;
 }

@@ -17,13 +17,14 @@
  * @encoded: the record that is being converted
  * @nr_records: how many the caller has added
  * @reported_lost: the sum of the LOST records among them
+ * @sample_times: the first and the last, which "perf report --time" needs for percentages
  */
 struct mmap3_converter {
 	struct mmap3_reader *reader;
 	struct mmap3_writer *writer;
 	struct mmap3_conversion_stats stats;
 	struct bytes encoded;
-	__u64 nr_records, reported_lost;
+	__u64 nr_records, reported_lost, sample_times[2];
 };
 
 static int add_event(struct mmap3_converter *c, const struct mmap3_event *event)
@@ -169,6 +170,10 @@ int mmap3_converter_add(struct mmap3_converter *c, const struct mmap3_record *re
 	if (++c->nr_records % ROUND_RECORDS == 0)
 		mmap3_writer_end_round(c->writer);
 
+	if (record->type == PERF_RECORD_SAMPLE && record->time) {
+		c->sample_times[0] = min(c->sample_times[0] ?: record->time, record->time);
+		c->sample_times[1] = max(c->sample_times[1], record->time);
+	}
 	c->encoded.size = 0;
 	convert_record(c, record);
 	if (c->encoded.failed)
@@ -196,6 +201,10 @@ int mmap3_converter_finish(struct mmap3_converter *c)
 
 	if (err)
 		return err;
+	/* A pipe has sent its features already, and does without this one. */
+	if (c->sample_times[0] && mmap3_writer_set_feature(c->writer, FEATURE_SAMPLE_TIME, c->sample_times,
+							   sizeof(c->sample_times)) == -ENOMEM)
+		return -ENOMEM;
 	return mmap3_writer_finish(c->writer);
 }
 

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "candidates.h"
 #include "duplicates.h"
+#include "names/elf-symbols.h"
 #include "recording.h"
 
 void mmap3_search_id(const struct search *search, struct build_id *id)
@@ -16,22 +17,37 @@ void mmap3_search_id(const struct search *search, struct build_id *id)
 		mmap3_build_id_of_record(id, search->file);
 }
 
-static bool has_all_tables(const struct search *search, const struct image *image)
-{
-	GElf_Shdr shdr;
+/* How much a file is worth as a source of names. Each level has what those below it have. */
+enum richness { NO_NAMES, SOME_NAMES, NAMES_IN_DWARF, ALL_NAMES, ALL_THAT_IS_WANTED };
 
-	if (!image->elf || !mmap3_image_has_symtab(image))
-		return false;
-	return !finder_wants_dwarf(search->finder) ||
-	       mmap3_image_section(image, ".debug_line", &shdr);
+static enum richness richness_of(const struct search *search, const struct image *image)
+{
+	bool dwarf = image->elf && mmap3_image_has_dwarf(image);
+
+	if (mmap3_elf_has_full_symtab(image))
+		return dwarf || !finder_wants_dwarf(search->finder) ? ALL_THAT_IS_WANTED : ALL_NAMES;
+	if (dwarf)
+		return NAMES_IN_DWARF;
+	return image->elf && mmap3_image_has_symtab(image) ? SOME_NAMES : NO_NAMES;
 }
 
-bool mmap3_search_done(const struct search *search)
+/* Some symbols may have been moved to a debug file, which the table does not show. */
+static bool may_lack_symbols(const struct image *image)
+{
+	GElf_Word crc;
+
+	return dwelf_elf_gnu_debuglink(image->elf, &crc) && !mmap3_image_has_dwarf(image);
+}
+
+void mmap3_search_review(struct search *search)
 {
 	/* Kernel addresses need no file offsets, so for the kernel a debug file is enough. */
 	if (!search->image.elf && !(search->file->flags & MMAP3_FILE_KERNEL))
-		return false;
-	return has_all_tables(search, &search->image) || has_all_tables(search, &search->debug);
+		search->done = false;
+	else
+		search->done = richness_of(search, &search->debug) == ALL_THAT_IS_WANTED ||
+			       (richness_of(search, &search->image) == ALL_THAT_IS_WANTED &&
+				!may_lack_symbols(&search->image));
 }
 
 static bool has_wanted_id(const struct search *search, const struct image *image)
@@ -51,22 +67,31 @@ static bool belongs_to_image(const struct search *search, const struct image *de
 	GElf_Word expected;
 	__u32 crc;
 
-	if (mmap3_images_conflict(image, debug))
+	if (mmap3_images_conflict(image, debug) || mmap3_elf_symbols_conflict(image, debug))
 		return false;
 	if (image->id.size && !search->id_repeats && !search->id_ambiguous)
 		return true;
 	/* An unstripped copy has had its code compared above. */
-	if (mmap3_image_has_code(debug))
-		return image->id.size;
+	if (mmap3_image_has_code(debug) && image->id.size && !search->id_ambiguous)
+		return true;
 	if (dwelf_elf_gnu_debuglink(image->elf, &expected))
 		return !mmap3_image_file_crc(debug, &crc) && crc == expected;
 	return image->id.size && !search->id_ambiguous;
 }
 
+/* The program itself, or a copy of it, adds nothing. */
 static bool is_better_debug_file(const struct search *search, const struct image *image)
 {
-	return mmap3_image_has_symtab(image) && !has_all_tables(search, &search->debug) &&
-	       (!search->image.elf || belongs_to_image(search, image));
+	enum richness richness = richness_of(search, image);
+
+	if (richness <= richness_of(search, &search->debug))
+		return false;
+	if (!search->image.elf)
+		return true;
+	if (richness <= richness_of(search, &search->image) && mmap3_image_has_code(image) &&
+	    !mmap3_image_has_dwarf(image))
+		return false;
+	return belongs_to_image(search, image);
 }
 
 /* Move @image into @slot, which may hold an earlier candidate. */
@@ -79,7 +104,7 @@ static void take(struct image *slot, char slot_path[PATH_MAX], struct image *ima
 	mmap3_format_path(slot_path, "%s", path);
 }
 
-void mmap3_search_offer(struct search *search, int fd, const char *path)
+static void offer(struct search *search, int fd, const char *path, bool ambiguous)
 {
 	struct image image;
 
@@ -88,7 +113,8 @@ void mmap3_search_offer(struct search *search, int fd, const char *path)
 	if (!has_wanted_id(search, &image)) {
 		if (search->status == MMAP3_SYMBOL_NOT_FOUND)
 			search->status = MMAP3_SYMBOL_OTHER_ID;
-	} else if (!search->exact && (search->id_ambiguous || mmap3_is_duplicate(search, &image))) {
+	} else if (!search->exact && !search->unverified &&
+		   (ambiguous || mmap3_is_duplicate(search, &image))) {
 		search->status = MMAP3_SYMBOL_SHARED_ID;
 	} else if (!search->image.elf && mmap3_image_has_code(&image)) {
 		take(&search->image, search->image_path, &image, path);
@@ -96,6 +122,42 @@ void mmap3_search_offer(struct search *search, int fd, const char *path)
 		take(&search->debug, search->debug_path, &image, path);
 	}
 	mmap3_image_close(&image);
+	mmap3_search_review(search);
+}
+
+/* Once there is an image, belongs_to_image() sees to an ambiguous ID. */
+void mmap3_search_offer(struct search *search, int fd, const char *path)
+{
+	offer(search, fd, path, search->id_ambiguous && !search->image.elf);
+}
+
+void mmap3_search_offer_namesake(struct search *search, int fd, const char *path)
+{
+	if (search->file->flags & MMAP3_FILE_INODE || search->cache_conflicts)
+		mmap3_search_offer(search, fd, path);
+	else
+		offer(search, fd, path, false);
+}
+
+/* A file with another build ID than the recorded one is known to be the wrong one. */
+void mmap3_search_offer_unverified(struct search *search, int fd, const char *path)
+{
+	struct image image;
+
+	if (mmap3_image_open(&image, fd))
+		return;
+	if (!mmap3_image_has_code(&image) ||
+	    (has_build_id(search->file) && !mmap3_build_id_matches(&image.id, search->file))) {
+		mmap3_image_close(&image);
+	} else if (finder_has(search->finder, MMAP3_SYMBOLS_TRUST_PATHS)) {
+		take(&search->image, search->image_path, &image, path);
+		search->unverified = true;
+		mmap3_search_review(search);
+	} else {
+		if (search->status == MMAP3_SYMBOL_NOT_FOUND)
+			search->status = MMAP3_SYMBOL_UNVERIFIED;
+		mmap3_image_close(&image);
+	}
 }
 
 /*

@@ -7,10 +7,14 @@
 
 /* The ID to look for: that of a file that was found, which is whole, or else the record's. */
 void mmap3_search_id(const struct search *search, struct build_id *id);
-/* Whether the search has all that it needs */
-bool mmap3_search_done(const struct search *search);
+/* Set @search->done, after a change to its files. */
+void mmap3_search_review(struct search *search);
 /* Keep the file as @search->image or @search->debug, or close it. @fd may be an error. */
 void mmap3_search_offer(struct search *search, int fd, const char *path);
+/* The same for a file that has the recorded name, which counts if the record has no inode */
+void mmap3_search_offer_namesake(struct search *search, int fd, const char *path);
+/* The same for one that could not be verified. It is kept only if the user trusts paths. */
+void mmap3_search_offer_unverified(struct search *search, int fd, const char *path);
 /* After the last offer: drop the files if, taken together, they cannot be the right ones. */
 void mmap3_search_conclude(struct search *search);
 

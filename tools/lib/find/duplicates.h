@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/*
- * A duplicate is another file of the recording with the same build ID: a different inode,
- * or a different version of the same one. Most are harmless copies of one program, but
- * some build systems give different programs the same ID.
- */
+/* Whether a file that has the right build ID may be another program. See id-index.h. */
 #ifndef MMAP3_FIND_DUPLICATES_H
 #define MMAP3_FIND_DUPLICATES_H
 
 #include "search.h"
 
-/* Set @search->id_repeats and @search->id_ambiguous. */
+/* Set @search->id_repeats, @search->id_ambiguous and @search->cache_conflicts. */
 void mmap3_duplicates_examine(struct search *search);
 
 /* Whether an open file, or an entry of the cache, is a duplicate and so not the mapped file */

@@ -7,13 +7,17 @@
 
 #include "cache/cache.h"
 #include "debuginfod.h"
+#include "id-index.h"
 
-/* The strings in @opts are the finder's own copies. */
+/* The strings in @opts are the finder's own copies. @cache_checked: see mmap3_finder_cache(). */
 struct finder {
 	const struct mmap3_reader *reader;
 	struct mmap3_symbolizer_opts opts;
 	struct cache cache;
 	struct servers servers;
+	struct reach reach;
+	struct id_index ids;
+	bool cache_checked;
 };
 
 /* Release it also after a failure. */
@@ -24,6 +28,8 @@ void mmap3_finder_release(struct finder *finder);
 /* The time of day of a mapping. If that is unknown, the end of the recording, or else 0. */
 __u64 mmap3_finder_mapped_at(const struct finder *finder, const struct mmap3_map *map);
 
+/* The symbol cache, or NULL if it is not to be used or its file system has stalled */
+struct cache *mmap3_finder_cache(struct finder *finder);
 /* Set @path to perf's own cache, ~/.debug. Returns false if it is not to be used. */
 bool mmap3_finder_perf_cache(const struct finder *finder, char path[PATH_MAX]);
 
@@ -31,11 +37,6 @@ bool mmap3_finder_perf_cache(const struct finder *finder, char path[PATH_MAX]);
 static inline bool finder_has(const struct finder *finder, __u64 flags)
 {
 	return finder->opts.flags & flags;
-}
-
-static inline bool finder_uses_cache(const struct finder *finder)
-{
-	return !finder_has(finder, MMAP3_SYMBOLS_NO_CACHE);
 }
 
 static inline bool finder_wants_dwarf(const struct finder *finder)

@@ -4,12 +4,12 @@
 #include "format/perf-data.h"
 #include "kind.h"
 
-#define DELETED		" (deleted)"
-
 enum code_kind mmap3_kind_of_code(const struct mmap3_file *file)
 {
 	const char *path = file->path;
 
+	if (file->flags & MMAP3_FILE_KSYMBOL)
+		return CODE_KSYMBOL;
 	if (file->flags & MMAP3_FILE_KERNEL)
 		return starts_with(path, KERNEL_NAME) ? CODE_KERNEL : CODE_MODULE;
 	if (!strcmp(path, "[vdso]"))
@@ -38,16 +38,10 @@ bool mmap3_likely_holds_jit_code(const struct mmap3_file *file)
 
 bool mmap3_was_deleted(const struct mmap3_file *file)
 {
-	size_t len = strlen(file->path);
-
-	return len > strlen(DELETED) && !strcmp(file->path + len - strlen(DELETED), DELETED);
+	return file->path[undeleted_length(file->path)];
 }
 
 void mmap3_undeleted_path(const struct mmap3_file *file, char path[PATH_MAX])
 {
-	size_t len = strlen(file->path);
-
-	if (mmap3_was_deleted(file))
-		len -= strlen(DELETED);
-	mmap3_format_path(path, "%.*s", (int)len, file->path);
+	mmap3_format_path(path, "%.*s", (int)undeleted_length(file->path), file->path);
 }

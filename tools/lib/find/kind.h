@@ -14,6 +14,8 @@ enum code_kind {
 	CODE_JIT,
 	CODE_KERNEL,
 	CODE_MODULE,
+	/* A function that the kernel has generated, and named in a record */
+	CODE_KSYMBOL,
 };
 
 enum code_kind mmap3_kind_of_code(const struct mmap3_file *file);

@@ -3,14 +3,17 @@
 #include <dirent.h>
 #include <elfutils/libdwelf.h>
 
-#include "base/files.h"
 #include "candidates.h"
+#include "debug-places.h"
 #include "duplicates.h"
 #include "kind.h"
 
-#define DEBUG_DIR	"/usr/lib/debug"
+/* How many different copies with one build ID are tried */
+#define MAX_CACHED_COPIES	16
 
-static void __printf(2, 3) try_path(struct search *search, const char *fmt, ...)
+typedef void (*offer_fn)(struct search *search, int fd, const char *path);
+
+static void __printf(3, 4) try_path(struct search *search, offer_fn offer, const char *fmt, ...)
 {
 	char path[PATH_MAX];
 	va_list args;
@@ -19,34 +22,51 @@ static void __printf(2, 3) try_path(struct search *search, const char *fmt, ...)
 	va_start(args, fmt);
 	err = mmap3_vformat_path(path, fmt, args);
 	va_end(args);
-	if (!err && !mmap3_search_done(search))
-		mmap3_search_offer(search, open_regular(path), path);
+	if (!err && !search->done)
+		offer(search, reach_open(&search->finder->reach, path), path);
 }
 
-static int try_cache_entry(const struct cache_entry *entry, void *ctx)
+static int offer_entry(struct search *search, const struct cache_entry *entry, offer_fn offer)
 {
-	struct search *search = ctx;
-
-	if (!search->exact && mmap3_is_copy_of_duplicate(search, entry)) {
+	if (!search->image.elf && mmap3_is_copy_of_duplicate(search, entry)) {
 		search->status = MMAP3_SYMBOL_SHARED_ID;
 		return 0;
 	}
-	mmap3_search_offer(search, open_regular(entry->path), entry->path);
+	offer(search, open_regular(entry->path), entry->path);
 	if (!strcmp(entry->path, search->image_path) || !strcmp(entry->path, search->debug_path))
 		mmap3_cache_touch(entry->path);
-	return mmap3_search_done(search);
+	return search->done;
 }
 
-/* Our copies of any inode that has the build ID */
+static int try_own_entry(const struct cache_entry *entry, void *search)
+{
+	return offer_entry(search, entry, mmap3_search_offer_namesake);
+}
+
+static int try_other_entry(const struct cache_entry *entry, void *search)
+{
+	return offer_entry(search, entry, mmap3_search_offer);
+}
+
+/* Our copies of this file from other times, of its debug file, and of any with the build ID */
 static void try_cache(struct search *search)
 {
+	struct cache *cache = mmap3_finder_cache(search->finder);
+	bool has_id = has_build_id(search->file);
 	struct cache_key key;
 
-	if (!has_build_id(search->file) || !finder_uses_cache(search->finder) ||
-	    mmap3_search_done(search))
+	if (!cache || search->done)
 		return;
 	mmap3_cache_key_file(&key, search->file);
-	mmap3_cache_for_each(&search->finder->cache, key.group, try_cache_entry, search);
+	key.version = 0;
+	if (has_id && !search->image.elf)
+		mmap3_cache_for_each_copy(cache, &key, try_own_entry, search);
+
+	mmap3_cache_key_debug(&key, search->file);
+	if (!search->done && (has_id || search->image.elf))
+		mmap3_cache_for_each_copy(cache, &key, try_other_entry, search);
+	if (!search->done && has_id)
+		mmap3_cache_for_each_distinct(cache, key.group, MAX_CACHED_COPIES, try_other_entry, search);
 }
 
 /*
@@ -69,11 +89,11 @@ static void try_id_tree(struct search *search, const char *root, const char *tre
 	len = strnlen(hex, 2 * sizeof(search->file->build_id));
 	while ((search->file->flags & MMAP3_FILE_ID_PADDED) && len > 2 && hex[len - 1] == '0')
 		len--;
-	if (len < 2 || mmap3_search_done(search))
+	if (len < 2 || search->done)
 		return;
 
 	mmap3_format_path(parent, "%s%s/.build-id/%.2s", root, tree, hex);
-	dir = opendir(parent);
+	dir = mmap3_reach_check(&search->finder->reach, parent) ? NULL : opendir(parent);
 	if (!dir)
 		return;
 	/* cppcheck-suppress readdirCalled ; the stream is our own */
@@ -81,37 +101,22 @@ static void try_id_tree(struct search *search, const char *root, const char *tre
 		if (strncmp(entry->d_name, hex + 2, len - 2))
 			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
-			try_path(search, "%s/%s%s", parent, entry->d_name, suffixes[i]);
+			try_path(search, mmap3_search_offer, "%s/%s%s", parent, entry->d_name, suffixes[i]);
 	}
 	closedir(dir);
-}
-
-/* The places where gdb looks for the debug file of @path */
-static void try_debuglink(struct search *search, const char *root, const char *path)
-{
-	int dir = strrchr(path, '/') - path;
-	const char *link;
-	GElf_Word crc;
-
-	link = search->image.elf ? dwelf_elf_gnu_debuglink(search->image.elf, &crc) : NULL;
-	if (link) {
-		try_path(search, "%s%.*s/%s", root, dir, path, link);
-		try_path(search, "%s%.*s/.debug/%s", root, dir, path, link);
-		try_path(search, "%s" DEBUG_DIR "%.*s/%s", root, dir, path, link);
-	}
-	try_path(search, "%s" DEBUG_DIR "%s.debug", root, path);
 }
 
 static void try_vmlinux(struct search *search, const char *root)
 {
 	const char *release = mmap3_reader_info(search->finder->reader, "osrelease");
+	offer_fn offer = mmap3_search_offer;
 
 	if (!release)
 		return;
-	try_path(search, "%s/boot/vmlinux-%s", root, release);
-	try_path(search, "%s/lib/modules/%s/build/vmlinux", root, release);
-	try_path(search, "%s" DEBUG_DIR "/boot/vmlinux-%s", root, release);
-	try_path(search, "%s" DEBUG_DIR "/lib/modules/%s/vmlinux", root, release);
+	try_path(search, offer, "%s/boot/vmlinux-%s", root, release);
+	try_path(search, offer, "%s/lib/modules/%s/build/vmlinux", root, release);
+	try_path(search, offer, "%s" DEBUG_DIR "/boot/vmlinux-%s", root, release);
+	try_path(search, offer, "%s" DEBUG_DIR "/lib/modules/%s/vmlinux", root, release);
 }
 
 static void try_server(struct search *search, bool debug)
@@ -121,58 +126,117 @@ static void try_server(struct search *search, bool debug)
 	int fd;
 
 	mmap3_search_id(search, &id);
-	if (!id.size || mmap3_search_done(search) || (search->id_ambiguous && !search->exact) ||
+	if (!id.size || search->done || (search->id_ambiguous && !search->image.elf) ||
 	    finder_has(search->finder, MMAP3_SYMBOLS_NO_DEBUGINFOD))
 		return;
 	fd = mmap3_servers_fetch(&search->finder->servers, &id, debug, path);
+	search->finder->reach.stalled |= fd == -ETIMEDOUT;
 	mmap3_search_offer(search, fd, path);
 }
 
-/* Where the code itself may be, below @root. @path is the recorded one. */
-static void try_code_places(struct search *search, const char *root, const char *path)
+/* The recorded @path and, under --symfs, also its last part alone */
+static void try_namesakes(struct search *search, offer_fn offer, const char *path)
 {
-	if (mmap3_kind_of_code(search->file) == CODE_KERNEL)
-		try_vmlinux(search, root);
-	else if (path[0] == '/' && has_build_id(search->file))
-		try_path(search, "%s%s", root, path);
+	const char *symfs = search->finder->opts.symfs;
+
+	if (symfs && path[0] == '/')
+		try_path(search, offer, "%s%s", symfs, path);
+	if (path[0] == '/' && !search->unverified)
+		try_path(search, offer, "%s", path);
+	if (symfs && !search->unverified)
+		try_path(search, offer, "%s/%s", symfs, basename(path));
 }
 
-static void try_debug_places(struct search *search, const char *root, const char *path)
-{
-	try_id_tree(search, root, DEBUG_DIR);
-	if (path[0] == '/' && (search->image.elf || has_build_id(search->file)))
-		try_debuglink(search, root, path);
-}
-
-/* Files with code come first, since a debug file is checked against its program. */
-void mmap3_search_places(struct search *search)
+static void try_code_places(struct search *search, const char *path)
 {
 	const struct mmap3_symbolizer_opts *opts = &search->finder->opts;
 	enum code_kind kind = mmap3_kind_of_code(search->file);
-	char path[PATH_MAX], perf_cache[PATH_MAX];
+	char perf_cache[PATH_MAX];
 
-	mmap3_undeleted_path(search->file, path);
-	mmap3_duplicates_examine(search);
-
+	/* Without an inode, only its path tells a file from a copy of one with the same ID. */
+	if (!search->image.elf && !(search->file->flags & MMAP3_FILE_INODE) && search->id_repeats)
+		try_namesakes(search, mmap3_search_offer_namesake, path);
 	try_cache(search);
-	if (kind == CODE_VDSO && !mmap3_search_done(search))
+	if (kind == CODE_VDSO && !search->done)
 		mmap3_search_offer(search, mmap3_open_own_vdso(), "[vdso]");
 	if (kind == CODE_KERNEL && opts->vmlinux)
-		try_path(search, "%s", opts->vmlinux);
-	if (opts->symfs)
-		try_code_places(search, opts->symfs, path);
-	try_code_places(search, "", path);
-	if (opts->symfs && has_build_id(search->file))
-		try_path(search, "%s/%s", opts->symfs, basename(path));
+		try_path(search, mmap3_search_offer, "%s", opts->vmlinux);
+	if (kind == CODE_KERNEL && opts->symfs)
+		try_vmlinux(search, opts->symfs);
+	if (kind == CODE_KERNEL)
+		try_vmlinux(search, "");
+	if (has_build_id(search->file))
+		try_namesakes(search, mmap3_search_offer_namesake, path);
 	if (mmap3_finder_perf_cache(search->finder, perf_cache))
 		try_id_tree(search, perf_cache, "");
+}
 
-	if (opts->symfs)
-		try_debug_places(search, opts->symfs, path);
-	try_debug_places(search, "", path);
+static bool try_debug_place(const char *path, void *ctx)
+{
+	struct search *search = ctx;
 
-	if (!search->image.elf && kind == CODE_FILE)
+	try_path(search, mmap3_search_offer, "%s", path);
+	return search->done;
+}
+
+static void try_debug_root(struct search *search, const char *root, const char *path, const char *link)
+{
+	try_id_tree(search, root, DEBUG_DIR);
+	if (path[0] == '/' && (search->image.elf || has_build_id(search->file)))
+		mmap3_for_each_debug_place(root, path, link, &(struct build_id){}, try_debug_place, search);
+}
+
+static void try_debug_places(struct search *search, const char *path)
+{
+	const char *symfs = search->finder->opts.symfs, *link = NULL;
+	GElf_Word crc;
+
+	if (search->image.elf)
+		link = dwelf_elf_gnu_debuglink(search->image.elf, &crc);
+	if (symfs)
+		try_debug_root(search, symfs, path, link);
+	if (symfs && link)
+		try_path(search, mmap3_search_offer, "%s/%s", symfs, link);
+	if (*search->root)
+		try_debug_root(search, search->root, path, link);
+	try_debug_root(search, "", path, link);
+}
+
+static void try_unverified(struct search *search, const char *path)
+{
+	if (has_build_id(search->file) && !finder_has(search->finder, MMAP3_SYMBOLS_TRUST_PATHS))
+		return;
+	try_namesakes(search, mmap3_search_offer_unverified, path);
+	if (!search->unverified)
+		return;
+	try_debug_places(search, path);
+	try_server(search, true);
+}
+
+/* Files with code come first, since a debug file is checked against its program. */
+int mmap3_search_places(struct search *search)
+{
+	bool is_file = mmap3_kind_of_code(search->file) == CODE_FILE;
+	char path[PATH_MAX];
+
+	if (mmap3_id_index_update(&search->finder->ids, search->finder->reader))
+		return -ENOMEM;
+	mmap3_undeleted_path(search->file, path);
+	mmap3_search_review(search);
+	if (search->done)
+		return 0;
+	mmap3_duplicates_examine(search);
+
+	try_code_places(search, path);
+	try_debug_places(search, path);
+	if (!search->image.elf && is_file)
 		try_server(search, false);
 	try_server(search, true);
 	mmap3_search_conclude(search);
+
+	if (is_file && !search->image.elf && !search->debug.elf)
+		try_unverified(search, path);
+	if (search->finder->reach.stalled && !search->image.elf)
+		search->status = MMAP3_SYMBOL_STALLED;
+	return 0;
 }

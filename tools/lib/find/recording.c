@@ -2,6 +2,7 @@
 #include "clock.h"
 #include "kind.h"
 #include "recording.h"
+#include "system/event-clock.h"
 #include "system/kernel.h"
 
 /* Whether the reader is fed from the caller's rings. It then reads no file, and names no host. */
@@ -18,7 +19,7 @@ __u64 mmap3_time_of_day(const struct mmap3_reader *reader, __u64 time)
 	if (time && offset)
 		return time + strtoll(offset, NULL, 10);
 	if (time && event && event->attr->use_clockid && is_live(reader))
-		return time + clock_ns(CLOCK_REALTIME) - clock_ns(event->attr->clockid);
+		return time + clock_ns(CLOCK_REALTIME) - mmap3_sys_event_time(event->attr->clockid);
 	return 0;
 }
 

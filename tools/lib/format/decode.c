@@ -98,6 +98,28 @@ static void skip_read_values(struct words *w, __u64 format)
 	w->at += __builtin_popcountll(format & times) + min(nr, (__u64)w->end) * each;
 }
 
+/* A group has the times before its members. A single event has them between value and ID. */
+bool mmap3_decode_read_value(const struct perf_event_header *header,
+			     const struct record_layout *layout, size_t index, struct read_value *read)
+{
+	const __u64 before = SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD;
+	__u64 format = layout->read_format;
+	size_t times = count_words(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+	struct words w = {
+		(const union word *)header, 1 + count_words(layout->sample_type, before), header->size / 8,
+	};
+	bool group = format & PERF_FORMAT_GROUP;
+
+	if (index >= (group ? next_word(&w).value : 1))
+		return false;
+	if (group)
+		w.at += times + index * (1 + count_words(format, PERF_FORMAT_ID | READ_FORMAT_LOST));
+	read->value = next_word(&w).value;
+	w.at += group ? 0 : times;
+	read->id = format & PERF_FORMAT_ID ? next_word(&w).value : 0;
+	return w.at <= w.end;
+}
+
 /* Fields after the call chain are not decoded. */
 static bool decode_sample(struct words *w, const struct record_layout *layout,
 			  struct mmap3_record *rec)
@@ -241,6 +263,23 @@ static bool decode_mmap3(struct mmap3_record *rec, size_t trailer)
 	return decode_file_id(record, trailer, file);
 }
 
+static bool decode_ksymbol(struct mmap3_record *rec)
+{
+	const struct ksymbol_record *record = (const void *)rec->header;
+	const char *name = string_at(record, record->header.size, sizeof(*record));
+
+	if (!name)
+		return false;
+	rec->mmap = (struct mmap3_mmap){
+		.addr = record->addr,
+		.len = record->len,
+		.prot = PROT_READ | PROT_EXEC,
+		.flags = record->flags,
+		.file = { .path = name, .flags = MMAP3_FILE_KERNEL | MMAP3_FILE_KSYMBOL },
+	};
+	return true;
+}
+
 /* Any kernel record but a sample. A type that is not listed has only its sample_id decoded. */
 static bool decode_body(struct words *w, size_t trailer, struct mmap3_record *rec)
 {
@@ -251,6 +290,8 @@ static bool decode_body(struct words *w, size_t trailer, struct mmap3_record *re
 		return decode_mmap2(rec);
 	case PERF_RECORD_MMAP3:
 		return decode_mmap3(rec, trailer);
+	case PERF_RECORD_KSYMBOL:
+		return decode_ksymbol(rec);
 	case PERF_RECORD_MUNMAP:
 		get_task(w, &rec->pid, &rec->tid);
 		rec->munmap.addr = next_word(w).value;

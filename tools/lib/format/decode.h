@@ -38,6 +38,15 @@ void mmap3_layout_init(struct record_layout *layout, const struct perf_event_att
 bool mmap3_decode(const struct perf_event_header *header, const struct record_layout *layout,
 		  struct mmap3_record *rec);
 
+/* One counter of a sample's PERF_SAMPLE_READ. @id is 0 without PERF_FORMAT_ID. */
+struct read_value {
+	__u64 value, id;
+};
+
+/* Get that of the @index-th event of the sample's group. Returns false past the last. */
+bool mmap3_decode_read_value(const struct perf_event_header *header,
+			     const struct record_layout *layout, size_t index, struct read_value *read);
+
 /*
  * The peek functions read one field of a kernel record, for loops that cannot
  * afford to decode it. They return 0 if the record lacks the field.

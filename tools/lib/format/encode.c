@@ -126,6 +126,12 @@ void mmap3_encode(struct bytes *out, const struct mmap3_record *rec, const struc
 	case PERF_RECORD_MMAP2:
 		put_string(out, rec->mmap.file.path);
 		break;
+	case PERF_RECORD_KSYMBOL:
+		put_body(out, &(struct ksymbol_record){
+			.addr = rec->mmap.addr, .len = rec->mmap.len, .type = PERF_RECORD_KSYMBOL_TYPE_BPF,
+		}, sizeof(struct ksymbol_record));
+		put_string(out, rec->mmap.file.path);
+		break;
 	case PERF_RECORD_COMM:
 		put_pair(out, rec->pid, rec->tid);
 		put_string(out, rec->comm);

@@ -24,7 +24,7 @@ static inline struct sample_id empty_sample_id(const struct perf_event_attr *att
 
 /*
  * The inverse of mmap3_decode(), for the records that we make up: MMAP, MMAP2,
- * COMM, FORK and LOST. An MMAP2 has the build ID if the file has one.
+ * KSYMBOL for BPF, COMM, FORK and LOST. An MMAP2 has the build ID if the file has one.
  */
 void mmap3_encode(struct bytes *out, const struct mmap3_record *rec, const struct sample_id *id);
 void mmap3_encode_note(struct bytes *out, __u64 time, const struct mmap3_note *note);

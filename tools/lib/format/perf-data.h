@@ -43,6 +43,7 @@ enum feature {
 	FEATURE_CMDLINE		= 11,
 	FEATURE_EVENT_DESC	= 12,
 	FEATURE_AUXTRACE	= 18,
+	FEATURE_SAMPLE_TIME	= 21,
 	FEATURE_CLOCKID		= 23,
 	FEATURE_DIR_FORMAT	= 24,
 	FEATURE_COMPRESSED	= 27,
@@ -104,6 +105,17 @@ static inline bool is_guest_mode(unsigned int mode)
 
 /* How perf names the kernel's image. A mapping's name continues with a symbol, as "_text". */
 #define KERNEL_NAME		"[kernel.kallsyms]"
+
+/* The length of a recorded path, less what the kernel appends if the file has been unlinked */
+static inline size_t undeleted_length(const char *path)
+{
+	static const char deleted[] = " (deleted)";
+	size_t len = strlen(path);
+
+	if (len > strlen(deleted) && !strcmp(path + len - strlen(deleted), deleted))
+		return len - strlen(deleted);
+	return len;
+}
 
 /* The string at @offset of @size bytes, or NULL if it does not end within them */
 static inline const char *string_at(const void *data, size_t size, size_t offset)

@@ -32,6 +32,14 @@ struct mmap2_record {
 	__u32 prot, flags;
 };
 
+/* Followed by the name. */
+struct ksymbol_record {
+	struct perf_event_header header;
+	__u64 addr;
+	__u32 len;
+	__u16 type, flags;
+};
+
 /* In a BUILD_ID record's misc: @size is set. Older versions of perf leave it zero. */
 #define MISC_BUILD_ID_SIZE	(1U << 15)
 

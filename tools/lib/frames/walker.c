@@ -64,11 +64,12 @@ int mmap3_walker_start(struct mmap3_walker *w, const struct mmap3_record *sample
 	return 0;
 }
 
-void mmap3_walker_start_at(struct mmap3_walker *w, __u32 pid, const struct mmap3_map *map,
-			   __u64 addr, __u64 time)
+void mmap3_walker_start_at(struct mmap3_walker *w, const struct mmap3_frame *at, __u64 time)
 {
 	end_walk(w);
-	w->frame = (struct mmap3_frame){ .addr = addr, .map = map, .pid = pid };
+	w->frame = (struct mmap3_frame){
+		.addr = at->addr, .map = at->map, .pid = at->pid, .return_address = at->return_address,
+	};
 	w->at_start = true;
 	w->time = time;
 	w->maps_from = MAP_GIVEN;
@@ -113,9 +114,11 @@ static __noinline int resolve_address(struct mmap3_walker *w)
 	int ret = find_mapping(w);
 
 	if (!ret && w->symbolizer) {
-		const struct query query = { frame->pid, frame->map, frame->addr, w->time };
+		struct query query = { frame->pid, frame->map, frame->addr, w->time, frame->return_address };
 
 		ret = mmap3_symbolize_all(w->symbolizer, &query, w->symbols);
+		frame->addr = query.addr;
+		frame->return_address = query.return_address;
 	}
 	if (ret < 0) {
 		end_walk(w);

@@ -1,23 +1,32 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <dwarf.h>
 
+#include "base/files.h"
 #include "debuginfo.h"
 #include "demangle.h"
 
 /* This bounds the recursion through the scopes of a hostile file. */
 #define MAX_SCOPE_DEPTH	256
 
-/* libdw reads its sections at once, so the descriptor need not stay open. */
-void mmap3_debuginfo_adopt(struct debuginfo *info, struct image *image)
+bool mmap3_debuginfo_adopt(struct debuginfo *info, struct image *image, __u64 code_start)
 {
-	if (info->dwarf || !image->elf)
+	if (info->image.elf || !image->elf || !mmap3_image_has_dwarf(image))
+		return false;
+	info->image = *image;
+	info->code_start = code_start;
+	*image = IMAGE_CLOSED;
+	return true;
+}
+
+/* libdw reads its sections at once, so the descriptor need not stay open. */
+void mmap3_debuginfo_load(struct debuginfo *info)
+{
+	if (!info->image.elf || info->image.fd < 0)
 		return;
-	info->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	if (!info->dwarf)
-		return;
-	elf_cntl(image->elf, ELF_C_FDDONE);
-	info->elf = image->elf;
-	image->elf = NULL;
+	mmap3_zstd_unpack_sections(&info->image, &info->unpacked);
+	info->dwarf = dwarf_begin_elf(info->image.elf, DWARF_C_READ, NULL);
+	elf_cntl(info->image.elf, ELF_C_FDDONE);
+	close_fd(&info->image.fd);
 }
 
 void mmap3_debuginfo_release(struct debuginfo *info)
@@ -26,7 +35,24 @@ void mmap3_debuginfo_release(struct debuginfo *info)
 		free(name->plain);
 	table_free(&info->names);
 	dwarf_end(info->dwarf);
-	elf_end(info->elf);
+	if (info->image.elf)
+		mmap3_image_close(&info->image);
+	mmap3_zstd_release(&info->unpacked);
+}
+
+/*
+ * The start of the range of @die that contains @addr, or 0. A function that the linker has
+ * dropped is still described, at an address near 0, and may seem to reach over real code.
+ */
+static __u64 start_of_range(const struct debuginfo *info, Dwarf_Die *die, __u64 addr)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next = 0;
+
+	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
+		if (start >= info->code_start && start <= addr && addr < end)
+			return start;
+	return 0;
 }
 
 static bool find_unit(const struct debuginfo *info, __u64 addr, Dwarf_Die *die)
@@ -35,11 +61,11 @@ static bool find_unit(const struct debuginfo *info, __u64 addr, Dwarf_Die *die)
 
 	if (!info->dwarf)
 		return false;
-	if (dwarf_addrdie(info->dwarf, addr, die) && dwarf_haspc(die, addr) > 0)
+	if (dwarf_addrdie(info->dwarf, addr, die) && start_of_range(info, die, addr))
 		return true;
 	/* dwarf_addrdie() needs .debug_aranges, which clang leaves out. */
 	while (!dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, die, NULL)) {
-		if (dwarf_haspc(die, addr) > 0)
+		if (start_of_range(info, die, addr))
 			return true;
 	}
 	return false;
@@ -71,6 +97,7 @@ struct source_line mmap3_debuginfo_line(const struct debuginfo *info, __u64 addr
  * @local_functions: also look inside the functions that do not contain @addr
  */
 struct scope_search {
+	const struct debuginfo *info;
 	__u64 addr;
 	Dwarf_Off last;
 	bool local_functions;
@@ -107,7 +134,7 @@ static bool find_inner_scope(struct scope_search *search, Dwarf_Die scope, int d
 		if (dwarf_dieoffset(&child) <= search->last)
 			return false;
 		search->last = dwarf_dieoffset(&child);
-		if (dwarf_haspc(&child, search->addr) > 0) {
+		if (start_of_range(search->info, &child, search->addr)) {
 			*inner = child;
 			return true;
 		}
@@ -141,6 +168,18 @@ static const char *linkage_name(Dwarf_Die *die)
 	return dwarf_diename(die);
 }
 
+const char *mmap3_debuginfo_function(const struct debuginfo *info, __u64 addr, __u64 *start)
+{
+	struct scope_search search = { .info = info, .addr = addr };
+	Dwarf_Die unit, function;
+
+	if (!find_unit(info, addr, &unit) || !find_function(&search, unit, &function) ||
+	    dwarf_tag(&function) != DW_TAG_subprogram)
+		return NULL;
+	*start = start_of_range(info, &function, addr);
+	return linkage_name(&function);
+}
+
 static struct source_line call_site(Dwarf_Die *unit, Dwarf_Die *call)
 {
 	Dwarf_Word file, line;
@@ -157,7 +196,7 @@ static struct source_line call_site(Dwarf_Die *unit, Dwarf_Die *call)
 size_t mmap3_debuginfo_inlined(const struct debuginfo *info, __u64 addr,
 			       struct inlined_call calls[MAX_INLINED_CALLS])
 {
-	struct scope_search search = { .addr = addr };
+	struct scope_search search = { .info = info, .addr = addr };
 	Dwarf_Die unit, scope;
 	size_t nr = 0;
 
@@ -185,6 +224,6 @@ const char *mmap3_debuginfo_demangle(struct debuginfo *info, const char *raw_nam
 	if (!known)
 		return NULL;
 	if (!known->plain)
-		known->plain = mmap3_demangle(raw_name);
+		known->plain = mmap3_demangle(raw_name, false);
 	return known->plain ?: raw_name;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* Source lines and inlined calls, from DWARF. Addresses are those that the linker gave. */
+/* Functions, source lines and inlined calls, from DWARF. Addresses are the linker's. */
 #ifndef MMAP3_NAMES_DEBUGINFO_H
 #define MMAP3_NAMES_DEBUGINFO_H
 
@@ -7,6 +7,7 @@
 
 #include "image.h"
 #include "table.h"
+#include "zstd-sections.h"
 
 /* A name in the DWARF data, and its demangled form or NULL */
 struct demangled_name {
@@ -14,10 +15,15 @@ struct demangled_name {
 	char *plain;
 };
 
-/* A zeroed one has no data, and answers no question. Its strings live until it is released. */
+/*
+ * A zeroed one has no data, and answers no question. Its strings live until it is released.
+ * The descriptor of @image stays open until the data is loaded. No code lies below @code_start.
+ */
 struct debuginfo {
-	Elf *elf;
+	struct image image;
+	struct unpacked_sections unpacked;
 	Dwarf *dwarf;
+	__u64 code_start;
 
 	TABLE(struct demangled_name) names;
 };
@@ -37,15 +43,19 @@ struct inlined_call {
 /* Code that is nested deeper than this is attributed to the last of these calls. */
 #define MAX_INLINED_CALLS	64
 
-/* If @info has no data yet and @image has some, take over the image's Elf handle. */
-void mmap3_debuginfo_adopt(struct debuginfo *info, struct image *image);
+/* If @info has no file yet and @image has DWARF, take over @image. Returns whether it did. */
+bool mmap3_debuginfo_adopt(struct debuginfo *info, struct image *image, __u64 code_start);
+/* Read the data, unless that has been done. The questions below have no answer before. */
+void mmap3_debuginfo_load(struct debuginfo *info);
 void mmap3_debuginfo_release(struct debuginfo *info);
 
+/* The symbol of the function at @addr, or NULL. Sets *@start to where that part of it begins. */
+const char *mmap3_debuginfo_function(const struct debuginfo *info, __u64 addr, __u64 *start);
 struct source_line mmap3_debuginfo_line(const struct debuginfo *info, __u64 addr);
 /* Fill in the calls that were inlined at @addr, outermost first. Returns their number. */
 size_t mmap3_debuginfo_inlined(const struct debuginfo *info, __u64 addr,
 			       struct inlined_call calls[MAX_INLINED_CALLS]);
-/* The name for people of an inlined call, or NULL without memory */
+/* The name for people of a function or an inlined call, or NULL without memory */
 const char *mmap3_debuginfo_demangle(struct debuginfo *info, const char *raw_name);
 
 #endif /* MMAP3_NAMES_DEBUGINFO_H */

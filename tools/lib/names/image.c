@@ -89,6 +89,31 @@ Elf_Scn *mmap3_image_section(const struct image *image, const char *name, GElf_S
 	return NULL;
 }
 
+bool mmap3_image_segment(const struct image *image, __u32 type, GElf_Phdr *phdr)
+{
+	for (int i = 0; i < PN_XNUM && gelf_getphdr(image->elf, i, phdr); i++)
+		if (phdr->p_type == type)
+			return true;
+	return false;
+}
+
+Elf_Data *mmap3_image_data(const struct image *image, __u64 addr, __u64 size, Elf_Type type)
+{
+	GElf_Phdr phdr;
+
+	for (int i = 0; i < PN_XNUM && gelf_getphdr(image->elf, i, &phdr); i++) {
+		__u64 skipped = addr - phdr.p_vaddr;
+
+		if (phdr.p_type != PT_LOAD || skipped >= phdr.p_filesz)
+			continue;
+		size = min(size, (__u64)phdr.p_filesz - skipped);
+		if (!size || size > SIZE_MAX)
+			return NULL;
+		return elf_getdata_rawchunk(image->elf, phdr.p_offset + skipped, size, type);
+	}
+	return NULL;
+}
+
 bool mmap3_image_has_code(const struct image *image)
 {
 	GElf_Shdr shdr;
@@ -103,29 +128,81 @@ bool mmap3_image_has_symtab(const struct image *image)
 	return mmap3_image_section(image, ".symtab", &shdr) && shdr.sh_type == SHT_SYMTAB;
 }
 
+bool mmap3_image_has_dwarf(const struct image *image)
+{
+	GElf_Shdr shdr;
+
+	return (mmap3_image_section(image, ".debug_info", &shdr) ||
+		mmap3_image_section(image, ".zdebug_info", &shdr)) && shdr.sh_type != SHT_NOBITS;
+}
+
+int mmap3_image_code(const struct image *image, struct ranges *code)
+{
+	Elf_Scn *scn = NULL;
+	bool has_sections;
+	GElf_Shdr shdr;
+	GElf_Phdr phdr;
+	int err = 0;
+
+	while (!err && (scn = elf_nextscn(image->elf, scn)) && gelf_getshdr(scn, &shdr))
+		if (shdr.sh_flags & SHF_EXECINSTR)
+			err = mmap3_ranges_add(code, (struct range){
+				.start = shdr.sh_addr, .end = shdr.sh_addr + shdr.sh_size,
+			});
+	has_sections = code->nr;
+	for (int i = 0; !err && !has_sections && i < PN_XNUM && gelf_getphdr(image->elf, i, &phdr); i++)
+		if (phdr.p_type == PT_LOAD && phdr.p_flags & PF_X)
+			err = mmap3_ranges_add(code, (struct range){
+				.start = phdr.p_vaddr, .end = phdr.p_vaddr + phdr.p_memsz,
+			});
+	mmap3_ranges_sort(code);
+	return err;
+}
+
+/*
+ * The files of "perf inject --jit" are mapped at the offset of .text. Older ones have no
+ * segment, and others one whose offset is not that of the code.
+ */
+static bool is_made_by_perf(const struct image *image, GElf_Shdr *text)
+{
+	return image->ehdr.e_phnum <= 1 && image->ehdr.e_type == ET_DYN &&
+	       mmap3_image_section(image, ".text", text) && text->sh_addr == image->ehdr.e_entry;
+}
+
+static int add_segment(struct segment **segments, int nr, struct segment segment)
+{
+	struct segment *grown = reallocarray(*segments, nr + 1, sizeof(*grown));
+
+	if (!grown)
+		return -ENOMEM;
+	grown[nr] = segment;
+	*segments = grown;
+	return nr + 1;
+}
+
 int mmap3_image_segments(const struct image *image, struct segment **segments)
 {
 	bool first = true;
 	GElf_Phdr phdr;
+	GElf_Shdr text;
 	int nr = 0;
 
 	*segments = NULL;
-	for (int i = 0; i < PN_XNUM && gelf_getphdr(image->elf, i, &phdr); i++) {
+	if (is_made_by_perf(image, &text))
+		return add_segment(segments, 0, (struct segment){
+			.offset = text.sh_offset, .vaddr = text.sh_addr, .size = text.sh_size,
+		});
+
+	for (int i = 0; nr >= 0 && i < PN_XNUM && gelf_getphdr(image->elf, i, &phdr); i++) {
 		if (phdr.p_type != PT_LOAD)
 			continue;
-		if (phdr.p_flags & PF_X) {
-			struct segment *grown = reallocarray(*segments, nr + 1, sizeof(*grown));
-
-			if (!grown)
-				return -ENOMEM;
-			grown[nr++] = (struct segment){
+		if (phdr.p_flags & PF_X)
+			nr = add_segment(segments, nr, (struct segment){
 				.offset = phdr.p_offset,
 				.vaddr = phdr.p_vaddr,
 				.size = phdr.p_memsz,
 				.first = first,
-			};
-			*segments = grown;
-		}
+			});
 		first = false;
 	}
 	return nr;

@@ -6,6 +6,7 @@
 #include <gelf.h>
 
 #include "base/build-id.h"
+#include "ranges.h"
 
 /* @elf is NULL while it is closed. */
 struct image {
@@ -16,6 +17,14 @@ struct image {
 };
 
 #define IMAGE_CLOSED	((struct image){ .fd = -1 })
+
+/* As a size for mmap3_image_data() */
+#define REST_OF_SEGMENT	(~0ULL)
+
+static inline size_t image_word_size(const struct image *image)
+{
+	return image->ehdr.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+}
 
 /* An executable segment. @first says that no loadable segment of any kind precedes it. */
 struct segment {
@@ -30,16 +39,23 @@ void mmap3_image_close(struct image *image);
 int mmap3_open_own_vdso(void);
 
 Elf_Scn *mmap3_image_section(const struct image *image, const char *name, GElf_Shdr *shdr);
+/* Find the first segment of a type. */
+bool mmap3_image_segment(const struct image *image, __u32 type, GElf_Phdr *phdr);
+/* The bytes that are loaded at @addr, which live as long as the image; or NULL */
+Elf_Data *mmap3_image_data(const struct image *image, __u64 addr, __u64 size, Elf_Type type);
 /* False for a separate debug file, whose file offsets are meaningless. */
 bool mmap3_image_has_code(const struct image *image);
 bool mmap3_image_has_symtab(const struct image *image);
+bool mmap3_image_has_dwarf(const struct image *image);
+/* Add the executable sections or, if there are none, segments to @code, and sort it. */
+int mmap3_image_code(const struct image *image, struct ranges *code);
 /* Returns the number of executable segments, in an array for the caller to free. */
 int mmap3_image_segments(const struct image *image, struct segment **segments);
 /* The checksum of the whole file, as .gnu_debuglink holds it */
 int mmap3_image_file_crc(const struct image *image, __u32 *crc);
 
 /*
- * Whether two files cannot be the same program, or a program and its debug file. Their
+ * Whether two files' code shows that they are not one program, or it and its debug file. Their
  * build IDs may be equal even so: an ID can be reused, and survives tools that move code.
  */
 bool mmap3_images_conflict(const struct image *a, const struct image *b);

@@ -5,14 +5,26 @@
 
 #include "symtab.h"
 
-/*
- * Read the kernel's functions into @tab and sort it. Those of modules are included if
- * @modules is set. *@ref_addr is set to the address of the symbol @ref, or to 0.
- * Returns -EACCES if the file hides the addresses.
+/**
+ * struct kallsyms - what to read, and the result
+ * @tab: receives the functions
+ * @owners: receives the module's name, such as "[ext4]", at the start of each function of a
+ *	module. If it is NULL, modules are left out.
+ * @ref: the symbol whose address is wanted
+ * @ref_addr: that address, or 0
  */
-int mmap3_kallsyms_read(struct symtab *tab, int fd, bool modules, const char *ref, __u64 *ref_addr);
+struct kallsyms {
+	struct symtab *tab, *owners;
+	const char *ref;
+	__u64 ref_addr;
+};
+
+/* Read the list, and sort the tables. Returns -EACCES if the file hides the addresses. */
+int mmap3_kallsyms_read(struct kallsyms *list, int fd);
 
 /* The address of @name in the running kernel. It is 0 on failure, or if it is hidden. */
 int mmap3_kallsyms_address(const char *name, __u64 *addr);
+/* The same for the start of its text. Returns that symbol: "_text", or "_stext" without one. */
+const char *mmap3_kallsyms_text(__u64 *addr);
 
 #endif /* MMAP3_NAMES_KALLSYMS_H */

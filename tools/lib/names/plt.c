@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "plt.h"
+#include "view.h"
 
 #define ENTRY_SIZE	16
 #define X86_JUMP_SIZE	6
@@ -18,7 +19,7 @@ struct slot {
 
 struct plt {
 	const struct image *image;
-	struct symtab *tab;
+	struct elf_names *names;
 	struct slot *slots;
 	size_t nr_slots;
 	/* What i386 position-independent code keeps in %ebx. */
@@ -44,18 +45,52 @@ static bool get_relocation(Elf_Data *data, const GElf_Shdr *shdr, int i, GElf_Re
 	return true;
 }
 
+static bool is_irelative(const struct image *image, const GElf_Rela *rela)
+{
+	switch (image->ehdr.e_machine) {
+	case EM_386:
+		return GELF_R_TYPE(rela->r_info) == R_386_IRELATIVE;
+	case EM_X86_64:
+		return GELF_R_TYPE(rela->r_info) == R_X86_64_IRELATIVE;
+	case EM_AARCH64:
+		return GELF_R_TYPE(rela->r_info) == R_AARCH64_IRELATIVE;
+	default:
+		return false;
+	}
+}
+
+/* The relocation of a file's own IFUNC has no symbol. Its addend is the resolver's address. */
+static const char *name_of_ifunc(const struct plt *plt, const GElf_Shdr *shdr, const GElf_Rela *rela)
+{
+	const struct image *image = plt->image;
+	const struct symtab *ifuncs = &plt->names->ifuncs;
+	__u64 resolver = rela->r_addend;
+	const struct sym *sym;
+
+	if (shdr->sh_type == SHT_REL) {
+		size_t size = image_word_size(image);
+		struct view slot = view_of(image, mmap3_image_data(image, rela->r_offset, size,
+								   ELF_T_BYTE), 0);
+
+		resolver = view_number(&slot, 0, size);
+	}
+	sym = mmap3_symtab_find(ifuncs, resolver);
+	return sym ? symtab_name(ifuncs, sym) : NULL;
+}
+
 static int read_relocations(struct plt *plt, Elf_Scn *scn, const GElf_Shdr *shdr)
 {
 	Elf *elf = plt->image->elf;
 	Elf_Scn *symbols = elf_getscn(elf, shdr->sh_link);
 	Elf_Data *data = elf_getdata(scn, NULL);
 	Elf_Data *table = elf_getdata(symbols, NULL);
-	GElf_Shdr table_shdr;
+	GElf_Shdr table_shdr = {};
 	struct slot *slots;
 	GElf_Rela rela;
 
-	if (!data || !table || !gelf_getshdr(symbols, &table_shdr))
+	if (!data)
 		return 0;
+	gelf_getshdr(symbols, &table_shdr);
 	slots = reallocarray(plt->slots, plt->nr_slots + data->d_size / sizeof(Elf32_Rel) + 1,
 			     sizeof(*slots));
 	if (!slots)
@@ -63,12 +98,13 @@ static int read_relocations(struct plt *plt, Elf_Scn *scn, const GElf_Shdr *shdr
 	plt->slots = slots;
 
 	for (int i = 0; get_relocation(data, shdr, i, &rela); i++) {
-		const char *name;
+		const char *name = NULL;
 		GElf_Sym sym;
 
-		if (!GELF_R_SYM(rela.r_info) || !gelf_getsym(table, GELF_R_SYM(rela.r_info), &sym))
-			continue;
-		name = elf_strptr(elf, table_shdr.sh_link, sym.st_name);
+		if (is_irelative(plt->image, &rela))
+			name = name_of_ifunc(plt, shdr, &rela);
+		else if (GELF_R_SYM(rela.r_info) && gelf_getsym(table, GELF_R_SYM(rela.r_info), &sym))
+			name = elf_strptr(elf, table_shdr.sh_link, sym.st_name);
 		if (name && *name)
 			slots[plt->nr_slots++] = (struct slot){ rela.r_offset, name };
 	}
@@ -109,7 +145,7 @@ static int add_entry(struct plt *plt, __u64 start, __u64 size, __u64 slot_addr)
 	ret = asprintf(&name, "%s@plt", slot->name);
 	if (ret < 0)
 		return -ENOMEM;
-	ret = mmap3_symtab_add(plt->tab, sym, name, ret);
+	ret = mmap3_symtab_add(plt->names->tab, sym, name, ret);
 	free(name);
 	return ret;
 }
@@ -160,10 +196,10 @@ static int decode_arm64(struct plt *plt, const __u8 *code, size_t size, __u64 ad
 	return err;
 }
 
-static size_t x86_entry_size(const char *section, const __u8 *code, size_t size)
+/* Entries that are never lazy hold the jump alone, unless endbr precedes it. */
+static size_t x86_entry_size(const __u8 *code, size_t size)
 {
-	/* Entries that are never lazy hold the jump alone, unless endbr precedes it. */
-	if (!strcmp(section, ".plt.got") && size && code[0] == 0xff &&
+	if (size >= X86_JUMP_SIZE && code[0] == 0xff && (code[1] == 0x25 || code[1] == 0xa3) &&
 	    (size < ENTRY_SIZE || code[X86_SHORT_ENTRY] == 0xff))
 		return X86_SHORT_ENTRY;
 	return ENTRY_SIZE;
@@ -171,7 +207,7 @@ static size_t x86_entry_size(const char *section, const __u8 *code, size_t size)
 
 static int read_section(struct plt *plt, const char *name)
 {
-	struct sym whole = {};
+	struct sym whole = { .minor = true };
 	Elf_Data *data;
 	GElf_Shdr shdr;
 	int err;
@@ -183,7 +219,7 @@ static int read_section(struct plt *plt, const char *name)
 	/* The header and the stubs for lazy binding are no entries. They get the section's name. */
 	whole.start = shdr.sh_addr;
 	whole.end = shdr.sh_addr + data->d_size;
-	err = mmap3_symtab_add(plt->tab, whole, name, strlen(name));
+	err = mmap3_symtab_add(plt->names->tab, whole, name, strlen(name));
 	if (err)
 		return err;
 
@@ -191,7 +227,7 @@ static int read_section(struct plt *plt, const char *name)
 	case EM_386:
 	case EM_X86_64:
 		return decode_x86(plt, data->d_buf, data->d_size, shdr.sh_addr,
-				  x86_entry_size(name, data->d_buf, data->d_size));
+				  x86_entry_size(data->d_buf, data->d_size));
 	case EM_AARCH64:
 		return decode_arm64(plt, data->d_buf, data->d_size, shdr.sh_addr);
 	default:
@@ -199,10 +235,10 @@ static int read_section(struct plt *plt, const char *name)
 	}
 }
 
-int mmap3_plt_read(const struct image *image, struct symtab *tab)
+int mmap3_plt_read(const struct image *image, struct elf_names *names)
 {
 	static const char * const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt", NULL };
-	struct plt plt = { .image = image, .tab = tab };
+	struct plt plt = { .image = image, .names = names };
 	int err = read_slots(&plt);
 
 	for (int i = 0; !err && sections[i]; i++)

@@ -3,9 +3,9 @@
 #ifndef MMAP3_NAMES_PLT_H
 #define MMAP3_NAMES_PLT_H
 
-#include "image.h"
-#include "symtab.h"
+#include "elf-symbols.h"
 
-int mmap3_plt_read(const struct image *image, struct symtab *tab);
+/* @names->ifuncs must be sorted. */
+int mmap3_plt_read(const struct image *image, struct elf_names *names);
 
 #endif /* MMAP3_NAMES_PLT_H */

@@ -5,24 +5,29 @@
 
 #include <mmap3/symbols.h>
 
+#include "aliases.h"
 #include "debuginfo.h"
 #include "symtab.h"
 
 /**
  * struct symfile
+ * @functions: where an ELF file's functions begin and end, named or not
  * @origin: the path from which the symbols were read
  * @segments: an ELF file's executable ones
  * @debug_only: only a debug file was found, so @segments have no valid offsets
- * @stripped: there was no full symbol table
+ * @stripped: there was no .symtab
+ * @complete: there was one with the local functions
  */
 struct symfile {
 	struct symtab symtab;
+	struct aliases aliases;
+	struct ranges functions;
 	struct debuginfo debuginfo;
 	char *origin;
 	struct build_id id;
 	struct segment *segments;
 	int nr_segments;
-	bool debug_only, stripped;
+	bool debug_only, stripped, complete;
 };
 
 /* An empty one, or NULL without memory */
@@ -32,10 +37,18 @@ void mmap3_symfile_free(struct symfile *symfile);
 
 /*
  * Read the symbols of an ELF file and of its debug file, of which one may be closed.
- * With @dwarf, @symfile may take over the Elf handle of either.
+ * @symfile may take over either for its DWARF, which it loads at once only with @dwarf.
  */
 int mmap3_symfile_read_elf(struct symfile *symfile, struct image *image, struct image *debug,
 			   bool dwarf);
+/* Whether two ELF files give every offset the same name */
+bool mmap3_symfile_equal(const struct symfile *a, const struct symfile *b);
+
+/*
+ * Whether a return address is the first byte of a trampoline. The kernel or the C library
+ * has then put it on the stack, and the byte before it is no part of a call.
+ */
+bool mmap3_symfile_is_trampoline(const struct symfile *symfile, __u64 return_addr);
 
 /*
  * Convert *@addr, which lies in @map, to the address that the linker gave the same byte.

@@ -22,6 +22,20 @@ int mmap3_symtab_add(struct symtab *tab, struct sym sym, const char *name, size_
 	return 0;
 }
 
+/* It is an empty symbol, which sorting removes. */
+int mmap3_symtab_add_boundary(struct symtab *tab, __u64 addr)
+{
+	if (mmap3_grow(&tab->syms, &tab->capacity, tab->nr + 1, sizeof(*tab->syms)))
+		return -ENOMEM;
+	tab->syms[tab->nr++] = (struct sym){ .start = addr, .end = addr, .unsized = true };
+	return 0;
+}
+
+static bool is_empty(const struct sym *sym)
+{
+	return sym->start == sym->end;
+}
+
 __u8 mmap3_symtab_rank(const char *name, bool global, bool weak)
 {
 	size_t underscores = strspn(name, "_");
@@ -36,13 +50,17 @@ static int compare(const void *left, const void *right)
 
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
+	if (is_empty(a) != is_empty(b))
+		return is_empty(a) ? -1 : 1;
 	if (a->unsized != b->unsized)
 		return a->unsized ? -1 : 1;
 	if (a->end != b->end)
 		return a->end > b->end ? -1 : 1;
+	if (a->minor != b->minor)
+		return a->minor ? -1 : 1;
 	if (a->rank != b->rank)
 		return a->rank - b->rank;
-	return a->name > b->name ? -1 : 1;
+	return compare_numbers(b->name, a->name);
 }
 
 /* kallsyms is in order of address already. Then only the aliases of each address need sorting. */
@@ -88,7 +106,7 @@ void mmap3_symtab_sort(struct symtab *tab)
 		struct sym sym = tab->syms[i];
 
 		/* A label inside a function is not a function. */
-		if (sym.unsized && (sym.start < max_end || sym.start == sym.end))
+		if (sym.unsized && (sym.start < max_end || is_empty(&sym)))
 			continue;
 		max_end = max(max_end, sym.end);
 		sym.max_end = max_end;
@@ -137,12 +155,35 @@ bool mmap3_symtab_is_ambiguous(const struct symtab *tab, const struct sym *found
 	return false;
 }
 
+bool mmap3_symtab_has(const struct symtab *tab, __u64 addr, const char *name)
+{
+	const struct sym *sym = mmap3_symtab_find(tab, addr);
+
+	while (sym && strcmp(symtab_name(tab, sym), name))
+		sym = find_before(tab, sym - tab->syms, addr);
+	return sym;
+}
+
+bool mmap3_symtab_equal(const struct symtab *a, const struct symtab *b)
+{
+	if (a->nr != b->nr)
+		return false;
+	for (size_t i = 0; i < a->nr; i++) {
+		const struct sym *left = &a->syms[i], *right = &b->syms[i];
+
+		if (left->start != right->start || left->end != right->end ||
+		    strcmp(symtab_name(a, left), symtab_name(b, right)))
+			return false;
+	}
+	return true;
+}
+
 const char *mmap3_symtab_demangle(const struct symtab *tab, struct sym *sym)
 {
 	const char *name = symtab_name(tab, sym);
 
 	if (!sym->demangled)
-		sym->demangled = mmap3_demangle(name);
+		sym->demangled = mmap3_demangle(name, tab->has_ada);
 	return sym->demangled ?: name;
 }
 

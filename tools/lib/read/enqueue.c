@@ -62,6 +62,7 @@ static int add_info(struct mmap3_reader *r, const char *key, const char *value)
 		return mmap3_fail(r, -ENOTSUP, "recorded with %s revision %.20s, which needs a newer mmap3",
 				  key, value);
 	r->expect_end |= !strcmp(key, "format");
+	r->machine.nested |= !strcmp(key, "pid_namespace");
 	return mmap3_info_set(r, key, value);
 }
 

@@ -158,7 +158,7 @@ static int parse(struct mmap3_reader *r, unsigned int feature, struct cursor *c)
 		if (!get_u32(c))
 			return 0;
 		return mmap3_fail(r, -ENOTSUP,
-				  "one part of a 'perf record --threads' directory, which is not read");
+				  "'perf record --threads' made this directory of parts, which is not read");
 	}
 	value = feature_key(feature) ? get_string(c) : NULL;
 	return value ? mmap3_info_set(r, feature_key(feature), value) : 0;

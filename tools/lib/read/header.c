@@ -134,8 +134,7 @@ int mmap3_read_header(struct mmap3_reader *r)
 	if (fstat(s->fd, &st))
 		return -errno;
 	if (S_ISDIR(st.st_mode))
-		return mmap3_fail(r, -EISDIR,
-				  "this is a directory; those of 'perf record --threads' are not read");
+		return mmap3_fail(r, -EISDIR, "this is a directory, and has no recording called 'data'");
 	s->limit = ~0ULL;
 	s->seekable = S_ISREG(st.st_mode) && st.st_size && !lseek(s->fd, 0, SEEK_CUR);
 	r->stats.bytes_total = s->seekable ? st.st_size : 0;

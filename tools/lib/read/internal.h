@@ -48,6 +48,19 @@ struct info {
 	const char *key, *value;
 };
 
+/* What a counter had counted at its latest sample. @tid is 0 unless it is inherited. */
+struct counter_total {
+	__u64 id, value;
+	__u32 tid;
+};
+
+/* @items belong to the latest sample. */
+struct counts {
+	TABLE(struct counter_total) totals;
+	struct mmap3_count *items;
+	size_t nr, capacity;
+};
+
 /**
  * struct stream - the bytes of a recording
  * @offset: of the next byte to read from @fd
@@ -93,6 +106,7 @@ struct mmap3_reader {
 
 	TABLE(struct event_id) event_ids;
 	size_t nr_ids;
+	struct counts counts;
 	struct feature_blob features[NR_FEATURES];
 	struct info infos[MAX_INFOS];
 	struct {
@@ -136,6 +150,14 @@ static inline const struct event *event_of(const struct mmap3_reader *r,
 	return r->events[0];
 }
 
+/* Without IDs, in the sample and of the events, the values cannot be told apart. */
+static inline bool has_counts(const struct mmap3_reader *r, const struct mmap3_record *rec)
+{
+	return rec->type == PERF_RECORD_SAMPLE && rec->event &&
+	       unlikely(rec->event->attr->sample_type & PERF_SAMPLE_READ) &&
+	       rec->event->attr->read_format & PERF_FORMAT_ID && r->nr_ids;
+}
+
 /* The files follow in order: each calls only those above it. */
 
 /* errors.c */
@@ -161,6 +183,11 @@ int mmap3_event_add(struct mmap3_reader *r, const void *attr, size_t attr_size, 
 		    size_t nr_ids);
 int mmap3_event_rename(struct mmap3_reader *r, struct event *event, const char *name);
 void mmap3_events_free(struct mmap3_reader *r);
+
+/* counts.c */
+/* Call this for each sample for which has_counts() is true. */
+int mmap3_counts_update(struct mmap3_reader *r, const struct mmap3_record *rec);
+void mmap3_counts_free(struct mmap3_reader *r);
 
 /* features.c */
 int mmap3_info_set(struct mmap3_reader *r, const char *key, const char *value);

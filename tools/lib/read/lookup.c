@@ -30,6 +30,27 @@ bool mmap3_reader_is_at(const struct mmap3_reader *r, const struct mmap3_record 
 	return record == &r->record;
 }
 
+/* A mapping that the kernel listed at a fork has the time of that, and not of its mmap(). */
+size_t mmap3_reader_makers(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,
+			   __u64 time, __u32 pids[MAX_MAKERS])
+{
+	bool listed = map->origin == PERF_MMAP_ORIGIN_FORK;
+	size_t nr = 0;
+
+	pids[nr++] = pid;
+	for (time = time ?: ~0ULL; nr < MAX_MAKERS;) {
+		const struct jit_fork *fork = mmap3_jit_fork_find(&r->machine, pids[nr - 1], time);
+
+		if (!fork || (!listed && map->time > fork->time))
+			break;
+		pids[nr++] = fork->parent;
+		if (listed && map->time >= fork->time && fork->parent_made_code)
+			break;
+		time = fork->time;
+	}
+	return nr;
+}
+
 /* The last state of @p's address space that began by @time, or NULL. @p may be NULL. */
 static const struct space *space_at(const struct process *p, __u64 time)
 {

@@ -8,4 +8,13 @@
 /* Whether @record is the one that the reader handed out last, and not a copy */
 bool mmap3_reader_is_at(const struct mmap3_reader *r, const struct mmap3_record *record);
 
+#define MAX_MAKERS	8
+
+/*
+ * The processes that may have generated the code in @map: @pid, and then each ancestor from
+ * which it has inherited the mapping. @time is that of a sample, or 0. Returns their number.
+ */
+size_t mmap3_reader_makers(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,
+			   __u64 time, __u32 pids[MAX_MAKERS]);
+
 #endif /* MMAP3_READ_LOOKUP_H */

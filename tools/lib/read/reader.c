@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/sized.h"
 #include "internal.h"
 #include "space/apply.h"
+#include "system/memory.h"
 
 #define KNOWN_FLAGS (MMAP3_READ_FILE_ORDER | MMAP3_READ_HISTORY | MMAP3_READ_KEEP_EXITED)
 
@@ -28,6 +30,8 @@ static int create(const struct mmap3_reader_opts *user_opts, struct mmap3_reader
 	r->flags = opts->flags;
 	r->until = opts->until ?: ~0ULL;
 	r->unordered = opts->flags & MMAP3_READ_FILE_ORDER;
+	if (opts->max_queue == SIZE_MAX)
+		opts->max_queue = min(mmap3_sys_memory_available() / 2, (__u64)SIZE_MAX / 2);
 	r->queue.max_bytes = max(opts->max_queue ?: DEFAULT_QUEUE, (size_t)MIN_QUEUE);
 	mmap3_machine_init(&r->machine, opts->flags);
 	*reader = r;
@@ -56,6 +60,20 @@ static int start(struct mmap3_reader *r)
 	return err;
 }
 
+/* "perf record --kcore" and "--threads" make a directory, which has the recording as "data". */
+static int open_path(const char *path)
+{
+	int inside, fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0)
+		return -errno;
+	inside = mmap3_open_regular_at(fd, "data", 0);
+	if (inside < 0)
+		return fd;
+	close(fd);
+	return inside;
+}
+
 static int open_input(const char *path, int fd, const struct mmap3_reader_opts *user_opts,
 		      struct mmap3_reader **reader)
 {
@@ -66,8 +84,8 @@ static int open_input(const char *path, int fd, const struct mmap3_reader_opts *
 	*reader = NULL;
 	err = create(user_opts, &opts, &r);
 	if (!err && path) {
-		fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-		err = fd < 0 ? -errno : 0;
+		fd = open_path(path);
+		err = min(fd, 0);
 		r->stream.own_fd = !err;
 	}
 	if (!err) {
@@ -107,6 +125,7 @@ void mmap3_reader_close(struct mmap3_reader *r)
 	mmap3_queue_free(&r->queue);
 	mmap3_machine_free(&r->machine);
 	mmap3_events_free(r);
+	mmap3_counts_free(r);
 	mmap3_features_free(r);
 	free(r);
 }
@@ -153,6 +172,7 @@ static int take(struct mmap3_reader *r, const struct entry *entry)
 	const struct perf_event_header *header = (void *)(entry->chunk->data + entry->offset);
 	struct mmap3_record *rec = &r->record;
 	struct machine *m = &r->machine;
+	bool late = false;
 	int err = 0;
 
 	chunk_put(&r->queue, r->held);
@@ -167,12 +187,19 @@ static int take(struct mmap3_reader *r, const struct entry *entry)
 
 	if (entry->time >= m->time)
 		m->time = entry->time;
-	else if (entry->time && rec->event && !entry->loss)
-		r->stats.late++;
+	else
+		late = entry->time && rec->event;
 	if (unlikely(entry->loss))
 		return mmap3_machine_loss(m, rec->time);
+	if (has_counts(r, rec) && mmap3_counts_update(r, rec))
+		return -ENOMEM;
 
-	if (!(r->flags & MMAP3_READ_FILE_ORDER)) {
+	if (unlikely(late)) {
+		r->stats.late++;
+		r->stats.late_changes += mmap3_change_missed_samples(m, rec);
+		err = apply_record(m, rec);
+		rec->doubtful |= mmap3_sample_missed_change(m, rec);
+	} else if (!(r->flags & MMAP3_READ_FILE_ORDER)) {
 		err = apply_record(m, rec);
 	} else if (rec->type == PERF_RECORD_COMM) {
 		rec->comm = mmap3_string_intern(&m->names, rec->comm);
@@ -191,14 +218,16 @@ static int refill(struct mmap3_reader *r)
 	while (!err && q->head == q->ready) {
 		bool waiting = q->nr > q->ready;
 
-		if (waiting && (r->unordered || r->stream.ended))
+		if (waiting && (r->unordered || r->stream.ended)) {
 			err = mmap3_queue_flush(q);
-		else if (waiting && queue_full(q))
+		} else if (waiting && queue_full(q)) {
+			r->stats.overflows++;
 			err = mmap3_queue_release_half(q);
-		else if (!r->fed && !r->stream.ended)
+		} else if (!r->fed && !r->stream.ended) {
 			err = mmap3_stream_step(r);
-		else
+		} else {
 			return 0;
+		}
 	}
 	return err ? err : 1;
 }

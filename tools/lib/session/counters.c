@@ -51,10 +51,30 @@ int mmap3_counter_open(struct mmap3_session *s, const struct counter *planned, p
 	return 0;
 }
 
+int mmap3_counter_open_for_ksymbols(struct mmap3_session *s, struct ring *ring)
+{
+	struct counter counter = { .ring = ring, .tid = -1, .event = TRACKER };
+	struct perf_event_attr attr = mmap3_dummy_attr();
+
+	if (mmap3_grow(&s->counters, &s->counters_capacity, s->nr_counters + 1, sizeof(counter)))
+		return -ENOMEM;
+	attr.sample_type = s->tracker.sample_type;
+	attr.read_format = s->tracker.read_format;
+	attr.disabled = 0;
+	attr.ksymbol = 1;
+	counter.fd = mmap3_session_open_event(s, &attr, -1, ring->cpu, 0);
+	if (counter.fd < 0)
+		return counter.fd;
+	s->counters[s->nr_counters++] = counter;
+	return 0;
+}
+
 /* The tracker runs on every CPU, since a mapping made on any of them matters to all samples. */
 bool mmap3_counter_wanted(const struct mmap3_session *s, int event, const struct ring *ring)
 {
-	return event == TRACKER ? !s->no_tracker : ring->sampled;
+	if (event == TRACKER)
+		return !s->no_tracker;
+	return ring->sampled && mmap3_event_counts_on(s, event, ring->cpu);
 }
 
 int mmap3_counters_open_thread(struct mmap3_session *s, pid_t tid)
@@ -183,19 +203,31 @@ void mmap3_counters_close(struct mmap3_session *s, size_t first,
 	s->nr_counters = kept;
 }
 
+bool mmap3_counter_read(const struct mmap3_session *s, const struct counter *counter,
+			struct reading *reading)
+{
+	__u64 words[4] = {}, *next = &words[1];
+
+	if (read(counter->fd, words, sizeof(words)) <= 0)
+		return false;
+	*reading = (struct reading){};
+	if (s->tracker.read_format & PERF_FORMAT_TOTAL_TIME_ENABLED) {
+		reading->enabled = *next++;
+		reading->running = *next++;
+	}
+	reading->lost = *next;
+	return true;
+}
+
 __u64 mmap3_counters_lost(struct mmap3_session *s)
 {
 	__u64 lost = 0;
 
 	for (size_t i = 0; i < s->nr_counters; i++) {
 		struct counter *c = &s->counters[i];
-		struct {
-			__u64 value, lost;
-		} reading;
+		struct reading reading;
 
-		if (c->ring && !c->ring->loss_checks)
-			continue;
-		if (read(c->fd, &reading, sizeof(reading)) != sizeof(reading))
+		if ((c->ring && !c->ring->loss_checks) || !mmap3_counter_read(s, c, &reading))
 			continue;
 		lost += reading.lost - c->lost;
 		c->lost = reading.lost;

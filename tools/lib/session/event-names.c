@@ -2,11 +2,12 @@
 /* perf's spelling of events: NAME[:MODS], rHEX[:MODS], PMU/TERMS/[MODS] and SYSTEM:TRACEPOINT. */
 #include <ctype.h>
 #include <stdio.h>
+#include <stdio.h>
 
 #include "internal.h"
 #include "system/pmus.h"
 
-#define MODIFIERS	"ukhpGH"
+#define MODIFIERS	"ukhpPGHDI"
 
 #define HW(name, id)	{ name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id }
 #define SW(name, id)	{ name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id }
@@ -121,9 +122,43 @@ static bool place_bits(struct perf_event_attr *attr, char *format, __u64 value)
 	return field && !value;
 }
 
-static int parse_terms(struct mmap3_session *s, const char *pmu, char *terms, bool aliases,
-		       struct perf_event_attr *attr)
+/* A generic event within a core's PMU, as in cpu_atom/cycles/. Its config then names the PMU. */
+static bool parse_generic_term(const char *name, const char *pmu, struct perf_event_attr *attr)
 {
+	struct perf_event_attr generic = {};
+	__u32 *types, type = attr->type;
+	int nr_kinds;
+
+	if (strcmp(pmu, "cpu") && !mmap3_sys_pmu_has_cpus(pmu))
+		return false;
+	if (parse_raw(name, &generic)) {
+		attr->config = generic.config;
+		return true;
+	}
+	if ((!parse_generic(name, &generic) && !parse_cache(name, &generic)) ||
+	    generic.type == PERF_TYPE_SOFTWARE)
+		return false;
+	nr_kinds = mmap3_sys_core_pmus(&types);
+	free(types);
+	attr->type = generic.type;
+	attr->config = generic.config | (nr_kinds > 1 ? (__u64)type << PERF_PMU_TYPE_SHIFT : 0);
+	return true;
+}
+
+/* perf lets the name be quoted. */
+static int rename_event(struct mmap3_session *s, struct event *event, const char *name)
+{
+	name += strspn(name, "'\"");
+	free(event->name);
+	event->name = strndup(name, strcspn(name, "'\""));
+	return event->name ? 0 : session_no_memory(s);
+}
+
+static int parse_terms(struct mmap3_session *s, const char *pmu, char *terms, bool aliases,
+		       struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
 	while (terms && *terms) {
 		char *text = strsep(&terms, ",");
 		const char *key = strsep(&text, "=");
@@ -131,6 +166,12 @@ static int parse_terms(struct mmap3_session *s, const char *pmu, char *terms, bo
 		char buf[256];
 		int err;
 
+		if (text && !strcmp(key, "name")) {
+			err = rename_event(s, event, text);
+			if (err)
+				return err;
+			continue;
+		}
 		if (text && !parse_u64(text, 0, &value))
 			return session_fail(s, -EINVAL, "%s=%s: not a number", key, text);
 
@@ -143,10 +184,10 @@ static int parse_terms(struct mmap3_session *s, const char *pmu, char *terms, bo
 			if (!place_bits(attr, buf, value))
 				return session_fail(s, -EINVAL, "%s=%llu does not fit", key, value);
 		} else if (aliases && mmap3_sys_pmu_alias(pmu, key, buf, sizeof(buf))) {
-			err = parse_terms(s, pmu, buf, false, attr);
+			err = parse_terms(s, pmu, buf, false, event);
 			if (err)
 				return err;
-		} else {
+		} else if (text || !parse_generic_term(key, pmu, attr)) {
 			return session_fail(s, -EINVAL, "unknown term '%s'; see %s/%s", key,
 					    PMU_DIR, pmu);
 		}
@@ -154,13 +195,16 @@ static int parse_terms(struct mmap3_session *s, const char *pmu, char *terms, bo
 	return 0;
 }
 
-static int parse_pmu(struct mmap3_session *s, const char *pmu, char *terms,
-		     struct perf_event_attr *attr)
+static int parse_pmu(struct mmap3_session *s, const char *pmu, char *terms, struct event *event)
 {
+	struct perf_event_attr *attr = &event->attr;
+
+	if (mmap3_sys_pmu_has_cpus(pmu))
+		snprintf(event->pmu, sizeof(event->pmu), "%s", pmu);
 	/* A generic event may have terms too, as in cycles/period=1000/. */
 	if (mmap3_sys_pmu_type(pmu, &attr->type) && !parse_generic(pmu, attr))
 		return session_fail(s, -EINVAL, "unknown PMU '%s'; see %s", pmu, PMU_DIR);
-	return parse_terms(s, pmu, terms, true, attr);
+	return parse_terms(s, pmu, terms, true, event);
 }
 
 static int parse_tracepoint(struct mmap3_session *s, const char *system, const char *name,
@@ -181,6 +225,7 @@ static int parse_modifiers(struct mmap3_session *s, const char *mods, struct eve
 {
 	struct perf_event_attr *attr = &event->attr;
 
+	mods += *mods == ':';
 	if (mods[strspn(mods, MODIFIERS)])
 		return session_fail(s, -EINVAL, "event '%s': the modifiers are '%s'", event->name,
 				    MODIFIERS);
@@ -194,6 +239,9 @@ static int parse_modifiers(struct mmap3_session *s, const char *mods, struct eve
 		attr->exclude_guest = !strchr(mods, 'G');
 		attr->exclude_host = !strchr(mods, 'H');
 	}
+	event->most_precise = strchr(mods, 'P');
+	attr->pinned = !!strchr(mods, 'D');
+	attr->exclude_idle = !!strchr(mods, 'I');
 	for (; *mods; mods++)
 		if (*mods == 'p' && attr->precise_ip < 3)
 			attr->precise_ip++;
@@ -211,7 +259,7 @@ static int parse_event(struct mmap3_session *s, char *rest, struct event *event)
 	if (name[0] == '{')
 		return session_fail(s, -EINVAL, "event groups are not supported; drop the braces");
 	if (has_terms) {
-		err = parse_pmu(s, name, strsep(&rest, "/"), attr);
+		err = parse_pmu(s, name, strsep(&rest, "/"), event);
 		if (!err && !rest)
 			return session_fail(s, -EINVAL, "event '%s' lacks its last '/'", event->name);
 	} else if (!parse_generic(name, attr) && !parse_cache(name, attr) &&
@@ -224,6 +272,20 @@ static int parse_event(struct mmap3_session *s, char *rest, struct event *event)
 	if (err)
 		return err;
 	return parse_modifiers(s, rest ?: "", event);
+}
+
+/* No part of an event's name has a blank in it, so those that people put around commas can go. */
+static char *copy_without_blanks(const char *text, size_t len)
+{
+	char *copy = malloc(len + 1), *out = copy;
+
+	if (!copy)
+		return NULL;
+	for (size_t i = 0; i < len; i++)
+		if (!isspace((unsigned char)text[i]))
+			*out++ = text[i];
+	*out = '\0';
+	return copy;
 }
 
 /* Up to the first comma that is not between slashes. */
@@ -250,8 +312,8 @@ int mmap3_parse_events(struct mmap3_session *s, const char *list)
 			return session_no_memory(s);
 		s->events = event;
 		event += s->nr_events++;
-		*event = (struct event){ .name = strndup(list, len) };
-		copy = strndup(list, len);
+		*event = (struct event){ .name = copy_without_blanks(list, len) };
+		copy = copy_without_blanks(list, len);
 		err = copy && event->name ? parse_event(s, copy, event) : session_no_memory(s);
 		free(copy);
 		list += len;

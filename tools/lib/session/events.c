@@ -12,6 +12,7 @@
 #include "system/kernel.h"
 
 #define DEFAULT_FREQUENCY	4000
+#define MAX_PRECISION		3
 
 static __u64 sample_type(const struct mmap3_session *s)
 {
@@ -26,7 +27,7 @@ static __u64 sample_type(const struct mmap3_session *s)
 	if (session_has(s, MMAP3_SESSION_CALLCHAIN))
 		type |= PERF_SAMPLE_CALLCHAIN;
 	if (session_has(s, MMAP3_SESSION_DATA))
-		type |= PERF_SAMPLE_ADDR;
+		type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
 	return type;
 }
 
@@ -35,6 +36,8 @@ static void set_common(const struct mmap3_session *s, struct perf_event_attr *at
 	attr->size = mmap3_dummy_attr().size;
 	attr->sample_type = sample_type(s);
 	attr->read_format = s->can.lost_count ? PERF_FORMAT_LOST : 0;
+	if (session_uses_pmu(s))
+		attr->read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	/* Recent kernels treat a request for kernel call chains as sampling the kernel. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->disabled = 1;
@@ -109,7 +112,7 @@ static void set_rate(const struct mmap3_session *s, struct perf_event_attr *attr
 static int mark_user_only(struct event *event)
 {
 	const char *tail = strrchr(event->name, '/') ?: strrchr(event->name, ':');
-	bool has_modifiers = tail && !tail[1 + strspn(tail + 1, "pGH")];
+	bool has_modifiers = tail && !tail[1 + strspn(tail + 1, "pPGHDI")];
 	char *name;
 
 	if (asprintf(&name, "%s%su", event->name, has_modifiers ? "" : ":") < 0)
@@ -117,6 +120,24 @@ static int mark_user_only(struct event *event)
 	free(event->name);
 	event->name = name;
 	return 0;
+}
+
+static int try_event(struct event *event)
+{
+	struct perf_event_attr attr = event->attr;
+	int err;
+
+	attr.precise_ip = event->most_precise ? MAX_PRECISION : attr.precise_ip;
+	for (;;) {
+		struct perf_event_attr accepted = attr;
+
+		err = mmap3_perf_try_sampling(&accepted);
+		if (!err)
+			event->attr = accepted;
+		if (!err || !event->most_precise || !attr.precise_ip)
+			return err;
+		attr.precise_ip--;
+	}
 }
 
 /* Complete @event and try it, leaving out the kernel if that is all that is denied. */
@@ -133,32 +154,23 @@ static int complete_event(const struct mmap3_session *s, struct event *event)
 	set_common(s, attr);
 	set_rate(s, attr);
 
-	err = mmap3_perf_try(attr);
+	err = try_event(event);
 	if ((err == -EACCES || err == -EPERM) && !event->chose_mode && !attr->exclude_hv) {
 		attr->exclude_kernel = 1;
 		attr->exclude_callchain_kernel = 1;
 		attr->exclude_hv = 1;
 		if (mark_user_only(event))
 			return -ENOMEM;
-		err = mmap3_perf_try(attr);
-	}
-	/* Some PMUs cannot count in guests. */
-	if (err == -EOPNOTSUPP && !attr->exclude_host) {
-		attr->exclude_guest = 1;
-		err = mmap3_perf_try(attr);
+		err = try_event(event);
 	}
 	return err;
 }
 
 static const char *default_event(void)
 {
-	struct perf_event_attr attr = mmap3_dummy_attr();
+	struct perf_event_attr attr = mmap3_cycles_attr();
 
-	attr.type = PERF_TYPE_HARDWARE;
-	attr.config = PERF_COUNT_HW_CPU_CYCLES;
-	attr.sample_period = 1000000;
-	attr.exclude_guest = 1;
-	return mmap3_perf_try(&attr) ? "cpu-clock" : "cycles";
+	return mmap3_perf_try_sampling(&attr) ? "cpu-clock" : "cycles";
 }
 
 int mmap3_events_prepare(struct mmap3_session *s)
@@ -209,6 +221,8 @@ struct perf_event_attr mmap3_counter_attr(const struct mmap3_session *s,
 
 	if (counter->event == 0 && s->no_tracker && !counter->samples_only)
 		set_side_band(s, &attr);
+	if (counter->event == TRACKER && s->target == TARGET_SYSTEM)
+		attr.ksymbol = session_samples_kernel(s);
 	if (!counter->ring)
 		perf_attr_set_bit(&attr, PERF_ATTR_BIT_PERCPU_OUTPUT);
 	attr.config |= (__u64)counter->pmu << PERF_PMU_TYPE_SHIFT;

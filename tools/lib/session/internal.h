@@ -23,6 +23,8 @@
 #include "clock.h"
 #include "log.h"
 #include "perf-event.h"
+#include "system/event-clock.h"
+#include "system/reach.h"
 #include "write/writer.h"
 
 #define DEFAULT_RING_BYTES	(512 * 1024)
@@ -36,11 +38,33 @@ enum target {
 	TARGET_SYSTEM,
 };
 
-/* An event to sample. @chose_mode: its name has a modifier for user or kernel mode. */
+/**
+ * struct event - an event to sample
+ * @pmu: the PMU that it names, if that serves only some CPUs; or ""
+ * @chose_mode: its name has a modifier for user or kernel mode
+ * @most_precise: it is to be as precise as the PMU allows
+ */
 struct event {
 	struct perf_event_attr attr;
 	char *name;
-	bool chose_mode;
+	char pmu[64];
+	bool chose_mode, most_precise;
+};
+
+/* What read() gives of a counter. The times are 0 unless some event uses a PMU. */
+struct reading {
+	__u64 enabled, running, lost;
+};
+
+struct module {
+	char name[64];
+	__u64 addr, size;
+};
+
+/* In order of address */
+struct module_list {
+	struct module *items;
+	size_t nr, capacity;
 };
 
 /*
@@ -79,6 +103,8 @@ struct workload {
 	/* The child waits on this socket before its exec, and sends back exec's errno. */
 	int socket;
 	int pidfd;
+	/* It has been told to end, and has perhaps been left behind. */
+	bool ended;
 };
 
 struct mmap3_session {
@@ -93,6 +119,12 @@ struct mmap3_session {
 	struct perf_event_attr tracker;
 	/* The first event writes the side-band records as well. */
 	bool no_tracker;
+	/* The machine has several kinds of core. */
+	bool hybrid;
+
+	/* The kernel's modules as they were last listed */
+	struct module_list modules;
+	bool follows_modules, follows_bpf;
 
 	/* What to open on each thread, unless the target is the machine or a cgroup. */
 	struct counter *plan;
@@ -125,6 +157,9 @@ struct mmap3_session {
 
 	char *snapshot_buf;
 	bool in_snapshot, warned_hidden;
+	/* The kernel has waited in vain for a file. A snapshot from /proc guards itself with @reach. */
+	bool reading_stalled;
+	struct reach reach;
 	/* The user interrupted a snapshot that was blocked. Another one would block too. */
 	bool snapshot_abandoned;
 	/* Records were lost, so a new snapshot is due, but not before @next_snapshot. */
@@ -146,7 +181,28 @@ struct mmap3_session {
 
 static inline __u64 session_now(void)
 {
-	return clock_ns(SESSION_CLOCK);
+	return mmap3_sys_event_time(SESSION_CLOCK);
+}
+
+static inline bool event_uses_pmu(const struct event *event)
+{
+	return event->attr.type != PERF_TYPE_SOFTWARE && event->attr.type != PERF_TYPE_TRACEPOINT;
+}
+
+static inline bool session_uses_pmu(const struct mmap3_session *s)
+{
+	for (size_t i = 0; i < s->nr_events; i++)
+		if (event_uses_pmu(&s->events[i]))
+			return true;
+	return false;
+}
+
+static inline bool session_samples_kernel(const struct mmap3_session *s)
+{
+	for (size_t i = 0; i < s->nr_events; i++)
+		if (!s->events[i].attr.exclude_kernel)
+			return true;
+	return false;
 }
 
 static inline bool session_has(const struct mmap3_session *s, __u64 flags)
@@ -171,6 +227,12 @@ static inline bool session_interrupted(const struct mmap3_session *s)
 	return session_stops(s) || (s->opts.interrupted && *s->opts.interrupted);
 }
 
+/* Warn of a long wait. It has the form that a struct reach and a keeper call. */
+static inline void session_announce(void *session, const char *what)
+{
+	session_warn((struct mmap3_session *)session, "waiting for %s", what);
+}
+
 /* The files follow in order: each calls only those above it. */
 
 /* workload.c */
@@ -192,6 +254,9 @@ int mmap3_output_result(struct mmap3_session *s, int err);
 int mmap3_output_finish(struct mmap3_session *s);
 void mmap3_output_close(struct mmap3_session *s);
 
+/* modules.c: write the mappings, as of @time, of those that are new since the last call */
+int mmap3_modules_describe(struct mmap3_session *s, __u64 time);
+
 /* kernel.c: write the mappings and build IDs of the kernel, its modules and the vDSO */
 int mmap3_describe_kernel(struct mmap3_session *s);
 
@@ -206,6 +271,12 @@ struct perf_event_attr mmap3_counter_attr(const struct mmap3_session *s,
 /* Tell the writer of the events. */
 int mmap3_events_describe(struct mmap3_session *s);
 
+/* coverage.c */
+bool mmap3_event_counts_on(const struct mmap3_session *s, size_t event, int cpu);
+bool mmap3_event_counts_everywhere(const struct mmap3_session *s, size_t event);
+/* Fail if an event counts on no CPU, and warn if one leaves out CPUs that the user has not. */
+int mmap3_events_check_cpus(struct mmap3_session *s);
+
 /* counters.c */
 /* mmap3_perf_open() that raises RLIMIT_NOFILE when it gets close. No logging. */
 int mmap3_session_open_event(struct mmap3_session *s, const struct perf_event_attr *attr,
@@ -215,6 +286,8 @@ int mmap3_counter_open(struct mmap3_session *s, const struct counter *planned, p
 /* Open all that a thread needs, or a whole CPU. No logging either. */
 int mmap3_counters_open_thread(struct mmap3_session *s, pid_t tid);
 int mmap3_counters_open_cpu(struct mmap3_session *s, struct ring *ring);
+/* Open one that reports the BPF programs which any task loads or unloads on the CPU of @ring. */
+int mmap3_counter_open_for_ksymbols(struct mmap3_session *s, struct ring *ring);
 /* Whether @event needs a counter on the CPU of @ring */
 bool mmap3_counter_wanted(const struct mmap3_session *s, int event, const struct ring *ring);
 /* Log why a counter could not be opened on @pid, and return the error for the caller. */
@@ -230,8 +303,19 @@ int mmap3_counters_stop_sampling(struct mmap3_session *s, size_t first);
 void mmap3_counters_close(struct mmap3_session *s, size_t first,
 			  bool (*should_close)(const struct counter *counter, const void *arg),
 			  const void *arg);
+bool mmap3_counter_read(const struct mmap3_session *s, const struct counter *counter,
+			struct reading *reading);
 /* How many records were dropped since the last call. It skips rings with no loss checks due. */
 __u64 mmap3_counters_lost(struct mmap3_session *s);
+
+/* multiplex.c: tell the user and the readers of each event that had to share a counter */
+int mmap3_note_multiplexing(struct mmap3_session *s);
+
+/* bpf.c */
+/* Open what it takes to name BPF programs, if that is allowed. */
+void mmap3_bpf_follow(struct mmap3_session *s);
+/* Write a record for each function of those that are loaded. */
+int mmap3_bpf_describe(struct mmap3_session *s);
 
 /* plan.c: fill in s->plan */
 int mmap3_plan_counters(struct mmap3_session *s);
@@ -284,7 +368,8 @@ int mmap3_targets_find(struct mmap3_session *s);
 void mmap3_targets_prune(struct mmap3_session *s);
 int mmap3_attach_targets(struct mmap3_session *s);
 
-/* run.c, which only session.c calls */
+/* keep.c: @path is the recording's, or NULL if it is no file */
+void mmap3_session_start_keeper(struct mmap3_session *s, const char *path, __u64 data_offset);
 void mmap3_session_finish_keeper(struct mmap3_session *s);
 
 #endif /* MMAP3_SESSION_INTERNAL_H */

@@ -41,54 +41,38 @@ static int describe_vdso(struct mmap3_writer *writer)
 	return err;
 }
 
-static int describe_module(const struct loaded_module *module, void *writer)
+/*
+ * Finding the end of the text would mean reading all of kallsyms. So the mapping runs
+ * to the end of memory, and those of modules and BPF programs replace parts of it.
+ */
+static int describe_text(struct mmap3_session *s)
 {
-	struct build_id id;
-	char label[80];
+	bool sampled = session_samples_kernel(s);
+	char name[sizeof(KERNEL_NAME "_stext")];
+	struct mmap3_mmap text = { .file.path = name };
 
-	if (!module->addr)
-		return 0;
-	snprintf(label, sizeof(label), "[%s]", module->name);
-	if (!mmap3_sys_module_build_id(module->name, &id)) {
-		int err = mmap3_writer_build_id(writer, label, true, id.bytes, id.size);
-
-		if (err)
-			return err;
-	}
-	return mmap3_writer_kernel_map(writer, label, module->addr, module->size, 0);
-}
-
-static bool samples_kernel(const struct mmap3_session *s)
-{
-	for (size_t i = 0; i < s->nr_events; i++)
-		if (!s->events[i].attr.exclude_kernel)
-			return true;
-	return false;
+	snprintf(name, sizeof(name), KERNEL_NAME "%s", sampled ? mmap3_kallsyms_text(&text.addr) : "_text");
+	if (sampled && !text.addr)
+		session_warn(s, "kernel samples will have no symbols: %s",
+			     "/proc/kallsyms is missing or hides addresses (kernel.kptr_restrict)");
+	s->follows_modules = text.addr;
+	text.pgoff = text.addr;
+	text.len = sampled ? ~text.addr : 0;
+	return mmap3_writer_kernel_map(s->writer, PERF_RECORD_MMAP, 0, &text);
 }
 
 int mmap3_describe_kernel(struct mmap3_session *s)
 {
-	bool sampled = samples_kernel(s);
 	__u8 id[20], id_size = 0;
-	__u64 text = 0;
 	int err;
 
-	mmap3_kernel_identity(id, &id_size, sampled ? &text : NULL);
-	if (sampled && !text)
-		session_warn(s, "kernel samples will have no symbols: %s",
-			     "/proc/kallsyms is missing or hides addresses (kernel.kptr_restrict)");
-
+	mmap3_kernel_identity(id, &id_size, NULL);
 	err = describe_vdso(s->writer);
 	if (!err && id_size)
 		err = mmap3_writer_build_id(s->writer, KERNEL_NAME, true, id, id_size);
-	/*
-	 * Finding the end of the text would mean reading all of kallsyms. So the mapping runs
-	 * to the end of memory, and the modules' mappings replace parts of it.
-	 */
 	if (!err)
-		err = mmap3_writer_kernel_map(s->writer, KERNEL_NAME "_text", text,
-					      sampled ? ~text : 0, text);
-	if (!err && text)
-		err = mmap3_sys_for_each_module(describe_module, s->writer);
-	return mmap3_output_result(s, err);
+		err = describe_text(s);
+	if (err)
+		return mmap3_output_result(s, err);
+	return mmap3_modules_describe(s, 0);
 }

@@ -29,6 +29,27 @@ int mmap3_perf_try(const struct perf_event_attr *attr)
 	return mmap3_perf_try_on(attr, 0, -1, 0);
 }
 
+/* Some PMUs cannot count in guests, and others cannot leave them out. */
+int mmap3_perf_try_sampling(struct perf_event_attr *attr)
+{
+	int err = mmap3_perf_try(attr);
+
+	if (err != -EOPNOTSUPP || attr->exclude_host || attr->exclude_guest)
+		return err;
+	attr->exclude_guest = 1;
+	return mmap3_perf_try(attr);
+}
+
+struct perf_event_attr mmap3_cycles_attr(void)
+{
+	struct perf_event_attr attr = mmap3_dummy_attr();
+
+	attr.type = PERF_TYPE_HARDWARE;
+	attr.config = PERF_COUNT_HW_CPU_CYCLES;
+	attr.sample_period = 1000000;
+	return attr;
+}
+
 struct perf_event_attr mmap3_dummy_attr(void)
 {
 	return (struct perf_event_attr){

@@ -21,8 +21,12 @@ int mmap3_perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsi
 int mmap3_perf_try_on(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
 /* The same, on the caller itself. */
 int mmap3_perf_try(const struct perf_event_attr *attr);
+/* The same for an event to sample. It sets exclude_guest if the PMU demands that. */
+int mmap3_perf_try_sampling(struct perf_event_attr *attr);
 /* A disabled event that counts nothing and needs no privilege. */
 struct perf_event_attr mmap3_dummy_attr(void);
+/* The same, but sampling cycles */
+struct perf_event_attr mmap3_cycles_attr(void);
 
 /* abilities.c */
 

@@ -92,7 +92,7 @@ static int add_following_thread(struct mmap3_session *s, int event)
 
 	if (s->opts.cpus || may_fire_in_other_task(&s->events[event]))
 		return -EOPNOTSUPP;
-	if (counts_on_cores(&s->events[event].attr))
+	if (counts_on_cores(&s->events[event].attr) && !*s->events[event].pmu)
 		return add_for_cores(s, event);
 	return add_for_all_cpus(s, (struct counter){ .event = event });
 }

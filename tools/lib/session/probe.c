@@ -7,6 +7,7 @@
 #include <mmap3/symbols.h>
 
 #include "internal.h"
+#include "names/kallsyms.h"
 #include "system/cgroup.h"
 #include "system/process.h"
 
@@ -79,10 +80,9 @@ static int probe_io_uring(char *why)
 
 static bool kernel_addresses_visible(void)
 {
-	__u8 id[20], id_size;
-	__u64 text = 0;
+	__u64 text;
 
-	mmap3_kernel_identity(id, &id_size, &text);
+	mmap3_kallsyms_text(&text);
 	return text;
 }
 
@@ -121,10 +121,8 @@ static int probe_events(enum mmap3_feature feature, char *why)
 	case MMAP3_FEATURE_LOST_COUNT:
 		return require(can.lost_count, "needs Linux 6.0", why);
 	case MMAP3_FEATURE_CYCLES:
-		attr.type = PERF_TYPE_HARDWARE;
-		attr.config = PERF_COUNT_HW_CPU_CYCLES;
-		attr.sample_period = 1000000;
-		return probe_open(&attr, 0, why);
+		attr = mmap3_cycles_attr();
+		return mmap3_perf_try_sampling(&attr) ? probe_open(&attr, 0, why) : 0;
 	case MMAP3_FEATURE_KERNEL_SAMPLES:
 		attr.exclude_kernel = 0;
 		return probe_open(&attr, 0, why);

@@ -1,70 +1,60 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include <elfutils/libdwelf.h>
-
-#include "base/files.h"
 #include "find/verify.h"
+#include "names/image.h"
 #include "proc-identity.h"
 #include "system/inode.h"
 
-static bool is_inode(const struct inode_status *status, const struct mmap3_file *file,
-		     bool check_device)
+/* Returns an error unless the file at @path is the recorded inode. */
+static int open_inode(struct reach *reach, const char *path, const struct mmap3_file *file)
 {
-	return status->regular && status->ino == file->ino &&
-	       (!check_device || (status->maj == file->maj && status->min == file->min));
-}
+	int fd = reach_open(reach, path);
 
-/* Check before opening, because the path may be a device or a FIFO by now. Returns -1 or an fd. */
-static int open_inode(const char *path, const struct mmap3_file *file, bool check_device)
-{
-	struct inode_status status;
-	int fd;
-
-	if (mmap3_inode_status_at(path, &status) || !is_inode(&status, file, check_device))
-		return -1;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (fd >= 0 && (mmap3_inode_status(fd, &status) || !is_inode(&status, file, check_device)))
+	if (fd >= 0 && !is_recorded_inode(fd, file))
 		close_fd(&fd);
 	return fd;
 }
 
-/*
- * On Btrfs and overlayfs, stat() reports another device than /proc does. The device need
- * not be compared for map_files, which is the mapped file for certain, but needs privilege.
- */
-static int open_mapped(pid_t tid, const struct proc_mapping *mapping, const struct mmap3_file *file)
+/* map_files has the mapped file for certain, but needs privilege. A disk needs no scout. */
+static int open_map_file(struct reach *reach, const char *path, const struct mmap3_file *file)
+{
+	int fd = file->maj ? open_regular(path) : reach_open(reach, path);
+	struct inode_status status;
+
+	if (fd >= 0 && (mmap3_inode_status(fd, &status) || status.ino != file->ino))
+		close_fd(&fd);
+	return fd;
+}
+
+static int open_mapped(struct reach *reach, pid_t tid, const struct proc_mapping *mapping,
+		       const struct mmap3_file *file)
 {
 	char path[PATH_MAX];
 	int fd;
 
-	fd = open_inode(mmap3_proc_map_file_path(path, tid, mapping), file, false);
-	if (fd >= 0)
-		return fd;
-	fd = open_inode(mmap3_proc_root_path(path, tid, file->path), file, false);
-	if (fd >= 0 && is_recorded_inode(fd, file))
-		return fd;
-	close_fd(&fd);
-	fd = open_inode(file->path, file, true);
-	if (fd >= 0)
-		return fd;
-	return open_inode(mmap3_proc_exe_path(path, tid), file, true);
+	reach_begin(reach, file->maj, file->min);
+	fd = open_map_file(reach, mmap3_proc_map_file_path(path, tid, mapping), file);
+	if (fd < 0)
+		fd = open_inode(reach, mmap3_proc_root_path(path, tid, file->path), file);
+	/* The same numbers at our own path may be another subvolume's, unless the device is a disk. */
+	if (fd < 0 && file->maj)
+		fd = open_inode(reach, file->path, file);
+	if (fd < 0)
+		fd = open_inode(reach, mmap3_proc_exe_path(path, tid), file);
+	return fd;
 }
 
 static void read_identity(int fd, struct known_inode *inode)
 {
-	const void *bytes;
-	ssize_t size;
-	Elf *elf;
+	struct image image;
 
 	mmap3_inode_generation(fd, 0, &inode->generation);
-
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-	if (size > 0 && size <= (ssize_t)sizeof(inode->build_id)) {
-		inode->build_id_size = size;
-		memcpy(inode->build_id, bytes, size);
+	if (mmap3_image_open(&image, fcntl(fd, F_DUPFD_CLOEXEC, 0)))
+		return;
+	if (image.id.size <= sizeof(inode->build_id)) {
+		inode->build_id_size = image.id.size;
+		memcpy(inode->build_id, image.id.bytes, image.id.size);
 	}
-	elf_end(elf);
+	mmap3_image_close(&image);
 }
 
 static bool same_numbers(const struct known_inode *a, const struct known_inode *b)
@@ -105,7 +95,7 @@ int mmap3_identify_mapped(struct known_inodes *known, pid_t tid, const struct pr
 
 	found = table_find(&known->table, hash_numbers(&key), same_numbers, &key);
 	if (!found) {
-		int fd = open_mapped(tid, mapping, file);
+		int fd = open_mapped(known->reach, tid, mapping, file);
 		int err = fd < 0 ? 0 : learn(known, fd, &found);
 
 		close_fd(&fd);

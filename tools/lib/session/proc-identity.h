@@ -17,8 +17,9 @@ struct known_inode {
 	__u8 build_id[20];
 };
 
-/* The files that have been read, so that each is read once. It starts zeroed. */
+/* The files that have been read, so that each is read once. It starts with only @reach set. */
 struct known_inodes {
+	struct reach *reach;
 	TABLE(struct known_inode) table;
 };
 

@@ -40,7 +40,7 @@ static int wait_for_work(struct mmap3_session *s, __u64 deadline)
 	return 0;
 }
 
-/* Check for the changes that poll() does not report: CPU hotplug and cgroup membership. */
+/* Check for the changes that poll() does not report: CPUs, modules and a cgroup's members. */
 static int inspect(struct mmap3_session *s)
 {
 	__u64 since = s->last_inspection;
@@ -49,6 +49,8 @@ static int inspect(struct mmap3_session *s)
 	s->last_inspection = session_now();
 	s->maybe_exited = true;
 	err = mmap3_cpus_follow(s, since);
+	if (!err)
+		err = mmap3_modules_describe(s, s->last_inspection);
 	if (!err && s->target == TARGET_CGROUP)
 		err = mmap3_snapshot_new_members(s);
 	return err;
@@ -161,40 +163,6 @@ static int start_tracking(struct mmap3_session *s)
 	return mmap3_snapshot_all(s);
 }
 
-static void start_keeper(struct mmap3_session *s, const char *path, __u64 data_offset)
-{
-	struct mmap3_keeper_opts opts = {
-		.sz = sizeof(opts),
-		.recording = path,
-		.data_offset = data_offset,
-		.sample_type = s->events[0].attr.sample_type,
-		.clockid = SESSION_CLOCK,
-		.cache_limit = s->opts.cache_limit,
-	};
-	int err = mmap3_keeper_start(&opts, &s->keeper);
-
-	if (err) {
-		s->keeper = NULL;
-		session_warn(s, "not keeping binaries: symbol cache: %s", strerror(-err));
-	}
-}
-
-void mmap3_session_finish_keeper(struct mmap3_session *s)
-{
-	struct mmap3_keeper_stats kept = { .sz = sizeof(kept) };
-	int err;
-
-	if (!s->keeper)
-		return;
-	err = mmap3_keeper_finish(s->keeper, &kept);
-	s->keeper = NULL;
-	if (err)
-		session_warn(s, "could not keep all binaries: symbol cache: %s", strerror(-err));
-	else
-		session_info(s, "symbol cache: %llu binaries kept, %llu out of reach", kept.kept,
-			     kept.missed);
-}
-
 static int start(struct mmap3_session *s)
 {
 	const char *path = NULL;
@@ -208,6 +176,8 @@ static int start(struct mmap3_session *s)
 
 	err = mmap3_describe_kernel(s);
 	if (!err)
+		err = mmap3_bpf_describe(s);
+	if (!err)
 		err = start_tracking(s);
 	if (!err && !s->no_tracker && !s->opts.delay_ms)
 		err = mmap3_counters_start_sampling(s, 0);
@@ -218,8 +188,7 @@ static int start(struct mmap3_session *s)
 	if (err)
 		return err;
 
-	if (path && session_has(s, MMAP3_SESSION_KEEP_BINARIES))
-		start_keeper(s, path, data_offset);
+	mmap3_session_start_keeper(s, path, data_offset);
 	err = publish(s);
 	if (err || !s->opts.delay_ms)
 		return err;
@@ -266,6 +235,8 @@ static int record_the_rest(struct mmap3_session *s)
 		if (!err)
 			err = mmap3_rings_drain(s);
 	}
+	if (!err)
+		err = mmap3_note_multiplexing(s);
 	if (err)
 		return err;
 	return publish(s);

@@ -13,6 +13,9 @@
 /* Beyond this many events in the kernel, doubling them for trackers costs too much. */
 #define MAX_TRACKERS		2048
 
+/* How long a snapshot from /proc waits for a file. The rings are not drained meanwhile. */
+#define FILE_DEADLINE_MS	2000
+
 static bool has_both(const struct mmap3_session *s, __u64 flags)
 {
 	return (s->opts.flags & flags) == flags;
@@ -58,7 +61,7 @@ static bool should_omit_tracker(const struct mmap3_session *s)
 	size_t trackers_per_thread = s->can.percpu_output ? 1 : s->nr_rings;
 	size_t threads = 0;
 
-	if (s->opts.delay_ms || s->opts.cpus)
+	if (s->opts.delay_ms || s->opts.cpus || !mmap3_event_counts_everywhere(s, 0))
 		return false;
 	for (size_t i = 0; s->has_proc && i < s->target_pids.nr; i++)
 		threads += max(mmap3_proc_nr_threads(s->target_pids.pids[i]), 0);
@@ -164,6 +167,8 @@ static int prepare(struct mmap3_session *s)
 	if (!err)
 		err = mmap3_cpus_find(s);
 	if (!err)
+		err = mmap3_events_check_cpus(s);
+	if (!err)
 		err = check_proc(s);
 	/* Fork before any limit is raised, and before there are threads or rings. */
 	if (!err && s->opts.command)
@@ -175,8 +180,10 @@ static int prepare(struct mmap3_session *s)
 		err = mmap3_rings_open(s);
 	if (!err)
 		err = attach(s);
-	if (!err)
-		err = mmap3_counters_connect(s, 0);
+	if (err)
+		return err;
+	mmap3_bpf_follow(s);
+	err = mmap3_counters_connect(s, 0);
 	if (!err)
 		err = prepare_waiting(s);
 	if (err)
@@ -188,6 +195,11 @@ static int prepare(struct mmap3_session *s)
 	session_info(s, "%zu rings of %zu KiB, %zu events open", s->nr_rings, s->ring_size / 1024,
 		     s->nr_counters);
 	return 0;
+}
+
+static bool is_interrupted(void *session)
+{
+	return session_interrupted(session);
 }
 
 int mmap3_session_open(const struct mmap3_session_opts *opts, struct mmap3_session **session)
@@ -202,6 +214,10 @@ int mmap3_session_open(const struct mmap3_session_opts *opts, struct mmap3_sessi
 	s->stats.command_status = -1;
 	s->cgroup_fd = -1;
 	s->stop_fd = -1;
+	s->reach = (struct reach){
+		.deadline_ms = FILE_DEADLINE_MS, .announce = session_announce, .hurried = is_interrupted,
+		.arg = s,
+	};
 
 	err = copy_sized_in(&s->opts, sizeof(s->opts), opts);
 	if (!err) {
@@ -230,6 +246,7 @@ void mmap3_session_close(struct mmap3_session *s)
 	mmap3_workload_end(s);
 	mmap3_output_close(s);
 	mmap3_rings_close(s);
+	mmap3_reach_release(&s->reach);
 
 	for (size_t i = 0; s->pidfds && i < s->target_pids.nr; i++)
 		close_fd(&s->pidfds[i]);
@@ -241,6 +258,7 @@ void mmap3_session_close(struct mmap3_session *s)
 	mmap3_pids_free(&s->members);
 	mmap3_pids_free(&s->sharers);
 	free(s->pidfds);
+	free(s->modules.items);
 	free(s->events);
 	free(s->plan);
 	free(s->counters);

@@ -9,9 +9,9 @@
 
 #include "sink.h"
 
-#define WAIT_MS			250
-#define WARN_AFTER		(2 * NSEC_PER_SEC)
-#define TIMEOUT_AFTER_STOP	(5 * NSEC_PER_SEC)
+#define WAIT_MS			100
+#define WARN_AFTER		(ANNOUNCE_AFTER_MS * NSEC_PER_MSEC)
+#define TIMEOUT_AFTER_STOP	NSEC_PER_SEC
 #define PIPE_SIZE		(1024 * 1024)
 
 static void drop_uring(struct sink *sink)
@@ -75,12 +75,7 @@ static bool keep_waiting(struct sink *sink)
 		return true;
 	if (!sink->deadline)
 		sink->deadline = now + TIMEOUT_AFTER_STOP;
-	/*
-	 * A second stop request gives up early, but only on a write that makes no progress.
-	 * timeout(1) and shells send two signals at once.
-	 */
-	return now < sink->deadline &&
-	       (session_stops(sink->s) < 2 || now - sink->last_progress < WARN_AFTER);
+	return now < sink->deadline;
 }
 
 static ssize_t write_uring(struct sink *sink, const struct iovec *iov, int nr, off_t offset)

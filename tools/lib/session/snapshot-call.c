@@ -10,8 +10,10 @@
 
 #define STACK_SIZE	(256 * 1024)
 /* How often to look whether the session was stopped, and how long a call then still gets */
-#define STEP		(250 * NSEC_PER_MSEC)
-#define WARN_AT_STEP	8
+#define STEP_MS		250
+#define WARN_AT_STEP	7
+/* A read of files is given up after this many, and the page cache has to do. */
+#define LAST_STEP	40
 
 /*
  * The thread sets @let_go when it is done, and the session when it stops waiting.
@@ -54,24 +56,13 @@ static int start_call(pthread_t *thread, struct call *call)
 	return err;
 }
 
-static bool ends_within_step(pthread_t thread)
-{
-	struct timespec until;
-
-	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_nsec += STEP;
-	until.tv_sec += until.tv_nsec / NSEC_PER_SEC;
-	until.tv_nsec %= NSEC_PER_SEC;
-	return !pthread_timedjoin_np(thread, NULL, &until);
-}
-
 /* Returns false if the thread was left behind, and now owns @call and its buffer. */
 static bool wait_for(const struct mmap3_session *s, pthread_t thread, struct call *call)
 {
 	for (int step = 1; ; step++) {
-		bool last = session_interrupted(s);
+		bool last = session_interrupted(s) || step >= LAST_STEP;
 
-		if (ends_within_step(thread))
+		if (join_within(thread, STEP_MS))
 			return true;
 		if (last && !__atomic_exchange_n(&call->let_go, true, __ATOMIC_ACQ_REL))
 			break;
@@ -111,7 +102,7 @@ int mmap3_snapshot_call(struct mmap3_session *s, struct perf_event_snapshot *req
 
 	if (!wait_for(s, thread, call)) {
 		s->snapshot_buf = NULL;
-		return -EINTR;
+		return session_interrupted(s) ? -EINTR : -ETIMEDOUT;
 	}
 	*request = call->request;
 	err = call->err;

@@ -45,7 +45,7 @@ int mmap3_snapshot_threads(struct mmap3_session *s, pid_t pid, struct pid_set *t
 
 static bool reads_files(const struct mmap3_session *s)
 {
-	if (session_has(s, MMAP3_SESSION_NO_READ_FILES))
+	if (session_has(s, MMAP3_SESSION_NO_READ_FILES) || s->reading_stalled)
 		return false;
 	return session_has(s, MMAP3_SESSION_READ_FILES) || session_per_task(s);
 }
@@ -85,6 +85,11 @@ static int from_kernel(struct mmap3_session *s, pid_t pid, __u32 *out_flags)
 
 		if (err == -EINTR)
 			return abandon(s);
+		if (err == -ETIMEDOUT && reads_files(s)) {
+			session_warn(s, "the file system does not answer: reading no more files for build IDs");
+			s->reading_stalled = true;
+			return from_kernel(s, pid, out_flags);
+		}
 		if (err)
 			return outcome(s, pid, err, out_flags);
 		if (s->can.exact_fork && mmap3_sharers_find(s, &iov, 1))
@@ -158,7 +163,7 @@ static int describe(struct mmap3_session *s, pid_t pid, struct known_inodes *ino
 static int describe_each(struct mmap3_session *s, const struct pid_set *pids,
 			 const struct pid_set *known)
 {
-	struct known_inodes inodes = {};
+	struct known_inodes inodes = { .reach = &s->reach };
 	int err = 0;
 
 	for (size_t i = 0; i < pids->nr && !err; i++)
@@ -247,8 +252,9 @@ int mmap3_snapshot_all(struct mmap3_session *s)
 	int err;
 
 	s->needs_snapshot = false;
-	if (!s->can.snapshot && !s->has_proc)
-		return 0;
+	err = s->stats.lost ? mmap3_bpf_describe(s) : 0;
+	if (err || (!s->can.snapshot && !s->has_proc))
+		return err;
 	err = describe_target(s);
 	end = session_now();
 	/* The initial snapshot is followed by no pause. */

@@ -52,14 +52,31 @@ int mmap3_workload_fork(struct mmap3_session *s)
 	return err;
 }
 
+/* The command's file may be on a stalled mount. Returns false if the user has given up. */
+static bool wait_for_exec(struct mmap3_session *s)
+{
+	struct pollfd done = { .fd = s->workload.socket, .events = POLLIN };
+
+	for (int waited = WAIT_MS; poll(&done, 1, WAIT_MS) <= 0; waited += WAIT_MS) {
+		if (session_interrupted(s) && waited >= 3 * WAIT_MS)
+			return false;
+		if (waited == ANNOUNCE_AFTER_MS)
+			session_warn(s, "waiting for the file system of %s", s->opts.command[0]);
+	}
+	return true;
+}
+
 int mmap3_workload_exec(struct mmap3_session *s)
 {
 	struct workload *w = &s->workload;
 	int failure = 0;
 
 	/* A successful exec closes the child's end, so that the read returns nothing. */
-	if (send(w->socket, "", 1, MSG_NOSIGNAL) < 0 ||
-	    TEMP_FAILURE_RETRY(read(w->socket, &failure, sizeof(failure))) < 0)
+	if (send(w->socket, "", 1, MSG_NOSIGNAL) < 0)
+		failure = errno;
+	else if (!wait_for_exec(s))
+		return session_gave_up(s);
+	else if (read(w->socket, &failure, sizeof(failure)) < 0)
 		failure = errno;
 	if (failure)
 		return session_fail(s, -failure, "cannot run %s: %s", s->opts.command[0],
@@ -100,12 +117,19 @@ void mmap3_workload_end(struct mmap3_session *s)
 	bool started = w->socket < 0;
 
 	close_fd(&w->socket);
+	if (s->workload.ended)
+		return;
+	s->workload.ended = true;
 	if (wait_for_exit(s, started && interrupted ? session_now() + GRACE : 0))
 		return;
 	kill(w->pid, started ? SIGTERM : SIGKILL);
-	if (wait_for_exit(s, session_now() + 4 * GRACE))
+	if (wait_for_exit(s, session_now() + (started ? 2 * GRACE : GRACE)) || !started)
 		return;
 	session_warn(s, "waiting for %s to exit; interrupt again to kill it", s->opts.command[0]);
-	while (!wait_for_exit(s, ~0ULL))
-		kill(w->pid, SIGKILL);
+	if (wait_for_exit(s, ~0ULL))
+		return;
+	kill(w->pid, SIGKILL);
+	/* Even that does not end a task that waits for some file servers. It is left behind. */
+	if (!wait_for_exit(s, session_now() + GRACE))
+		s->stats.command_status = SIGKILL;
 }

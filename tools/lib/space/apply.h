@@ -17,6 +17,8 @@ static inline int apply_record(struct machine *m, struct mmap3_record *rec)
 		return mmap3_machine_mmap(m, rec);
 	case PERF_RECORD_MUNMAP:
 		return mmap3_machine_munmap(m, rec);
+	case PERF_RECORD_KSYMBOL:
+		return mmap3_machine_ksymbol(m, rec);
 	case PERF_RECORD_COMM:
 		return mmap3_machine_comm(m, rec);
 	case PERF_RECORD_FORK:

@@ -23,6 +23,38 @@ int mmap3_machine_loss(struct machine *m, __u64 until)
 	return 0;
 }
 
+bool mmap3_change_missed_samples(const struct machine *m, const struct mmap3_record *rec)
+{
+	const struct process *p = find_process(m, rec->pid);
+
+	switch (rec->type) {
+	case PERF_RECORD_COMM:
+		if (!(rec->misc & PERF_RECORD_MISC_COMM_EXEC))
+			return false;
+		break;
+	case PERF_RECORD_FORK:
+		if (rec->pid != rec->tid)
+			return false;
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_MMAP3:
+	case PERF_RECORD_MUNMAP:
+		break;
+	default:
+		return false;
+	}
+	/* A process that has exited since is forgotten, and may have had samples. */
+	return p ? p->sampled > rec->time : m->last_exit > rec->time;
+}
+
+bool mmap3_sample_missed_change(const struct machine *m, const struct mmap3_record *rec)
+{
+	const struct process *p = find_process(m, rec->pid);
+
+	return rec->type == PERF_RECORD_SAMPLE && rec->pid != PID_OUTSIDE && p && p->now.time > rec->time;
+}
+
 bool mmap3_was_doubtful_at(const struct machine *m, const struct space *space, __u64 time)
 {
 	size_t low = 0, high = m->nr_losses;
@@ -95,14 +127,37 @@ static int end_unlisted_processes(struct machine *m)
 	return err;
 }
 
+/* The mappings that are older than the description were kept only until it was complete. */
+int mmap3_end_description(struct machine *m)
+{
+	struct process *p = m->snapshot_since ? find_process(m, m->snapshot_pid) : NULL;
+	const struct mmap3_map *map;
+	bool changed = false;
+
+	if (!p || p->exited)
+		return 0;
+	map = tree_find(p->now.maps, 0) ?: tree_next(p->now.maps, 0);
+	while (map) {
+		struct mmap3_map gap = { .start = map->start, .end = map->end };
+
+		if (map->time < p->described) {
+			if (mmap3_tree_replace(&p->now.maps, &gap, &m->random))
+				return -ENOMEM;
+			changed = true;
+		}
+		map = tree_next(p->now.maps, gap.start);
+	}
+	return changed ? mmap3_process_changed(m, p) : 0;
+}
+
 static int end_snapshot(struct machine *m, const struct mmap3_note *note)
 {
 	bool listed_all = note->pid == -1 && note->out_flags == PERF_SNAPSHOT_OUT_DONE &&
 			  m->snapshot_since && m->snapshot_pid;
-	int err = 0;
+	int err = mmap3_end_description(m);
 
 	/* An EXIT goes missing only in a loss, so this is needed once after each. */
-	if (listed_all && m->lost_until > m->pruned_until) {
+	if (!err && listed_all && m->lost_until > m->pruned_until) {
 		m->pruned_until = m->lost_until;
 		err = end_unlisted_processes(m);
 	}

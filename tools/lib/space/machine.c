@@ -33,6 +33,7 @@ void mmap3_machine_free(struct machine *m)
 		free(*t);
 	table_free(&m->processes);
 	table_free(&m->threads);
+	table_free(&m->jit_forks);
 	mmap3_string_set_free(&m->names);
 	mmap3_files_free(&m->files);
 	mmap3_tree_put(m->kernel);
@@ -127,6 +128,8 @@ int mmap3_process_reset(struct machine *m, struct process *p, struct space space
 	p->forked = false;
 	p->shares = false;
 	p->listing = false;
+	p->made_jit_code = false;
+	p->described = 0;
 	p->exited = false;
 	end_threads(m, p);
 	if (!attach_thread(m, p, p->pid))
@@ -195,6 +198,29 @@ int mmap3_process_end(struct machine *m, struct process *p)
 	table_remove(&m->processes, item, pid_of);
 	free_process(p);
 	return 0;
+}
+
+struct fork_search {
+	__u32 pid;
+	__u64 time;
+	const struct jit_fork *latest;
+};
+
+/* It matches nothing, so that the table shows it every fork with that pid. */
+static bool note_latest(const struct jit_fork *fork, struct fork_search *search)
+{
+	if (fork->pid == search->pid && fork->time <= search->time &&
+	    (!search->latest || fork->time >= search->latest->time))
+		search->latest = fork;
+	return false;
+}
+
+const struct jit_fork *mmap3_jit_fork_find(const struct machine *m, __u32 pid, __u64 time)
+{
+	struct fork_search search = { .pid = pid, .time = time };
+
+	(void)table_find(&m->jit_forks, pid, note_latest, &search);
+	return search.latest;
 }
 
 static int by_pid(const void *a, const void *b)

@@ -37,12 +37,13 @@ TAILQ_HEAD(thread_list, thread);
  * @raced_since: with @raced_until, the time in which a fork copied the mappings
  *	while the parent was changing them. Both are 0 if there was no such race.
  * @unseen_sharer: another process can change it, and may not be recorded
+ * @has_jit_code: it has had an executable mapping that may hold generated code
  */
 struct space {
 	__u64 time, complete_at;
 	__u64 raced_since, raced_until;
 	struct tree *maps;
-	bool unseen_sharer;
+	bool unseen_sharer, has_jit_code;
 };
 
 /**
@@ -53,7 +54,10 @@ struct space {
  * @moved: the file of the range that mremap() has just unmapped, or NULL
  * @sharer: the next in the circular list of processes that share this address space
  * @changed: when a mapping was last made or removed; a snapshot does not count
+ * @sampled: the time of its latest sample
+ * @described: when a snapshot began to describe it, or 0 if it has had an exec or a fork since
  * @fork_began: a time before the kernel copied the parent's mappings
+ * @made_jit_code: not all of its generated code is inherited
  * @forked: @now is still the copy of the parent's mappings
  * @shares: the kernel has said that it shares its address space
  * @listing: the kernel may not have reported all the inherited mappings yet
@@ -67,9 +71,16 @@ struct process {
 	struct process *sharer;
 	struct thread_list threads;
 	const char *comm;
-	__u64 started, changed, fork_began;
+	__u64 started, changed, sampled, described, fork_began;
 	__u32 pid, ppid;
-	bool forked, shares, listing, exited, exited_in_doubt;
+	bool forked, shares, listing, exited, exited_in_doubt, made_jit_code;
+};
+
+/* The fork of a process with generated code, whose names are in the parent's perf map file */
+struct jit_fork {
+	__u64 time;
+	__u32 pid, parent;
+	bool parent_made_code;
 };
 
 /* A time in which records were lost */
@@ -79,6 +90,7 @@ struct loss {
 
 /**
  * struct machine
+ * @jit_forks: by pid; they outlive their processes
  * @names: thread names, and the reader's other strings
  * @kernel: the kernel's own mappings
  * @exited_threads: the latest ones, since a thread can be sampled after its EXIT
@@ -90,6 +102,7 @@ struct loss {
  * @snapshot_since: the start of the snapshot in progress, or 0
  * @snapshot_pid: the process that this snapshot is describing
  * @flags: MMAP3_READ_*
+ * @nested: the recorder was in a pid namespace, so that pid 0 need not be the idle task
  * @random: the state of the generator for the trees' priorities
  * @last_sampled: the thread of the last sample, which is likely to have the next; or NULL
  * @recent: with @recent_map, the result of the last lookup; NULL after any change
@@ -97,6 +110,7 @@ struct loss {
 struct machine {
 	TABLE(struct process *) processes;
 	TABLE(struct thread *) threads;
+	TABLE(struct jit_fork) jit_forks;
 	struct string_set names;
 	struct file_set files;
 	struct tree *kernel;
@@ -107,6 +121,7 @@ struct machine {
 	__u64 time, lost_until, pruned_until, last_exit, snapshot_since;
 	__u32 snapshot_pid;
 	__u32 flags;
+	bool nested;
 	__u64 random;
 	struct thread *last_sampled;
 	struct process *recent;
@@ -171,6 +186,8 @@ int mmap3_process_changed(struct machine *m, struct process *p);
 void mmap3_process_unshare(struct process *p);
 void mmap3_thread_end(struct machine *m, struct thread *t);
 int mmap3_process_end(struct machine *m, struct process *p);
+/* The latest such fork, up to @time, that made a process with this pid; or NULL */
+const struct jit_fork *mmap3_jit_fork_find(const struct machine *m, __u32 pid, __u64 time);
 /* All processes in order of pid, in a NULL-terminated array for the caller to free */
 struct process **mmap3_process_list(const struct machine *m);
 
@@ -195,6 +212,11 @@ int mmap3_sharing_replace(struct machine *m, struct process *p, const struct mma
 /* Records were lost from the machine's present time until @until. */
 int mmap3_machine_loss(struct machine *m, __u64 until);
 int mmap3_machine_note(struct machine *m, const struct mmap3_note *note, __u64 time);
+/* The snapshot in progress is done with the process that it was describing. */
+int mmap3_end_description(struct machine *m);
+/* For a record that comes late: whether its process was sampled, or changed, since its time */
+bool mmap3_change_missed_samples(const struct machine *m, const struct mmap3_record *rec);
+bool mmap3_sample_missed_change(const struct machine *m, const struct mmap3_record *rec);
 /* is_doubtful_now() for a past @time. It needs the history. @space may be NULL. */
 bool mmap3_was_doubtful_at(const struct machine *m, const struct space *space, __u64 time);
 /* Whether a race with fork() makes the result of a lookup doubtful. Either may be NULL. */
@@ -211,5 +233,6 @@ int mmap3_machine_exit(struct machine *m, const struct mmap3_record *rec);
 /* mappings.c */
 int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec);
 int mmap3_machine_munmap(struct machine *m, struct mmap3_record *rec);
+int mmap3_machine_ksymbol(struct machine *m, const struct mmap3_record *rec);
 
 #endif /* MMAP3_SPACE_MACHINE_H */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* MMAP, MMAP2, MMAP3 and MUNMAP, applied to address spaces. */
+/* MMAP, MMAP2, MMAP3, MUNMAP and KSYMBOL, applied to address spaces. */
+#include <sys/mman.h>
+
 #include "format/file-id.h"
 #include "machine.h"
 
@@ -122,6 +124,63 @@ static bool wants_id_by_path(const struct mmap3_record *rec)
 	return rec->type != PERF_RECORD_MMAP3 || file->flags & MMAP3_FILE_KERNEL;
 }
 
+/*
+ * "perf inject --jit" makes an ELF file of each generated function. It writes those after
+ * the recording, and with a generation that it makes up, so their inodes prove nothing.
+ */
+static bool is_injected(const struct mmap3_record *rec)
+{
+	const struct mmap3_file *file = &rec->mmap.file;
+
+	return rec->type == PERF_RECORD_MMAP2 && file->ino_generation == 1 &&
+	       strstr(file->path, "/jitted-");
+}
+
+static bool is_module(const struct mmap3_file *file)
+{
+	return !(file->flags & MMAP3_FILE_KSYMBOL) && !starts_with(file->path, KERNEL_NAME);
+}
+
+/*
+ * The length of a module includes its data, which lies elsewhere since Linux 6.4. So of those
+ * that were loaded when the recording began, each ends where the next begins. None reaches
+ * over generated code.
+ */
+static int map_in_kernel(struct machine *m, struct mmap3_map *map, const struct mmap3_file *file)
+{
+	const struct mmap3_map *next = tree_next(m->kernel, map->start);
+
+	map->file = mmap3_files_intern(&m->files, file);
+	if (!map->file)
+		return -ENOMEM;
+	if (next && is_module(file) &&
+	    (next->file->flags & MMAP3_FILE_KSYMBOL || (is_module(next->file) && next->time == map->time)))
+		map->end = min(map->end, next->start);
+	return mmap3_tree_replace(&m->kernel, map, &m->random);
+}
+
+int mmap3_machine_ksymbol(struct machine *m, const struct mmap3_record *rec)
+{
+	struct mmap3_map map = {
+		.start = rec->mmap.addr,
+		.end = range_end(rec->mmap.addr, rec->mmap.len),
+		.time = rec->time,
+		.prot = rec->mmap.prot,
+	};
+
+	if (rec->mmap.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		return mmap3_tree_replace(&m->kernel, &map, &m->random);
+	return map_in_kernel(m, &map, &rec->mmap.file);
+}
+
+static void note_jit_code(struct process *p, const struct mmap3_map *map)
+{
+	if (!(map->prot & PROT_EXEC) || map->file->build_id_size || starts_with(map->file->path, "[v"))
+		return;
+	p->now.has_jit_code = true;
+	p->made_jit_code |= map->origin != PERF_MMAP_ORIGIN_FORK;
+}
+
 int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 {
 	const struct mmap3_mmap *mmap = &rec->mmap;
@@ -141,10 +200,10 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 		return 0;
 	if (wants_id_by_path(rec))
 		mmap3_files_apply_id(&m->files, &file);
-	if (file.flags & MMAP3_FILE_KERNEL) {
-		map.file = mmap3_files_intern(&m->files, &file);
-		return map.file ? mmap3_tree_replace(&m->kernel, &map, &m->random) : -ENOMEM;
-	}
+	if (file.flags & MMAP3_FILE_KERNEL)
+		return map_in_kernel(m, &map, &file);
+	if (is_injected(rec))
+		file.flags &= ~MMAP3_FILE_INODE;
 
 	if (rec->pid == PID_OUTSIDE)
 		return 0;
@@ -165,6 +224,7 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 	map.file = mmap3_files_intern(&m->files, &file);
 	if (!map.file)
 		return -ENOMEM;
+	note_jit_code(p, &map);
 	if (map.origin != PERF_MMAP_ORIGIN_FORK && map.origin != PERF_MMAP_ORIGIN_SNAPSHOT)
 		return change(m, p, rec, &map);
 	if (mmap3_tree_replace(&p->now.maps, &map, &m->random))

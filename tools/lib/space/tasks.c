@@ -2,10 +2,13 @@
 /* Applying FORK, COMM, EXIT and SAMPLE records to processes and threads. */
 #include "machine.h"
 
+/* The idle task has no COMM record. perf calls it so too. */
+#define IDLE_NAME	"swapper"
+
 int mmap3_machine_sample(struct machine *m, struct mmap3_record *rec)
 {
 	struct thread *t = m->last_sampled;
-	const struct process *p;
+	struct process *p;
 
 	/* A task that has been reaped is sampled as -1. */
 	if (unlikely(rec->pid == MMAP3_UNKNOWN || rec->tid == MMAP3_UNKNOWN))
@@ -20,7 +23,12 @@ int mmap3_machine_sample(struct machine *m, struct mmap3_record *rec)
 	m->last_sampled = t;
 	p = t->process ?: find_process(m, rec->pid);
 	rec->comm = t->comm;
-	rec->started = p ? p->started : 0;
+	if (unlikely(rec->tid == PID_OUTSIDE) && !m->nested && cpu_mode(rec->misc) == PERF_RECORD_MISC_KERNEL)
+		rec->comm = IDLE_NAME;
+	if (likely(p)) {
+		rec->started = p->started;
+		p->sampled = m->time;
+	}
 	if (cpu_mode(rec->misc) == PERF_RECORD_MISC_USER)
 		note_activity(m, t);
 	rec->doubtful = is_doubtful_now(m, rec->pid, p);
@@ -63,18 +71,27 @@ int mmap3_machine_comm(struct machine *m, struct mmap3_record *rec)
 	return 0;
 }
 
-/* A snapshot's FORK: the process exists already, and the records that follow describe it anew. */
-static int begin_description(struct machine *m, struct process *p, bool shared)
+/*
+ * A snapshot's FORK: the process exists already, and the records that follow describe it anew.
+ * It is sampled meanwhile, so it keeps its mappings if a note will tell when they are all listed.
+ */
+static int begin_description(struct machine *m, struct process *p, __u64 time, bool shared)
 {
 	bool knows_sharers = p->sharer != p && p->now.complete_at && !is_doubtful_now(m, p->pid, p);
-	int err;
+	struct space space = empty_space(m);
+	int err = mmap3_end_description(m);
 
+	if (err)
+		return err;
+	if (m->snapshot_since)
+		space.maps = tree_get(p->now.maps);
 	m->snapshot_pid = p->pid;
 	if (is_doubtful_now(m, p->pid, p))
 		p->started = 0;
 	if (!shared)
 		mmap3_process_unshare(p);
-	err = mmap3_process_reset(m, p, empty_space(m));
+	err = mmap3_process_reset(m, p, space);
+	p->described = time;
 	p->shares = shared;
 	if (err || !shared || knows_sharers)
 		return err;
@@ -112,6 +129,13 @@ static bool shares_until_listed(const struct perf_event_attr *attr)
 	       !perf_attr_test_bit(attr, PERF_ATTR_BIT_EXACT_FORK) && !attr->inherit_thread;
 }
 
+static int note_jit_fork(struct machine *m, const struct process *child, const struct process *parent)
+{
+	struct jit_fork fork = { m->time, child->pid, parent->pid, parent->made_jit_code };
+
+	return !parent->now.has_jit_code || table_add(&m->jit_forks, child->pid, &fork) ? 0 : -ENOMEM;
+}
+
 static int fork_process(struct machine *m, const struct mmap3_record *rec, __u64 began)
 {
 	bool shared = rec->misc & PERF_RECORD_MISC_FORK_SHARED_VM;
@@ -124,7 +148,7 @@ static int fork_process(struct machine *m, const struct mmap3_record *rec, __u64
 		return -ENOMEM;
 	p->ppid = rec->task.ppid;
 	if (rec->misc & MISC_FORK_EXEC)
-		return begin_description(m, p, shared);
+		return begin_description(m, p, rec->time, shared);
 
 	parent = find_process(m, rec->task.ppid);
 	if (parent && (parent->exited || parent->pid == PID_OUTSIDE))
@@ -133,6 +157,8 @@ static int fork_process(struct machine *m, const struct mmap3_record *rec, __u64
 	if (parent)
 		inherited = copy_of(m, parent, attr, began);
 	err = mmap3_process_reset(m, p, inherited);
+	if (!err && parent)
+		err = note_jit_fork(m, p, parent);
 	if (err)
 		return err;
 	p->started = rec->time;

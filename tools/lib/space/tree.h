@@ -31,6 +31,17 @@ static inline const struct mmap3_map *tree_find(const struct tree *t, __u64 addr
 	return t ? &t->map : NULL;
 }
 
+/* The first range that starts above @addr, or NULL */
+static inline const struct mmap3_map *tree_next(const struct tree *t, __u64 addr)
+{
+	const struct mmap3_map *next = NULL;
+
+	for (; t; t = t->map.start > addr ? t->left : t->right)
+		if (t->map.start > addr)
+			next = &t->map;
+	return next;
+}
+
 void mmap3_tree_put(struct tree *t);
 
 /*

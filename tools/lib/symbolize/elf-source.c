@@ -5,28 +5,30 @@
 #include "elf-source.h"
 #include "find/kind.h"
 #include "find/search.h"
+#include "format/file-id.h"
 #include "system/inode.h"
 
-/* What a search found. @span has the times of mapping for which an exact match is valid. */
+/* What a search found. An exact match serves the mappings that are within @span and @part. */
 struct search_result {
 	struct span span;
-	struct symfile *symfile;
-	enum mmap3_symbol_status status;
+	struct file_part part;
+	struct source_result found;
 };
 
 /**
  * struct file_results - the searches for one file of the recording
- * @exact: one result for each version of the mapped inode that was found
+ * @exact: one result for each version of the mapped inode that was found. Its symbols
+ *	are read only once a name is wanted.
  * @by_id: the result of the search by build ID, which is used where no version was found
  * @searched_by_id: @by_id is valid
- * @missed_at: the time of the last mapping for which no version was found
+ * @missed: no version was found for the mapping at @missed_at and @missed_offset
  */
 struct file_results {
 	struct search_result *exact;
 	size_t nr_exact, exact_capacity;
-	struct search_result by_id;
-	bool searched_by_id;
-	__u64 missed_at;
+	struct source_result by_id;
+	bool searched_by_id, missed;
+	__u64 missed_at, missed_offset;
 };
 
 /* The key stays zero if the file cannot be identified. */
@@ -36,7 +38,7 @@ static struct image_key key_of(const struct search *search)
 	struct inode_status status;
 	struct image_key key = {};
 
-	if (!search->image.elf || mmap3_inode_status(search->image.fd, &status))
+	if (!search->image.elf || search->part.base || mmap3_inode_status(search->image.fd, &status))
 		return key;
 	key.dev = makedev(status.maj, status.min);
 	key.ino = status.ino;
@@ -59,88 +61,140 @@ static bool is_image(const struct loaded_image *loaded, const struct wanted_imag
 	       mmap3_build_id_equal(&loaded->symfile->id, wanted->id);
 }
 
+static bool same_symbols(struct symfile * const *a, struct symfile * const *b)
+{
+	return (*a)->id.size && mmap3_symfile_equal(*a, *b);
+}
+
+/* Each container has its own copy of a library. Their symbols are kept once. NULL without memory. */
+static struct symfile *read_symbols(struct elf_source *source, struct search *search)
+{
+	struct symfile **known = NULL, *symfile = mmap3_symfile_new(search_origin(search));
+
+	if (symfile && !mmap3_symfile_read_elf(symfile, &search->image, &search->debug,
+					       finder_wants_dwarf(search->finder))) {
+		__u64 hash = hash_bytes(symfile->symtab.names_len, symfile->id.bytes, symfile->id.size);
+
+		/* One that equals no other is in the table only to be freed, under any hash. */
+		if (!symfile->id.size || symfile->debuginfo.image.elf)
+			hash = source->symfiles.nr;
+		known = table_intern(&source->symfiles, hash, same_symbols, &symfile);
+	}
+	if (!known || *known != symfile)
+		mmap3_symfile_free(symfile);
+	return known ? *known : NULL;
+}
+
 /* Read the files that @search has found, unless an earlier search found the same. */
-static int load_symbols(struct elf_source *source, struct search *search, struct symfile **symfile)
+static struct symfile *load_symbols(struct elf_source *source, struct search *search)
 {
 	struct wanted_image wanted = { key_of(search), &search->image.id };
-	struct loaded_image *known = NULL, loaded = { .key = wanted.key };
-	__u64 hash = source->images.nr;
-	int err;
+	__u64 hash = hash_add(hash_add(0, wanted.key.dev), wanted.key.ino);
+	struct loaded_image *known = table_find(&source->images, hash, is_image, &wanted);
+	struct loaded_image loaded = { .key = wanted.key };
 
-	/* A file without a key is in the table only to be freed, under any hash. */
-	if (wanted.key.ino) {
-		hash = hash_add(hash_add(0, wanted.key.dev), wanted.key.ino);
-		known = table_find(&source->images, hash, is_image, &wanted);
-	}
-	if (known) {
-		*symfile = known->symfile;
-		return 0;
-	}
-
-	loaded.symfile = mmap3_symfile_new(search_origin(search));
-	if (!loaded.symfile)
-		return -ENOMEM;
-	err = mmap3_symfile_read_elf(loaded.symfile, &search->image, &search->debug,
-				     finder_wants_dwarf(search->finder));
-	if (err || !table_add(&source->images, hash, &loaded)) {
-		mmap3_symfile_free(loaded.symfile);
-		return -ENOMEM;
-	}
-	*symfile = loaded.symfile;
-	return 0;
+	if (known)
+		return known->symfile;
+	loaded.symfile = read_symbols(source, search);
+	if (loaded.symfile && wanted.key.ino && !table_add(&source->images, hash, &loaded))
+		return NULL;
+	return loaded.symfile;
 }
 
 /* Look for what @search still lacks, and read what it has then. */
 static int finish_search(struct elf_source *source, struct search *search,
-			 struct search_result *result)
+			 struct source_result *result)
 {
-	mmap3_search_places(search);
-	*result = (struct search_result){ .span = search->span, .status = search->status };
+	if (mmap3_search_places(search))
+		return -ENOMEM;
+	*result = (struct source_result){
+		.status = search->status,
+		.unverified = search->unverified,
+		.stalled = search->finder->reach.stalled && !search->done,
+	};
 	if (!search->image.elf && !search->debug.elf)
 		return 0;
 	result->status = MMAP3_SYMBOL_OK;
-	return load_symbols(source, search, &result->symfile);
+	result->symfile = load_symbols(source, search);
+	return result->symfile ? 0 : -ENOMEM;
 }
 
-static int add_exact(struct elf_source *source, struct file_results *results, struct search *search)
+/* Whether its file block tells all versions of the file apart, so that times do not matter */
+static bool is_timeless(const struct mmap3_file *file)
 {
-	int err = mmap3_grow(&results->exact, &results->exact_capacity, results->nr_exact + 1,
-			     sizeof(*results->exact));
-
-	if (!err)
-		err = finish_search(source, search, &results->exact[results->nr_exact]);
-	if (!err)
-		results->nr_exact++;
-	return err;
+	return file->file_id && !may_change_unseen(file);
 }
 
-static int search_file(struct elf_source *source, struct finder *finder,
-		       const struct mmap3_file *file, __u64 time)
+static void begin_search(struct search *search, struct finder *finder, const struct query *query)
 {
-	struct file_results *results = &source->files[file->index];
+	search_init(search, finder, query->map->file, mmap3_finder_mapped_at(finder, query->map));
+	search->offset = query->map->pgoff;
+	search->pid = query->pid;
+}
+
+static struct search_result *known_version(const struct file_results *results, __u64 time,
+					   __u64 offset)
+{
+	for (size_t i = results->nr_exact; i--;) {
+		struct search_result *result = &results->exact[i];
+
+		if (span_covers(result->span, time) && result->part.first <= offset &&
+		    offset <= result->part.last)
+			return result;
+	}
+	return NULL;
+}
+
+static bool is_known_miss(const struct file_results *results, const struct mmap3_map *map, __u64 time)
+{
+	return results->missed && results->missed_offset == map->pgoff &&
+	       (results->missed_at == time || is_timeless(map->file));
+}
+
+/* Look for the mapped file itself. *@version is set to its result, which may be new, or to NULL. */
+static int search_version(struct file_results *results, struct search *search,
+			  struct search_result **version)
+{
+	struct search_result *known = known_version(results, search->time, search->offset);
+
+	*version = NULL;
+	if (!mmap3_search_exact(search)) {
+		results->missed = true;
+		results->missed_at = search->time;
+		results->missed_offset = search->offset;
+		/* The file has gone since it was first found, so that result serves no mapping. */
+		if (known)
+			known->span = (struct span){ 1, 0 };
+		return 0;
+	}
+	if (!known) {
+		if (mmap3_grow(&results->exact, &results->exact_capacity, results->nr_exact + 1,
+			       sizeof(*results->exact)))
+			return -ENOMEM;
+		known = &results->exact[results->nr_exact++];
+	}
+	*known = (struct search_result){ .span = search->span, .part = search->part };
+	*version = known;
+	return 0;
+}
+
+static int search_file(struct elf_source *source, struct finder *finder, const struct query *query,
+		       struct search_result **version)
+{
+	struct file_results *results = &source->files[query->map->file->index];
 	struct search search;
-	int err = 0;
+	int err;
 
-	search_init(&search, finder, file, time);
-	if (mmap3_search_exact(&search)) {
-		err = add_exact(source, results, &search);
-	} else {
-		results->missed_at = time;
-		if (!results->searched_by_id)
-			err = finish_search(source, &search, &results->by_id);
+	begin_search(&search, finder, query);
+	err = search_version(results, &search, version);
+	if (*version) {
+		err = finish_search(source, &search, &(*version)->found);
+	} else if (!err && !results->searched_by_id) {
+		err = finish_search(source, &search, &results->by_id);
 		results->searched_by_id = !err;
 	}
 	search_release(&search);
 	return err;
-}
-
-/* The result for a mapping that was made at @time, or NULL if that needs a search */
-static const struct search_result *known_result(const struct file_results *results, __u64 time)
-{
-	for (size_t i = results->nr_exact; i--;)
-		if (span_covers(results->exact[i].span, time))
-			return &results->exact[i];
-	return results->searched_by_id && results->missed_at == time ? &results->by_id : NULL;
 }
 
 /* A recording has one build ID for "[vdso]", but a 32-bit process has another vDSO. */
@@ -151,38 +205,77 @@ static bool is_compat_vdso(const struct finder *finder, const struct mmap3_map *
 	return map->end <= 1ULL << 32 && (!arch || strstr(arch, "64") || !strcmp(arch, "s390x"));
 }
 
+/* NULL without memory */
+static struct file_results *results_of(struct elf_source *source, const struct mmap3_file *file)
+{
+	if (mmap3_extend(&source->files, &source->nr_files, &source->files_capacity, file->index + 1UL,
+			 sizeof(*source->files)))
+		return NULL;
+	return &source->files[file->index];
+}
+
 int mmap3_elf_source_lookup(struct elf_source *source, struct finder *finder,
 			    const struct query *query, struct source_result *result)
 {
 	const struct mmap3_map *map = query->map;
 	bool vdso = mmap3_kind_of_code(map->file) == CODE_VDSO;
-	__u64 time = mmap3_finder_mapped_at(finder, map);
-	const struct search_result *found;
-	size_t index = map->file->index;
+	struct file_results *results = results_of(source, map->file);
+	__u64 time = mmap3_finder_mapped_at(finder, map), offset;
+	struct search_result *version;
 
+	if (!results)
+		return -ENOMEM;
 	if (vdso && is_compat_vdso(finder, map)) {
 		*result = (struct source_result){ .status = MMAP3_SYMBOL_NO_IDENTITY };
 		return 0;
 	}
-	if (mmap3_extend(&source->files, &source->nr_files, &source->files_capacity, index + 1,
-			 sizeof(*source->files)))
-		return -ENOMEM;
 
-	found = known_result(&source->files[index], time);
-	if (!found) {
-		int err = search_file(source, finder, map->file, time);
+	version = known_version(results, time, map->pgoff);
+	if (version ? !version->found.symfile :
+		      !results->searched_by_id || !is_known_miss(results, map, time)) {
+		int err = search_file(source, finder, query, &version);
 
 		if (err)
 			return err;
-		found = known_result(&source->files[index], time);
 	}
 
-	*result = (struct source_result){ found->symfile, query->addr, found->status };
+	*result = version ? version->found : results->by_id;
+	result->addr = query->addr;
 	/* The vDSO is mapped whole, and older kernels give its address as its offset. */
-	if (found->symfile)
-		result->status = mmap3_symfile_link_address(found->symfile, map,
-							    vdso ? 0 : map->pgoff, &result->addr);
+	offset = vdso ? 0 : map->pgoff - (version ? version->part.base : 0);
+	if (result->symfile)
+		result->status = mmap3_symfile_link_address(result->symfile, map, offset, &result->addr);
 	return 0;
+}
+
+int mmap3_elf_source_version(struct elf_source *source, struct finder *finder,
+			     const struct query *query, __u64 *number)
+{
+	const struct mmap3_map *map = query->map;
+	struct file_results *results = results_of(source, map->file);
+	__u64 time = mmap3_finder_mapped_at(finder, map);
+	struct search_result *version;
+	struct search search;
+	int err = 0;
+
+	if (!results)
+		return -ENOMEM;
+	*number = 1;
+	if (mmap3_kind_of_code(map->file) == CODE_VDSO) {
+		*number += is_compat_vdso(finder, map);
+		return 0;
+	}
+	if (has_build_id(map->file) && is_timeless(map->file))
+		return 0;
+
+	version = known_version(results, time, map->pgoff);
+	if (!version && !is_known_miss(results, map, time)) {
+		begin_search(&search, finder, query);
+		err = search_version(results, &search, &version);
+		search_release(&search);
+	}
+	*number = version ? version - results->exact + 1 : 0;
+	return err;
 }
 
 void mmap3_elf_source_release(struct elf_source *source)
@@ -190,7 +283,8 @@ void mmap3_elf_source_release(struct elf_source *source)
 	for (size_t i = 0; i < source->nr_files; i++)
 		free(source->files[i].exact);
 	free(source->files);
-	table_for_each(loaded, &source->images)
-		mmap3_symfile_free(loaded->symfile);
+	table_for_each(symfile, &source->symfiles)
+		mmap3_symfile_free(*symfile);
+	table_free(&source->symfiles);
 	table_free(&source->images);
 }

@@ -15,16 +15,23 @@ struct loaded_image {
 	struct symfile *symfile;
 };
 
-/* @files is indexed by &mmap3_file.index. */
+/* @files is indexed by &mmap3_file.index. @symfiles owns the symbols, and has no two equal ones. */
 struct elf_source {
 	struct file_results *files;
 	size_t nr_files, files_capacity;
 
 	TABLE(struct loaded_image) images;
+	TABLE(struct symfile *) symfiles;
 };
 
 int mmap3_elf_source_lookup(struct elf_source *source, struct finder *finder,
 			    const struct query *query, struct source_result *result);
+/*
+ * Set *@version to a number that is equal for the mappings of a file that get the same symbols.
+ * It is 0 if the mapped file itself is not found, so that they have to come by build ID.
+ */
+int mmap3_elf_source_version(struct elf_source *source, struct finder *finder,
+			     const struct query *query, __u64 *version);
 void mmap3_elf_source_release(struct elf_source *source);
 
 #endif /* MMAP3_SYMBOLIZE_ELF_SOURCE_H */

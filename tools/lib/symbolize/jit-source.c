@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Only the pid ties a perf map file to its process, and pids are reused. */
-#include "base/files.h"
 #include "clock.h"
 #include "find/recording.h"
 #include "find/verify.h"
@@ -25,7 +24,8 @@ static int read_perf_map(int fd, const char *path, struct perf_map *perf_map)
 }
 
 /* Each path is read once. *@found is left alone if there is no such file. */
-static int load(struct jit_source *source, const char *path, struct perf_map *found)
+static int load(struct jit_source *source, struct finder *finder, const char *path,
+		struct perf_map *found)
 {
 	__u64 hash = hash_string(0, path);
 	const struct perf_map *known = table_find(&source->by_path, hash, has_path, path);
@@ -35,7 +35,7 @@ static int load(struct jit_source *source, const char *path, struct perf_map *fo
 		*found = *known;
 		return 0;
 	}
-	fd = open_regular(path);
+	fd = reach_open(&finder->reach, path);
 	if (fd < 0)
 		return 0;
 	err = read_perf_map(fd, path, found);
@@ -48,29 +48,35 @@ static int load(struct jit_source *source, const char *path, struct perf_map *fo
 }
 
 /* Its age is not checked, because copying it there has changed its times. */
-static int load_from_symfs(struct jit_source *source, const struct finder *finder, __u32 pid,
+static int load_from_symfs(struct jit_source *source, struct finder *finder, __u32 pid,
 			   struct perf_map *found)
 {
 	const char *symfs = finder->opts.symfs;
 	char path[PATH_MAX];
+	int err;
 
-	if (!symfs || mmap3_format_path(path, "%s/tmp/perf-%u.map", symfs, pid))
+	if (!symfs)
 		return 0;
-	return load(source, path, found);
+	mmap3_format_path(path, "%s/tmp/perf-%u.map", symfs, pid);
+	err = load(source, finder, path, found);
+	if (err || found->symfile)
+		return err;
+	mmap3_format_path(path, "%s/perf-%u.map", symfs, pid);
+	return load(source, finder, path, found);
 }
 
-static int load_from_cache(struct jit_source *source, const struct finder *finder,
-			   const struct query *query, struct perf_map *found)
+static int load_from_cache(struct jit_source *source, struct finder *finder, __u32 pid,
+			   const struct mmap3_map *map, struct perf_map *found)
 {
-	__u64 time = mmap3_finder_mapped_at(finder, query->map);
+	struct cache *cache = mmap3_finder_cache(finder);
 	struct cache_entry entry;
 	struct cache_key key;
 
-	mmap3_cache_key_perf_map(&key, query->pid, mmap3_recorded_boot_id(finder->reader));
-	if (!finder_uses_cache(finder) || mmap3_cache_find(&finder->cache, &key, time, &entry))
+	mmap3_cache_key_perf_map(&key, pid, mmap3_recorded_boot_id(finder->reader));
+	if (!cache || mmap3_cache_find(cache, &key, mmap3_finder_mapped_at(finder, map), &entry))
 		return 0;
 	mmap3_cache_touch(entry.path);
-	return load(source, entry.path, found);
+	return load(source, finder, entry.path, found);
 }
 
 /* Whether this machine's /tmp can have the recorded process's file */
@@ -81,64 +87,170 @@ static bool recorded_here(const struct mmap3_reader *reader)
 	return mmap3_recorded_on_this_host(reader);
 }
 
-static int search_perf_map(struct jit_source *source, const struct finder *finder,
-			   const struct query *query, struct source_result *result)
+/* A file that has a line in common with our copy is the same process's, and no successor's. */
+static bool have_common_line(const struct symtab *copy, const struct symtab *later)
 {
-	__u64 mapped_at = mmap3_time_of_day(finder->reader, query->map->time);
+	for (size_t i = 0; i < copy->nr; i++)
+		if (mmap3_symtab_has(later, copy->syms[i].start, symtab_name(copy, &copy->syms[i])))
+			return true;
+	return !copy->nr;
+}
+
+static bool has_same_bytes(const char *path, const char *other)
+{
+	int fd = open_regular(other);
+	bool same = fd >= 0 && mmap3_same_bytes(path, fd);
+
+	close_fd(&fd);
+	return same;
+}
+
+/* The file in /tmp may have grown since it was copied, or have been written anew, as by a JVM. */
+static int add_later(struct jit_source *source, struct finder *finder, __u32 pid,
+		     struct perf_map *copy)
+{
+	const char *copy_path = copy->symfile->origin;
+	struct perf_map later = {};
+	char path[PATH_MAX];
+	int err = 0;
+
+	if (copy->later_known)
+		return 0;
+	mmap3_format_path(path, "/tmp/perf-%u.map", pid);
+	if (recorded_here(finder->reader) && !mmap3_reach_check(&finder->reach, path) &&
+	    !has_same_bytes(copy_path, path))
+		err = load(source, finder, path, &later);
+	if (later.symfile && have_common_line(&copy->symfile->symtab, &later.symfile->symtab))
+		copy->later = later.symfile;
+	copy->later_known = !err;
+	*table_find(&source->by_path, hash_string(0, copy_path), has_path, copy_path) = *copy;
+	return err;
+}
+
+static int find_original(struct jit_source *source, struct finder *finder, __u32 pid,
+			 const struct mmap3_map *map, struct process_maps *maps)
+{
+	bool here = recorded_here(finder->reader), trust = finder_has(finder, MMAP3_SYMBOLS_TRUST_PATHS);
 	struct perf_map found = {};
 	char path[PATH_MAX];
-	bool stale = false;
 	int err;
 
-	err = load_from_symfs(source, finder, query->pid, &found);
-	if (!err && !found.symfile)
-		err = load_from_cache(source, finder, query, &found);
-	if (!err && !found.symfile && recorded_here(finder->reader)) {
-		mmap3_format_path(path, "/tmp/perf-%u.map", query->pid);
-		err = load(source, path, &found);
-		stale = mmap3_perf_map_is_stale(found.modified, query->map, mapped_at);
-	}
-	if (err)
+	mmap3_format_path(path, "/tmp/perf-%u.map", pid);
+	err = here || trust ? load(source, finder, path, &found) : 0;
+	if (err || !found.symfile)
 		return err;
-
-	if (!found.symfile)
-		*result = (struct source_result){ .status = MMAP3_SYMBOL_NO_PERF_MAP };
-	else if (stale)
-		*result = (struct source_result){ .status = MMAP3_SYMBOL_STALE_PERF_MAP };
-	else if (!found.symfile->symtab.nr)
-		*result = (struct source_result){ .status = MMAP3_SYMBOL_BAD_PERF_MAP };
+	maps->unverified = !here || mmap3_perf_map_is_stale(found.modified, map,
+							    mmap3_time_of_day(finder->reader, map->time));
+	if (maps->unverified && !trust)
+		*maps = (struct process_maps){ .status = MMAP3_SYMBOL_STALE_PERF_MAP };
 	else
-		*result = (struct source_result){ .symfile = found.symfile };
+		maps->first = found.symfile;
 	return 0;
+}
+
+static int find_maps(struct jit_source *source, struct finder *finder, __u32 pid,
+		     const struct mmap3_map *map, struct process_maps *maps)
+{
+	struct perf_map found = {};
+	int err;
+
+	reach_begin(&finder->reach, 0, 0);
+	*maps = (struct process_maps){ .status = MMAP3_SYMBOL_NO_PERF_MAP };
+	err = load_from_symfs(source, finder, pid, &found);
+	if (!err && !found.symfile) {
+		err = load_from_cache(source, finder, pid, map, &found);
+		if (!err && found.symfile)
+			err = add_later(source, finder, pid, &found);
+	}
+	maps->first = found.symfile;
+	maps->later = found.later;
+	if (!err && !maps->first)
+		err = find_original(source, finder, pid, map, maps);
+
+	if (maps->first)
+		maps->status = maps->first->symtab.nr || maps->later ? MMAP3_SYMBOL_OK :
+								       MMAP3_SYMBOL_BAD_PERF_MAP;
+	else if (finder->reach.stalled)
+		maps->status = MMAP3_SYMBOL_STALLED;
+	return err;
+}
+
+static int find_makers(struct jit_source *source, struct finder *finder, const struct query *query)
+{
+	const struct mmap3_map *map = query->map;
+	typeof(source->last) this = { query->pid, map->origin, map->time, query->time };
+	__u32 pids[MAX_MAKERS];
+	size_t nr;
+
+	if (source->nr_makers && !memcmp(&this, &source->last, sizeof(this)))
+		return 0;
+	source->nr_makers = 0;
+	nr = mmap3_reader_makers(finder->reader, query->pid, map, query->time, pids);
+	for (size_t i = 0; i < nr; i++) {
+		int err = find_maps(source, finder, pids[i], map, &source->makers[i]);
+
+		if (err)
+			return err;
+	}
+	source->nr_makers = nr;
+	source->last = this;
+	return 0;
+}
+
+/* Returns false if the process has no name for the address. */
+static bool ask_process(const struct process_maps *maps, __u64 addr, struct source_result *result)
+{
+	struct symfile *symfile = maps->first;
+	const struct sym *sym = symfile ? mmap3_symtab_find(&symfile->symtab, addr) : NULL;
+	const struct sym *later = maps->later ? mmap3_symtab_find(&maps->later->symtab, addr) : NULL;
+	bool replaced;
+
+	if (!sym && !later)
+		return false;
+	replaced = sym && later &&
+		   !mmap3_symtab_has(&maps->later->symtab, addr, symtab_name(&symfile->symtab, sym));
+	if (!sym) {
+		symfile = maps->later;
+		sym = later;
+	}
+	*result = (struct source_result){ .symfile = symfile, .addr = addr, .unverified = maps->unverified };
+	/* The lines have no times, so of two names for an address neither can be chosen. */
+	if (replaced || mmap3_symtab_is_ambiguous(&symfile->symtab, sym, addr))
+		result->status = MMAP3_SYMBOL_REUSED;
+	return true;
 }
 
 int mmap3_jit_source_lookup(struct jit_source *source, struct finder *finder,
 			    const struct query *query, struct source_result *result)
 {
-	const struct symtab *tab;
-	const struct sym *sym;
+	const struct process_maps *best = source->makers;
+	int err = find_makers(source, finder, query);
 
-	if (!source->has_last || source->last_pid != query->pid ||
-	    source->last_map_time != query->map->time) {
-		int err = search_perf_map(source, finder, query, &source->last);
-
-		if (err)
-			return err;
-		source->has_last = true;
-		source->last_pid = query->pid;
-		source->last_map_time = query->map->time;
+	if (err)
+		return err;
+	for (size_t i = 0; i < source->nr_makers; i++) {
+		if (ask_process(&source->makers[i], query->addr, result))
+			return 0;
+		if (best->status == MMAP3_SYMBOL_NO_PERF_MAP)
+			best = &source->makers[i];
 	}
-	*result = source->last;
-	result->addr = query->addr;
-	if (!result->symfile)
-		return 0;
-
-	/* The lines have no times, so of two names for an address neither can be chosen. */
-	tab = &result->symfile->symtab;
-	sym = mmap3_symtab_find(tab, query->addr);
-	if (sym && mmap3_symtab_is_ambiguous(tab, sym, query->addr))
-		result->status = MMAP3_SYMBOL_REUSED;
+	*result = (struct source_result){
+		.symfile = best->status ? NULL : best->first,
+		.addr = query->addr,
+		.status = best->status,
+	};
 	return 0;
+}
+
+/* A file's age is judged with a margin of seconds, so the second of a mapping is enough. */
+__u64 mmap3_jit_source_version(const struct finder *finder, const struct query *query)
+{
+	const struct mmap3_map *map = query->map;
+	__u64 version = hash_add(map->time / NSEC_PER_SEC, (__u64)map->origin << 56);
+	__u32 pids[MAX_MAKERS];
+	size_t nr = mmap3_reader_makers(finder->reader, query->pid, map, query->time, pids);
+
+	return hash_add(hash_bytes(version, pids, nr * sizeof(*pids)), map->start);
 }
 
 void mmap3_jit_source_release(struct jit_source *source)

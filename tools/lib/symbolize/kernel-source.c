@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include "base/files.h"
+#include <stdio.h>
+
 #include "find/kind.h"
 #include "find/recording.h"
 #include "find/search.h"
@@ -7,6 +8,8 @@
 #include "names/elf-symbols.h"
 #include "names/kallsyms.h"
 #include "system/kernel.h"
+
+#define MODULE_NAME_SIZE	64
 
 /**
  * struct kernel_search
@@ -36,17 +39,20 @@ static const char *reference_symbol(const struct kernel_search *k)
 static int try_kallsyms(const struct kernel_search *k, const char *path, bool same_boot)
 {
 	struct kernel_source *source = k->source;
-	int err = -ENOMEM, fd = open_regular(path);
+	struct kallsyms list = { .owners = same_boot ? &source->owners : NULL, .ref = reference_symbol(k) };
+	int err = -ENOMEM, fd = reach_open(&k->finder->reach, path);
 	struct symfile *symfile;
 
 	if (fd < 0)
 		return 0;
 	symfile = mmap3_symfile_new(path);
-	if (symfile)
-		err = mmap3_kallsyms_read(&symfile->symtab, fd, same_boot, reference_symbol(k),
-					  &source->ref_addr);
+	if (symfile) {
+		list.tab = &symfile->symtab;
+		err = mmap3_kallsyms_read(&list, fd);
+	}
 	close(fd);
 	if (err) {
+		mmap3_symtab_release(&source->owners);
 		mmap3_symfile_free(symfile);
 		if (err == -EACCES)
 			source->status = MMAP3_SYMBOL_HIDDEN;
@@ -55,6 +61,7 @@ static int try_kallsyms(const struct kernel_search *k, const char *path, bool sa
 
 	mmap3_build_id_of_record(&symfile->id, k->kernel);
 	source->symfile = symfile;
+	source->ref_addr = list.ref_addr;
 	source->same_boot = same_boot;
 	return 0;
 }
@@ -82,7 +89,8 @@ static int try_vmlinux(const struct kernel_search *k)
 	if (!has_build_id(k->kernel))
 		return 0;
 	search_init(&search, k->finder, k->kernel, 0);
-	mmap3_search_places(&search);
+	if (mmap3_search_places(&search))
+		return -ENOMEM;
 	if ((search.debug.elf && !mmap3_elf_find_symbol(&search.debug, ref, ref_addr)) ||
 	    (search.image.elf && !mmap3_elf_find_symbol(&search.image, ref, ref_addr)))
 		err = load_vmlinux(k->source, &search);
@@ -110,6 +118,7 @@ static int try_running_kernel(const struct kernel_search *k)
 	char path[PATH_MAX];
 	struct build_id id;
 	__u64 addr;
+	int err;
 
 	mmap3_sys_kernel_build_id(&id);
 	if (has_build_id(k->kernel) && id.size)
@@ -121,7 +130,9 @@ static int try_running_kernel(const struct kernel_search *k)
 	if (!*mmap3_recorded_boot_id(reader) && mmap3_recorded_on_this_host(reader) && k->map &&
 	    !mmap3_kallsyms_address(reference_symbol(k), &addr))
 		same_boot = addr == k->map->pgoff;
-	return try_kallsyms(k, mmap3_sys_kallsyms_path(path), same_boot);
+	err = try_kallsyms(k, mmap3_sys_kallsyms_path(path), same_boot);
+	k->source->live = k->source->symfile;
+	return err;
 }
 
 static int take_first(const struct cache_entry *entry, void *found)
@@ -132,18 +143,19 @@ static int take_first(const struct cache_entry *entry, void *found)
 
 static int try_cache(const struct kernel_search *k, bool same_boot)
 {
+	struct cache *cache = mmap3_finder_cache(k->finder);
 	const struct finder *finder = k->finder;
 	struct cache_entry entry;
 	struct cache_key key;
 	bool found;
 
-	if (!has_build_id(k->kernel) || !finder_uses_cache(finder))
+	if (!has_build_id(k->kernel) || !cache)
 		return 0;
 	mmap3_cache_key_kallsyms(&key, k->kernel, mmap3_recorded_boot_id(finder->reader));
 	if (same_boot)
-		found = !mmap3_cache_find(&finder->cache, &key, finder->opts.recorded_at, &entry);
+		found = !mmap3_cache_find(cache, &key, finder->opts.recorded_at, &entry);
 	else
-		found = mmap3_cache_for_each(&finder->cache, key.group, take_first, &entry);
+		found = mmap3_cache_for_each_distinct(cache, key.group, SIZE_MAX, take_first, &entry);
 	if (!found)
 		return 0;
 	mmap3_cache_touch(entry.path);
@@ -200,11 +212,55 @@ static int search_kernel(struct kernel_source *source, struct finder *finder,
 		return 0;
 	}
 
+	reach_begin(&finder->reach, 0, 0);
 	source->status = MMAP3_SYMBOL_OTHER_KERNEL;
 	for (size_t i = 0; i < ARRAY_SIZE(places) && !source->symfile && !err; i++)
 		err = places[i](&k);
 	source->searched = !err;
 	return err;
+}
+
+/* We record a module as "[snd_pcm]", and perf may as ".../snd-pcm.ko.xz". Both give snd_pcm. */
+static void module_name(const char *path, char name[MODULE_NAME_SIZE])
+{
+	const char *start = path[0] == '[' ? path + 1 : basename(path);
+
+	snprintf(name, MODULE_NAME_SIZE, "%.*s", (int)strcspn(start, ".]"), start);
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+}
+
+static bool is_still_loaded(struct kernel_source *source, const struct mmap3_file *module,
+			    const char *name)
+{
+	struct build_id id;
+
+	if (module != source->checked_module && has_build_id(module) &&
+	    !mmap3_sys_module_build_id(name, &id) && !mmap3_build_id_matches(&id, module))
+		return false;
+	source->checked_module = module;
+	return true;
+}
+
+/* The list was read after the samples, and another module may have taken the place of theirs. */
+static enum mmap3_symbol_status check_module(struct kernel_source *source,
+					     const struct mmap3_file *file, __u64 addr)
+{
+	const struct sym *sym = mmap3_symtab_find(&source->symfile->symtab, addr), *owner;
+	char recorded[MODULE_NAME_SIZE], listed[MODULE_NAME_SIZE] = "";
+
+	if (!sym)
+		return MMAP3_SYMBOL_OK;
+	owner = mmap3_symtab_find(&source->owners, sym->start);
+	if (mmap3_kind_of_code(file) != CODE_MODULE)
+		return owner && source->live ? MMAP3_SYMBOL_OTHER_KERNEL : MMAP3_SYMBOL_OK;
+
+	module_name(file->path, recorded);
+	if (owner)
+		module_name(symtab_name(&source->owners, owner), listed);
+	if (strcmp(recorded, listed) || (source->live && !is_still_loaded(source, file, listed)))
+		return MMAP3_SYMBOL_OTHER_KERNEL;
+	return MMAP3_SYMBOL_OK;
 }
 
 int mmap3_kernel_source_lookup(struct kernel_source *source, struct finder *finder,
@@ -229,10 +285,13 @@ int mmap3_kernel_source_lookup(struct kernel_source *source, struct finder *find
 	} else {
 		result->status = module ? MMAP3_SYMBOL_OTHER_KERNEL : MMAP3_SYMBOL_HIDDEN;
 	}
+	if (result->symfile && (module || source->owners.nr))
+		result->status = check_module(source, map->file, result->addr);
 	return 0;
 }
 
 void mmap3_kernel_source_release(struct kernel_source *source)
 {
 	mmap3_symfile_free(source->symfile);
+	mmap3_symtab_release(&source->owners);
 }

@@ -7,15 +7,20 @@
 
 /**
  * struct kernel_source
+ * @owners: the module of each function that is in one
  * @status: why there is no @symfile
  * @ref_addr: the address in @symfile of the symbol whose address the recording gives
  * @same_boot: @symfile has the addresses of the recorded boot, and the modules
+ * @live: it is the running kernel's list, and so may be much later than the recording
+ * @checked_module: the last module that was found to be still the recorded one
  */
 struct kernel_source {
 	struct symfile *symfile;
+	struct symtab owners;
+	const struct mmap3_file *checked_module;
 	enum mmap3_symbol_status status;
 	__u64 ref_addr;
-	bool same_boot, searched;
+	bool same_boot, live, searched;
 };
 
 int mmap3_kernel_source_lookup(struct kernel_source *source, struct finder *finder,

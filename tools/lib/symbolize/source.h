@@ -17,13 +17,14 @@
  * struct query - an address to name
  * @pid: the process, or MMAP3_KERNEL
  * @map: the mapping that contains @addr; NULL is allowed only in calls to the symbolizer
- * @time: of the sample, or 0 for any time while @map existed. It is for a source whose
- *	names change over time, which would return the symbols that were valid then.
+ * @time: of the sample, or 0 for any time while @map existed
+ * @return_address: @addr is one less than a return address
  */
 struct query {
 	__u32 pid;
 	const struct mmap3_map *map;
 	__u64 addr, time;
+	bool return_address;
 };
 
 /**
@@ -31,11 +32,14 @@ struct query {
  * @symfile: the symbols, or NULL if none were found
  * @addr: the queried address, converted to the addresses of @symfile
  * @status: MMAP3_SYMBOL_OK, or why there is no @symfile or no @addr
+ * @unverified: @symfile was taken for its path alone
+ * @stalled: it may lack names, because a debug file was out of reach
  */
 struct source_result {
 	struct symfile *symfile;
 	__u64 addr;
 	enum mmap3_symbol_status status;
+	bool unverified, stalled;
 };
 
 #endif /* MMAP3_SYMBOLIZE_SOURCE_H */

@@ -17,7 +17,7 @@ static const struct {
 	[MMAP3_SYMBOL_SHARED_ID] = { "shared_build_id",
 		"another file has the same build ID, and this one was not found" },
 	[MMAP3_SYMBOL_NO_IDENTITY] = { "no_identity",
-		"the recording has nothing to verify a file by" },
+		"the recording has nothing to verify a file by (see --trust-paths)" },
 	[MMAP3_SYMBOL_NOT_ELF] = { "not_elf", "the file is not ELF" },
 	[MMAP3_SYMBOL_NO_LAYOUT] = { "no_layout",
 		"only a debug file was found, and it does not tell the offsets" },
@@ -38,6 +38,9 @@ static const struct {
 		"kernel addresses are hidden (kernel.kptr_restrict)" },
 	[MMAP3_SYMBOL_UNPROVEN] = { "unproven",
 		"it has no build ID, and its inode and times are no proof here (see --trust-files)" },
+	[MMAP3_SYMBOL_UNVERIFIED] = { "unverified",
+		"a file of this name was found, but no build ID to verify it by (see --trust-paths)" },
+	[MMAP3_SYMBOL_STALLED] = { "stalled", "a file system or a server did not answer" },
 };
 
 const char *mmap3_symbol_reason(unsigned int status)

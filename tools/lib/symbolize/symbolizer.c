@@ -7,7 +7,7 @@
 #include "kernel-source.h"
 #include "symbolizer.h"
 
-#define KNOWN_FLAGS	(2 * MMAP3_SYMBOLS_INLINED - 1)
+#define KNOWN_FLAGS	(2 * MMAP3_SYMBOLS_TRUST_PATHS - 1)
 
 struct mmap3_symbolizer {
 	struct finder finder;
@@ -79,11 +79,31 @@ static int ask_source(struct mmap3_symbolizer *s, const struct query *query,
 	case CODE_KERNEL:
 	case CODE_MODULE:
 		return mmap3_kernel_source_lookup(&s->kernel, &s->finder, query, result);
+	case CODE_KSYMBOL:
+		*result = (struct source_result){};
+		return 0;
 	case CODE_JIT:
 		return mmap3_jit_source_lookup(&s->jit, &s->finder, query, result);
 	default:
 		return ask_for_file(s, query, result);
 	}
+}
+
+int mmap3_symbolizer_group(struct mmap3_symbolizer *s, __u32 pid, const struct mmap3_map *map,
+			   __u64 time, __u64 *group)
+{
+	const struct query query = { .pid = pid, .map = map, .time = time };
+	enum code_kind kind = mmap3_kind_of_code(map->file);
+	int err = 0;
+
+	*group = 0;
+	if (map->file->flags & MMAP3_FILE_KERNEL)
+		*group = map->start;
+	else if (kind != CODE_JIT)
+		err = mmap3_elf_source_version(&s->elf, &s->finder, &query, group);
+	if (!*group && mmap3_may_hold_jit_code(map->file))
+		*group = mmap3_jit_source_version(&s->finder, &query);
+	return err;
 }
 
 static void set_line(struct mmap3_symbol *symbol, struct source_line line)
@@ -92,36 +112,103 @@ static void set_line(struct mmap3_symbol *symbol, struct source_line line)
 	symbol->line = line.line;
 }
 
-/* Describe the function that the code was compiled into, with the line of the address itself. */
-static void describe(const struct mmap3_symbolizer *s, const struct query *query,
-		     const struct source_result *result, struct mmap3_symbol *symbol)
+static bool demangles(const struct mmap3_symbolizer *s)
+{
+	return !finder_has(&s->finder, MMAP3_SYMBOLS_MANGLED);
+}
+
+static int name_by_symbol(const struct mmap3_symbolizer *s, const struct source_result *result,
+			  struct sym *sym, struct mmap3_symbol *symbol)
+{
+	struct symfile *symfile = result->symfile;
+	struct alias_list aliases;
+
+	symbol->raw_name = symtab_name(&symfile->symtab, sym);
+	symbol->name = demangles(s) ? mmap3_symtab_demangle(&symfile->symtab, sym) : symbol->raw_name;
+	symbol->offset = result->addr - sym->start;
+	if (mmap3_aliases_find(&symfile->aliases, &symfile->symtab, sym, demangles(s), &aliases))
+		return -ENOMEM;
+	symbol->aliases = aliases.names;
+	symbol->nr_aliases = aliases.nr;
+	return 0;
+}
+
+/* Without a name, the start of the function still tells its samples from those of others. */
+static void explain_gap(const struct source_result *result, struct mmap3_symbol *symbol)
+{
+	const struct range *function = mmap3_ranges_find(&result->symfile->functions, result->addr);
+
+	if (function)
+		symbol->offset = result->addr - function->start;
+	if (function || result->symfile->stripped)
+		symbol->status = result->stalled ? MMAP3_SYMBOL_STALLED : MMAP3_SYMBOL_STRIPPED;
+	else
+		symbol->status = MMAP3_SYMBOL_GAP;
+}
+
+static int name_by_dwarf(const struct mmap3_symbolizer *s, const struct source_result *result,
+			 struct mmap3_symbol *symbol)
+{
+	struct debuginfo *info = &result->symfile->debuginfo;
+	__u64 start;
+
+	mmap3_debuginfo_load(info);
+	symbol->raw_name = mmap3_debuginfo_function(info, result->addr, &start);
+	if (!symbol->raw_name) {
+		explain_gap(result, symbol);
+		return 0;
+	}
+	symbol->name = demangles(s) ? mmap3_debuginfo_demangle(info, symbol->raw_name) : symbol->raw_name;
+	symbol->offset = result->addr - start;
+	return symbol->name ? 0 : -ENOMEM;
+}
+
+static int name_address(const struct mmap3_symbolizer *s, struct query *query,
+			struct source_result *result, struct mmap3_symbol *symbol)
 {
 	const struct symfile *symfile = result->symfile;
 	struct sym *sym;
+	int err;
 
+	if (query->return_address && query->addr + 1 < query->map->end &&
+	    mmap3_symfile_is_trampoline(symfile, result->addr + 1)) {
+		query->return_address = false;
+		query->addr++;
+		result->addr++;
+	}
+	sym = mmap3_symtab_find(&symfile->symtab, result->addr);
+	err = sym ? name_by_symbol(s, result, sym, symbol) : name_by_dwarf(s, result, symbol);
+	symbol->unverified = result->unverified;
+	if (symbol->name && finder_wants_dwarf(&s->finder))
+		set_line(symbol, mmap3_debuginfo_line(&symfile->debuginfo, result->addr));
+	return err;
+}
+
+/* Describe the function that the code was compiled into, with the line of the address itself. */
+static int describe(struct mmap3_symbolizer *s, struct query *query, struct source_result *result,
+		    struct mmap3_symbol *symbol)
+{
+	const struct symfile *symfile;
+	int err = ask_source(s, query, result);
+
+	if (err)
+		return err;
 	*symbol = (struct mmap3_symbol){ .sz = sizeof(*symbol), .status = result->status };
+	if (query->map && mmap3_kind_of_code(query->map->file) == CODE_KSYMBOL) {
+		symbol->name = query->map->file->path;
+		symbol->raw_name = symbol->name;
+		symbol->offset = query->addr - query->map->start;
+	}
+	symfile = result->symfile;
 	if (!symfile)
-		return;
+		return 0;
 	symbol->origin = symfile->origin;
 	/* A module's symbols come with the kernel's, whose build ID is not the module's. */
 	if (symfile->id.size && mmap3_kind_of_code(query->map->file) != CODE_MODULE) {
 		symbol->build_id = symfile->id.bytes;
 		symbol->build_id_size = symfile->id.size;
 	}
-	if (result->status)
-		return;
-
-	sym = mmap3_symtab_find(&symfile->symtab, result->addr);
-	if (!sym) {
-		symbol->status = symfile->stripped ? MMAP3_SYMBOL_STRIPPED : MMAP3_SYMBOL_GAP;
-		return;
-	}
-	symbol->raw_name = symtab_name(&symfile->symtab, sym);
-	symbol->name = symbol->raw_name;
-	if (!finder_has(&s->finder, MMAP3_SYMBOLS_MANGLED))
-		symbol->name = mmap3_symtab_demangle(&symfile->symtab, sym);
-	symbol->offset = result->addr - sym->start;
-	set_line(symbol, mmap3_debuginfo_line(&symfile->debuginfo, result->addr));
+	return result->status ? 0 : name_address(s, query, result, symbol);
 }
 
 /*
@@ -143,9 +230,10 @@ static int add_inlined(const struct mmap3_symbolizer *s, const struct source_res
 
 		inlined.raw_name = call->raw_name;
 		inlined.name = call->raw_name;
+		inlined.nr_aliases = 0;
 		if (!call->raw_name)
 			inlined.status = MMAP3_SYMBOL_GAP;
-		else if (!finder_has(&s->finder, MMAP3_SYMBOLS_MANGLED))
+		else if (demangles(s))
 			inlined.name = mmap3_debuginfo_demangle(info, call->raw_name);
 		if (call->raw_name && !inlined.name)
 			return -ENOMEM;
@@ -156,16 +244,15 @@ static int add_inlined(const struct mmap3_symbolizer *s, const struct source_res
 	return nr;
 }
 
-int mmap3_symbolize_all(struct mmap3_symbolizer *s, const struct query *query,
+int mmap3_symbolize_all(struct mmap3_symbolizer *s, struct query *query,
 			struct mmap3_symbol symbols[MAX_SYMBOLS_AT_ADDRESS])
 {
 	struct source_result result;
-	int err = ask_source(s, query, &result);
+	int err = describe(s, query, &result, &symbols[0]);
 
 	if (err)
 		return err;
-	describe(s, query, &result, &symbols[0]);
-	if (!symbols[0].name || !finder_has(&s->finder, MMAP3_SYMBOLS_INLINED))
+	if (!symbols[0].name || !result.symfile || !finder_has(&s->finder, MMAP3_SYMBOLS_INLINED))
 		return 1;
 	return add_inlined(s, &result, symbols);
 }
@@ -173,16 +260,15 @@ int mmap3_symbolize_all(struct mmap3_symbolizer *s, const struct query *query,
 int mmap3_symbolize(struct mmap3_symbolizer *s, __u32 pid, const struct mmap3_map *map, __u64 addr,
 		    struct mmap3_symbol *symbol)
 {
-	const struct query query = { .pid = pid, .map = map, .addr = addr };
+	struct query query = { .pid = pid, .map = map, .addr = addr };
 	struct source_result result;
 	struct mmap3_symbol found;
 	int err;
 
 	if (symbol->sz < sizeof(symbol->sz))
 		return -EINVAL;
-	err = ask_source(s, &query, &result);
+	err = describe(s, &query, &result, &found);
 	if (err)
 		return err;
-	describe(s, &query, &result, &found);
 	return copy_sized_out(symbol, &found, sizeof(found));
 }

@@ -9,9 +9,10 @@
 
 /*
  * Fill in the functions at an address, innermost first, and return their number or -ENOMEM.
- * The last is the one that the code was compiled into, or says why there is no name.
+ * The last is the one that the code was compiled into, or says why there is no name. If a
+ * return address is that of a trampoline, @query is changed to that address itself.
  */
-int mmap3_symbolize_all(struct mmap3_symbolizer *s, const struct query *query,
+int mmap3_symbolize_all(struct mmap3_symbolizer *s, struct query *query,
 			struct mmap3_symbol symbols[MAX_SYMBOLS_AT_ADDRESS]);
 
 #endif /* MMAP3_SYMBOLIZE_SYMBOLIZER_H */

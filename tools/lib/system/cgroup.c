@@ -64,10 +64,28 @@ int mmap3_cgroup_open(const char *path)
 	return mmap3_sys_open("%s/", path);
 }
 
-/* It is no error if a cgroup is removed meanwhile, or is threaded and lists no processes. */
-int mmap3_cgroup_list(const char *path, struct pid_set *pids)
+/* A threaded cgroup refuses to list processes, and lists threads only. */
+static int list_members(const char *path, struct pid_set *pids)
 {
 	int err = mmap3_sys_read_pids(mmap3_sys_open("%s/cgroup.procs", path), pids);
+	struct pid_set tids __free_pids = {};
+
+	if (err != -EOPNOTSUPP && err != -ENOENT)
+		return err;
+	err = mmap3_sys_read_pids(mmap3_sys_open("%s/cgroup.threads", path), &tids);
+	for (size_t i = 0; i < tids.nr && !err; i++) {
+		pid_t pid = mmap3_proc_tgid(tids.pids[i]);
+
+		if (pid > 0)
+			err = mmap3_pids_add(pids, pid);
+	}
+	return err;
+}
+
+/* It is no error if a cgroup is removed meanwhile. */
+int mmap3_cgroup_list(const char *path, struct pid_set *pids)
+{
+	int err = list_members(path, pids);
 	const struct dirent *entry;
 	char dir_path[PATH_MAX];
 	DIR *dir;

@@ -22,6 +22,16 @@ bool mmap3_cpu_list_next(const char **list, unsigned long *first, unsigned long 
 	return true;
 }
 
+bool mmap3_cpu_list_has(const char *list, unsigned long cpu)
+{
+	unsigned long first, last;
+
+	while (mmap3_cpu_list_next(&list, &first, &last))
+		if (first <= cpu && cpu <= last)
+			return true;
+	return false;
+}
+
 void mmap3_sys_present_cpus(char list[CPU_LIST_SIZE])
 {
 	mmap3_sys_read_string(mmap3_sys_open(CPU_DIR "/present"), list, CPU_LIST_SIZE);

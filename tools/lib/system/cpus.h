@@ -14,6 +14,8 @@
  */
 bool mmap3_cpu_list_next(const char **list, unsigned long *first, unsigned long *last);
 
+bool mmap3_cpu_list_has(const char *list, unsigned long cpu);
+
 /* The list of CPUs that are installed, whether online or not. It is empty without /sys. */
 void mmap3_sys_present_cpus(char list[CPU_LIST_SIZE]);
 /* How many CPUs the machine could have after hotplug. It is 0 without /sys. */

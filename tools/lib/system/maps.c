@@ -108,7 +108,8 @@ const char *mmap3_proc_exe_path(char path[PATH_MAX], pid_t pid)
 	return path;
 }
 
-void mmap3_proc_reopen_files(pid_t pid, const char *name, bool (*fn)(int fd, void *ctx), void *ctx)
+void mmap3_proc_for_each_open(pid_t pid, const char *name, bool (*fn)(const char *path, void *ctx),
+			      void *ctx)
 {
 	const struct dirent *entry;
 	char path[PATH_MAX];
@@ -123,8 +124,9 @@ void mmap3_proc_reopen_files(pid_t pid, const char *name, bool (*fn)(int fd, voi
 	while (!done && (entry = readdir(dir))) {
 		ssize_t len = readlinkat(dirfd(dir), entry->d_name, path, sizeof(path));
 
-		if (len > 0 && !strncmp(path, name, len) && !name[len])
-			done = fn(mmap3_open_regular_at(dirfd(dir), entry->d_name, 0), ctx);
+		if (len > 0 && !strncmp(path, name, len) && !name[len] &&
+		    !mmap3_sys_path(path, "/proc/%d/fd/%s", pid, entry->d_name))
+			done = fn(path, ctx);
 	}
 	closedir(dir);
 }
@@ -136,7 +138,7 @@ static int parse_nspid(char *line, bool whole, void *pid)
 }
 
 /* No symbolic link is followed, because it would be resolved in our root directory. */
-int mmap3_proc_open_perf_map(pid_t pid, bool *contained)
+int mmap3_proc_open_perf_map(struct reach *reach, pid_t pid, bool *contained)
 {
 	int tmp, fd = mmap3_sys_open("/proc/%d/status", pid);
 	struct stat theirs, ours;
@@ -148,6 +150,9 @@ int mmap3_proc_open_perf_map(pid_t pid, bool *contained)
 		return -ESRCH;
 	mmap3_sys_read_lines(fd, parse_nspid, &own_pid);
 
+	mmap3_sys_path(path, "/proc/%d/root/tmp/perf-%d.map", pid, own_pid);
+	if (mmap3_reach_check(reach, path) == -ETIMEDOUT)
+		return -ETIMEDOUT;
 	tmp = open(mmap3_proc_root_path(path, pid, "/tmp"),
 		   O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (tmp < 0)

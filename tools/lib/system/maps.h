@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
-#include "util.h"
+#include "reach.h"
 
 /* A line of /proc/PID/maps. @prot and @flags are as for mmap(), and @name may be empty. */
 struct proc_mapping {
@@ -36,16 +36,17 @@ const char *mmap3_proc_root_path(char path[PATH_MAX], pid_t pid, const char *nam
 const char *mmap3_proc_exe_path(char path[PATH_MAX], pid_t pid);
 
 /*
- * Reopen each file that the process has open under @name, and pass @fn the new
- * descriptor, which it must close, or the error. Stops when @fn returns true.
+ * For each descriptor that the process has of a file called @name, pass @fn a path that
+ * reopens it. Stops when @fn returns true.
  */
-void mmap3_proc_reopen_files(pid_t pid, const char *name, bool (*fn)(int fd, void *ctx), void *ctx);
+void mmap3_proc_for_each_open(pid_t pid, const char *name, bool (*fn)(const char *path, void *ctx),
+			      void *ctx);
 
 /*
  * Open the process's /tmp/perf-PID.map, with the pid and the /tmp that it sees
  * itself. *@contained says whether either differs from ours. Returns -ESRCH if
  * the process or its /tmp cannot be reached.
  */
-int mmap3_proc_open_perf_map(pid_t pid, bool *contained);
+int mmap3_proc_open_perf_map(struct reach *reach, pid_t pid, bool *contained);
 
 #endif /* MMAP3_SYSTEM_MAPS_H */

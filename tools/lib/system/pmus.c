@@ -2,6 +2,7 @@
 #include <dirent.h>
 
 #include "access.h"
+#include "cpus.h"
 #include "pmus.h"
 
 int mmap3_sys_pmu_type(const char *pmu, __u32 *type)
@@ -28,12 +29,24 @@ bool mmap3_sys_pmu_alias(const char *pmu, const char *name, char *buf, size_t si
 	return mmap3_sys_read_string(fd, buf, size) > 0;
 }
 
-/* Only the PMU of a kind of core has a file called "cpus". */
-static int is_core_pmu(const struct dirent *entry)
+bool mmap3_sys_pmu_has_cpus(const char *pmu)
 {
 	struct stat st;
 
-	return entry->d_name[0] != '.' && !mmap3_sys_stat(&st, PMU_DIR "/%s/cpus", entry->d_name);
+	return !mmap3_sys_stat(&st, PMU_DIR "/%s/cpus", pmu);
+}
+
+bool mmap3_sys_pmu_covers(const char *pmu, int cpu)
+{
+	char list[CPU_LIST_SIZE];
+
+	return mmap3_sys_read_string(mmap3_sys_open(PMU_DIR "/%s/cpus", pmu), list, sizeof(list)) < 0 ||
+	       mmap3_cpu_list_has(list, cpu);
+}
+
+static int is_core_pmu(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.' && mmap3_sys_pmu_has_cpus(entry->d_name);
 }
 
 int mmap3_sys_core_pmus(__u32 **types)

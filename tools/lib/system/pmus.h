@@ -22,6 +22,11 @@ bool mmap3_sys_pmu_alias(const char *pmu, const char *name, char *buf, size_t si
  */
 int mmap3_sys_core_pmus(__u32 **types);
 
+/* Whether the PMU lists the CPUs that it counts on, as that of a kind of core does */
+bool mmap3_sys_pmu_has_cpus(const char *pmu);
+/* Whether it counts on @cpu. A PMU without such a list counts on all. */
+bool mmap3_sys_pmu_covers(const char *pmu, int cpu);
+
 /* The value of attr.config that selects the tracepoint */
 int mmap3_sys_tracepoint_id(const char *system, const char *name, __u64 *id);
 

@@ -75,6 +75,16 @@ pid_t mmap3_proc_parent(pid_t pid)
 	return end && strlen(end) > 4 ? atoi(end + 4) : -ESRCH;
 }
 
+bool mmap3_proc_is_runnable(pid_t pid, pid_t tid)
+{
+	char buf[64];
+	const char *end;
+
+	mmap3_sys_read_string(mmap3_sys_open("/proc/%d/task/%d/stat", pid, tid), buf, sizeof(buf));
+	end = strrchr(buf, ')');
+	return end && starts_with(end, ") R");
+}
+
 pid_t mmap3_proc_tgid(pid_t tid)
 {
 	char name[16], buf[512];

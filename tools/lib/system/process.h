@@ -20,6 +20,9 @@ pid_t mmap3_proc_parent(pid_t pid);
 pid_t mmap3_proc_tgid(pid_t tid);
 int mmap3_proc_thread_name(pid_t pid, pid_t tid, char *name, size_t size);
 
+/* Whether it is running, or waiting for a CPU and nothing else */
+bool mmap3_proc_is_runnable(pid_t pid, pid_t tid);
+
 /* Whether @err means that the task has exited, or that the caller may not inspect it */
 static inline bool task_out_of_reach(int err)
 {

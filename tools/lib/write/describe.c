@@ -9,7 +9,9 @@
 #include "clock.h"
 #include "internal.h"
 #include "system/cpus.h"
+#include "system/event-clock.h"
 #include "system/kernel.h"
+#include "system/process.h"
 
 static void put_u32(struct bytes *b, __u32 value)
 {
@@ -29,7 +31,7 @@ static void put_string(struct bytes *b, const char *s)
 int mmap3_writer_set_feature(struct mmap3_writer *w, unsigned int feature, const void *data,
 			     size_t size)
 {
-	if (w->begun || feature >= NR_FEATURES)
+	if ((w->begun && w->pipe) || feature >= NR_FEATURES)
 		return -EINVAL;
 	w->features[feature].size = 0;
 	bytes_add(&w->features[feature], data, size);
@@ -77,16 +79,17 @@ static void set_number(struct mmap3_writer *w, const char *key, __s64 value)
 static void describe_clock(struct mmap3_writer *w)
 {
 	const struct perf_event_attr *attr = first_attr(w);
-	struct timespec wall, now, resolution;
+	struct timespec resolution;
 	struct clock_data data;
 	__u64 ns;
 
 	if (!attr->use_clockid || w->events[0].attr.size < PERF_ATTR_SIZE_VER3 ||
-	    clock_getres(attr->clockid, &resolution) || clock_gettime(CLOCK_REALTIME, &wall) ||
-	    clock_gettime(attr->clockid, &now))
+	    clock_getres(attr->clockid, &resolution))
 		return;
 
-	data = (struct clock_data){ 1, attr->clockid, timespec_ns(wall), timespec_ns(now) };
+	data = (struct clock_data){ .version = 1, .clockid = attr->clockid };
+	data.clock_ns = mmap3_sys_event_time(attr->clockid);
+	data.wall_ns = clock_ns(CLOCK_REALTIME);
 	ns = timespec_ns(resolution);
 	mmap3_writer_set_feature(w, FEATURE_CLOCKID, &ns, sizeof(ns));
 	mmap3_writer_set_feature(w, FEATURE_CLOCK_DATA, &data, sizeof(data));
@@ -110,6 +113,8 @@ static void describe_machine(struct mmap3_writer *w)
 	mmap3_sys_boot_id(boot_id);
 	if (*boot_id)
 		mmap3_writer_set_info(w, "boot_id", boot_id);
+	if (mmap3_proc_in_nested_namespace())
+		mmap3_writer_set_info(w, "pid_namespace", "nested");
 }
 
 static void describe_events(struct mmap3_writer *w)

@@ -27,20 +27,21 @@ int mmap3_writer_build_id(struct mmap3_writer *w, const char *path, bool kernel,
 	return mmap3_writer_appended(w);
 }
 
-int mmap3_writer_kernel_map(struct mmap3_writer *w, const char *name, __u64 addr, __u64 len,
-			    __u64 pgoff)
+int mmap3_writer_kernel_map(struct mmap3_writer *w, __u32 type, __u64 time,
+			    const struct mmap3_mmap *mmap)
 {
 	const struct mmap3_record rec = {
-		.type = PERF_RECORD_MMAP,
+		.type = type,
 		.misc = PERF_RECORD_MISC_KERNEL,
 		.pid = MMAP3_KERNEL,
-		.mmap = { .addr = addr, .len = len, .pgoff = pgoff, .file.path = name },
+		.mmap = *mmap,
 	};
 	struct sample_id id;
 
 	if (!w->begun)
 		return -EINVAL;
 	id = empty_sample_id(first_attr(w));
+	id.time = time;
 	return mmap3_writer_add_record(w, &rec, &id);
 }
 
@@ -50,6 +51,11 @@ static int add_note(struct mmap3_writer *w, __u64 time, const struct mmap3_note 
 		return -EINVAL;
 	mmap3_encode_note(&w->out, time, note);
 	return mmap3_writer_appended(w);
+}
+
+int mmap3_writer_add_info(struct mmap3_writer *w, const char *key, const char *value)
+{
+	return add_note(w, 0, &(struct mmap3_note){ .kind = MMAP3_NOTE_INFO, .key = key, .value = value });
 }
 
 int mmap3_writer_loss(struct mmap3_writer *w, __u64 since, __u64 until, __u64 count)

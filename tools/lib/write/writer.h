@@ -39,7 +39,7 @@ int mmap3_writer_add_event(struct mmap3_writer *w, const struct perf_event_attr 
  */
 int mmap3_writer_set_info(struct mmap3_writer *w, const char *key, const char *value);
 
-/* Before begin: a copy of another recording's feature section. */
+/* A feature section. After begin, only a file can take one: a pipe gives -EINVAL. */
 int mmap3_writer_set_feature(struct mmap3_writer *w, unsigned int feature, const void *data,
 			     size_t size);
 
@@ -70,11 +70,15 @@ int mmap3_writer_build_id(struct mmap3_writer *w, const char *path, bool kernel,
 			  size_t size);
 
 /*
- * A mapping of the kernel or a module, with the time 0. As in perf, the kernel
- * itself is "[kernel.kallsyms]_text" with the address of _text as @pgoff.
+ * An MMAP of the kernel or a module, or the KSYMBOL of a BPF program. What was there from the
+ * start has the @time 0. As in perf, the kernel itself is "[kernel.kallsyms]_text" with the
+ * address of _text as its offset.
  */
-int mmap3_writer_kernel_map(struct mmap3_writer *w, const char *name, __u64 addr, __u64 len,
-			    __u64 pgoff);
+int mmap3_writer_kernel_map(struct mmap3_writer *w, __u32 type, __u64 time,
+			    const struct mmap3_mmap *mmap);
+
+/* A fact for mmap3_reader_info() that is known only after begin */
+int mmap3_writer_add_info(struct mmap3_writer *w, const char *key, const char *value);
 
 /* Times are on the events' clock. @count more records were dropped between the two. */
 int mmap3_writer_loss(struct mmap3_writer *w, __u64 since, __u64 until, __u64 count);

@@ -9,7 +9,13 @@
  *	as PATH			the next mapping is recorded under this path
  *	file PATH ADDR LEN OFFSET	map a file, with its true inode and no more
  *	anon ADDR LEN
+ *	no-inode		the next mapping has its build ID alone, as in an MMAP2
  *	kernel ADDR		map a kernel whose _text is at ADDR
+ *	module NAME ADDR LEN
+ *	bpf NAME ADDR LEN
+ *	fork PID		a child of the present process, which the following steps are of
+ *	throttle
+ *	info KEY VALUE
  *	sample COUNT ADDR[,CALLER...]
  *	period N		of the following samples
  *	lost COUNT
@@ -41,6 +47,7 @@
 
 static struct mmap3_writer *writer;
 static const char *next_id, *next_path;
+static bool next_without_inode;
 static __u64 period = 1000;
 static __u32 pid = 100;
 static char **args;
@@ -132,10 +139,13 @@ static void identify(const char *path)
 		err(1, "%s", path);
 	ioctl(fd, FS_IOC_GETVERSION, generation);
 	close(fd);
-	record.mmap.maj = major(st.st_dev);
-	record.mmap.min = minor(st.st_dev);
-	record.mmap.ino = st.st_ino;
-	record.mmap.ino_generation = generation[0];
+	if (!next_without_inode) {
+		record.mmap.maj = major(st.st_dev);
+		record.mmap.min = minor(st.st_dev);
+		record.mmap.ino = st.st_ino;
+		record.mmap.ino_generation = generation[0];
+	}
+	next_without_inode = false;
 	record.mmap.build_id_size = take_id(record.mmap.build_id);
 	record.mmap.build_id_state = !record.mmap.build_id_size ? PERF_BUILD_ID_ABSENT :
 				     record.mmap.build_id_size > 20 ? PERF_BUILD_ID_TRUNCATED :
@@ -169,7 +179,44 @@ static void step_kernel(void)
 	size_t size = take_id(id);
 
 	check(mmap3_writer_build_id(writer, "[kernel.kallsyms]", true, id, size), "kernel");
-	check(mmap3_writer_kernel_map(writer, "[kernel.kallsyms]_text", text, ~text, text), "kernel");
+	check(mmap3_writer_kernel_map(writer, PERF_RECORD_MMAP, 0, &(struct mmap3_mmap){
+		.addr = text, .len = ~text, .pgoff = text, .file.path = "[kernel.kallsyms]_text",
+	}), "kernel");
+}
+
+/* A module or a BPF program */
+static void step_kernel_part(__u32 type, __u64 time)
+{
+	struct mmap3_mmap part = { .file.path = word() };
+
+	part.addr = number();
+	part.len = number();
+	check(mmap3_writer_kernel_map(writer, type, time, &part), part.file.path);
+}
+
+static void step_fork(void)
+{
+	__u32 child = number();
+
+	begin(PERF_RECORD_FORK, 0, sizeof(record.header));
+	put((__u32[]){ child, pid, child, pid }, 16);
+	put_u64(clock_ns(CLOCK_MONOTONIC));
+	emit();
+	pid = child;
+}
+
+static void step_throttle(void)
+{
+	begin(PERF_RECORD_THROTTLE, 0, sizeof(record.header));
+	put((__u64[3]){ clock_ns(CLOCK_MONOTONIC) }, 24);
+	emit();
+}
+
+static void step_info(void)
+{
+	const char *key = word();
+
+	check(mmap3_writer_add_info(writer, key, word()), key);
 }
 
 static void step_sample(void)
@@ -236,6 +283,18 @@ static void take_step(const char *name)
 		step_map(NULL);
 	else if (!strcmp(name, "kernel"))
 		step_kernel();
+	else if (!strcmp(name, "module"))
+		step_kernel_part(PERF_RECORD_MMAP, 0);
+	else if (!strcmp(name, "bpf"))
+		step_kernel_part(PERF_RECORD_KSYMBOL, clock_ns(CLOCK_MONOTONIC));
+	else if (!strcmp(name, "fork"))
+		step_fork();
+	else if (!strcmp(name, "throttle"))
+		step_throttle();
+	else if (!strcmp(name, "info"))
+		step_info();
+	else if (!strcmp(name, "no-inode"))
+		next_without_inode = true;
 	else if (!strcmp(name, "sample"))
 		step_sample();
 	else if (!strcmp(name, "lost"))
@@ -269,9 +328,16 @@ static void start(const char *path)
 	check(mmap3_writer_begin(writer), path);
 }
 
+static void print_unkept(void *arg, const struct mmap3_unkept_file *file)
+{
+	fprintf(stderr, "%s%s: %s\n", file->path, file->in_place ? " (in place)" : "", file->reason);
+}
+
 int main(int argc, char **argv)
 {
-	struct mmap3_keeper_opts opts = { .sz = sizeof(opts), .clockid = CLOCK_MONOTONIC };
+	struct mmap3_keeper_opts opts = {
+		.sz = sizeof(opts), .clockid = CLOCK_MONOTONIC, .unkept = print_unkept,
+	};
 	struct mmap3_keeper_stats stats = { .sz = sizeof(stats) };
 	struct mmap3_keeper *keeper = NULL;
 

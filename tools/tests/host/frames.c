@@ -123,7 +123,7 @@ static void test_two_steps(void)
 	map = *mmap3_reader_find(reader, PID, 0x101f);
 	put_munmap(&s, 3, PID, 0x1000, 0x1000, PERF_MUNMAP_UNMAP);
 	last_record();
-	mmap3_walker_start_at(walker, PID, &map, 0x101f, 0);
+	mmap3_walker_start_at(walker, &(struct mmap3_frame){ .addr = 0x101f, .map = &map, .pid = PID }, 0);
 	expect_frames("one address is walked with a copy of its mapping", "u101f@1");
 }
 

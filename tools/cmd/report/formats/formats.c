@@ -9,29 +9,38 @@ static const struct format formats[] = {
 	  .counts_samples = true },
 	{ .name = "svg", .suffixes = { ".svg" }, .write = write_svg },
 	{ .name = "pprof", .suffixes = { ".pprof", ".pb.gz" }, .write = write_pprof,
-	  .binary = true },
+	  .binary = true, .has_addresses = true },
 	{ .name = "json", .suffixes = { ".json" }, .write = write_json, .table = true },
 };
 
 const struct format *format_by_name(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		if (!strcmp(name, formats[i].name))
+		if (!strcasecmp(name, formats[i].name))
 			return &formats[i];
 	return NULL;
 }
 
+static bool has_suffix(const char *path, const char *suffix)
+{
+	return path && suffix && strlen(path) > strlen(suffix) &&
+	       !strcasecmp(path + strlen(path) - strlen(suffix), suffix);
+}
+
 const struct format *format_by_suffix(const char *path)
 {
-	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(formats[i].suffixes); j++) {
-			const char *suffix = formats[i].suffixes[j];
+	static const char * const foreign[] = {
+		".html", ".htm", ".xml", ".csv", ".tsv", ".pdf", ".png", ".jpg", ".jpeg", ".svgz", ".dot",
+		".gz", ".bz2", ".xz", ".zst", ".zip", ".pb", ".jsonl", ".collapsed", ".speedscope",
+	};
 
-			if (suffix && strlen(path) > strlen(suffix) &&
-			    !strcasecmp(path + strlen(path) - strlen(suffix), suffix))
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(formats[i].suffixes); j++)
+			if (has_suffix(path, formats[i].suffixes[j]))
 				return &formats[i];
-		}
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++)
+		if (has_suffix(path, foreign[i]))
+			return NULL;
 	return &formats[0];
 }
 

@@ -13,17 +13,18 @@
  *	Otherwise it has the stacks of one event, and the summary goes to stderr.
  * @binary: it must not go to a terminal
  * @counts_samples: by default it weighs each sample as one, and not by its period
+ * @has_addresses: it gives each sample's process, thread and addresses
  */
 struct format {
 	const char *name;
 	const char *suffixes[2];
 	void (*write)(const struct profile *profile, FILE *out);
-	bool table, binary, counts_samples;
+	bool table, binary, counts_samples, has_addresses;
 };
 
 /* NULL if there is none of that name */
 const struct format *format_by_name(const char *name);
-/* The format that @path implies, or else text. @path may be NULL. */
+/* The format that @path implies, or else text; NULL if it implies one that we do not write. */
 const struct format *format_by_suffix(const char *path);
 /* "text, folded or svg" and so on, for the caller to free */
 char *format_names(void);

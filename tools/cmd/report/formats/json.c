@@ -72,6 +72,13 @@ static void put_function(const struct function *function, FILE *out)
 {
 	put_member(out, "symbol", function->name);
 	put_status(out, function->status);
+	for (__u32 i = 0; i < function->nr_aliases; i++) {
+		fputs(i ? ", " : ", \"aliases\": [", out);
+		put_json(out, function->aliases[i]);
+		fputs(i + 1 < function->nr_aliases ? "" : "]", out);
+	}
+	if (function->unverified)
+		fputs(", \"unverified\": true", out);
 	if (!function->name)
 		fprintf(out, ", \"offset\": \"0x%llx\"", function->where);
 }
@@ -128,6 +135,16 @@ static void write_reasons(const struct profile *p, FILE *out)
 	fputs("\n  ]\n", out);
 }
 
+static void write_notes(const struct profile *p, FILE *out)
+{
+	fputs("  \"notes\": [", out);
+	for (size_t i = 0; i < p->nr_notes; i++) {
+		fputs(i ? ", " : "", out);
+		put_json(out, p->notes[i]);
+	}
+	fputs("],\n", out);
+}
+
 void write_json(const struct profile *p, FILE *out)
 {
 	struct sort_order by_file = {};
@@ -139,6 +156,10 @@ void write_json(const struct profile *p, FILE *out)
 	fprintf(out, "  \"unresolved\": %llu,\n", p->total.unresolved);
 	fprintf(out, "  \"filtered\": %llu,\n", p->filtered);
 	fprintf(out, "  \"damaged\": %s,\n", p->damaged ? "true" : "false");
+	fprintf(out, "  \"unverified\": %llu,\n", p->unverified);
+	fprintf(out, "  \"throttled\": %llu,\n", p->throttled);
+	fprintf(out, "  \"first_time\": %llu,\n  \"last_time\": %llu,\n", p->times.first, p->times.last);
+	write_notes(p, out);
 	write_events(p, out);
 	sort_order_add(&by_file, SORT_FILE);
 	write_rows(p, "files", &by_file, out);

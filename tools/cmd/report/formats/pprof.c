@@ -5,8 +5,8 @@
 
 enum {
 	PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION,
-	PROFILE_FUNCTION, PROFILE_STRING, PROFILE_PERIOD_TYPE = 11, PROFILE_PERIOD,
-	PROFILE_COMMENT, PROFILE_DEFAULT_SAMPLE_TYPE,
+	PROFILE_FUNCTION, PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD, PROFILE_COMMENT, PROFILE_DEFAULT_SAMPLE_TYPE,
 };
 
 enum { VALUE_TYPE = 1, VALUE_UNIT };
@@ -80,6 +80,22 @@ static bool is_clock(const struct mmap3_event *event)
 		event->attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/* If the recording does not tell the time of day, it is taken to have ended when it was written. */
+static void emit_times(struct pprof *pp)
+{
+	const struct profile *p = pp->p;
+	const char *offset = mmap3_reader_info(p->reader, "clock_offset");
+	__u64 ended = p->opts->symbols.recorded_at;
+
+	if (!p->times.last)
+		return;
+	if (offset)
+		message_number(&pp->stream.top, PROFILE_TIME, p->times.first + strtoll(offset, NULL, 10));
+	else if (ended)
+		message_number(&pp->stream.top, PROFILE_TIME, ended - (p->all_times.last - p->times.first));
+	message_number(&pp->stream.top, PROFILE_DURATION, p->times.last - p->times.first);
+}
+
 static void emit_head(struct pprof *pp)
 {
 	const struct profile *p = pp->p;
@@ -101,7 +117,11 @@ static void emit_head(struct pprof *pp)
 	message_number(top, PROFILE_PERIOD,
 		       p->total.counts.period / (p->total.counts.samples ?: 1));
 
+	emit_times(pp);
+
 	message_number(top, PROFILE_COMMENT, own_string(pp, profile_summary(p)));
+	for (size_t i = 0; i < p->nr_notes; i++)
+		message_number(top, PROFILE_COMMENT, string(pp, p->notes[i]));
 	table_for_each(unresolved, &p->unresolved) {
 		char *line = unresolved_line(p, unresolved);
 

@@ -187,6 +187,11 @@ void write_text(const struct profile *p, FILE *out)
 
 	fprintf(out, "# %s\n", summary);
 	free(summary);
+	for (size_t i = 0; i < p->nr_notes; i++) {
+		fputs("# ", out);
+		put_text(out, p->notes[i]);
+		putc('\n', out);
+	}
 	if (p->total.doubtful)
 		fputs("# Doubtful: their mappings may differ from the records, so perhaps misplaced.\n", out);
 

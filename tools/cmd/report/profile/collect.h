@@ -5,9 +5,10 @@
 
 #include "profile.h"
 
-/* Read the whole recording. Returns 0 or the reader's error. */
-int profile_collect(struct profile *p);
-/* Drop the stacks of all other events. */
-void profile_keep_event(struct profile *p, unsigned int event);
+/*
+ * Read the whole recording. Returns 0 or the reader's error. With @may_restart it gives up, and
+ * returns -ERESTART, if the reader turns out to need a larger queue to put the records in order.
+ */
+int profile_collect(struct profile *p, bool may_restart);
 
 #endif /* MMAP3_CMD_REPORT_PROFILE_COLLECT_H */

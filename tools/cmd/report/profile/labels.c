@@ -49,14 +49,16 @@ char *stack_comm(const struct stack *stack)
 char *profile_summary(const struct profile *p)
 {
 	const struct event_totals *total = &p->total;
-	char *event, *filtered, *summary;
+	char *event, *unverified, *filtered, *summary;
 
 	event = escaped(total->event ? total->event->name : "");
 	filtered = p->filtered ? format_string("; %llu more filtered out", p->filtered) : NULL;
-	summary = format_string("%llu samples%s%s: %llu doubtful, %llu unresolved; %llu lost%s%s",
+	unverified = p->unverified ? format_string(", %llu unverified", p->unverified) : NULL;
+	summary = format_string("%llu samples%s%s: %llu doubtful, %llu unresolved%s; %llu lost%s%s",
 				total->counts.samples, total->event ? " of " : "", event,
-				total->doubtful, total->unresolved, p->lost, filtered ?: "",
-				p->damaged ? "; the recording is damaged" : "");
+				total->doubtful, total->unresolved, unverified ?: "", p->lost,
+				filtered ?: "", p->damaged ? "; the recording is damaged" : "");
+	free(unverified);
 	free(filtered);
 	free(event);
 	return summary;

@@ -24,9 +24,14 @@ struct counts {
 	__u64 samples, period;
 };
 
-/* One mapping of one process. If @map.file is NULL, it stands for all its unmapped addresses. */
+/*
+ * The mappings of a file that are named alike: those of one @group, as the symbolizer tells it.
+ * @map is the first, which @pid had at the @time of a sample. The addresses in the others are
+ * moved into it. If @map.file is NULL, the region stands for all unmapped addresses.
+ */
 struct region {
 	struct mmap3_map map;
+	__u64 group, time;
 	__u32 pid;
 };
 
@@ -36,9 +41,13 @@ struct frame {
 	__u32 region, function;
 	const char *source;
 	__u32 line;
+	bool return_address;
 };
 
-/* Its frames are @depth entries of &profile.chains from @first on, innermost first. */
+/*
+ * Its frames are @depth entries of &profile.chains from @first on, innermost first. @pid and
+ * @tid are 0 unless the settings keep threads apart.
+ */
 struct stack {
 	const char *comm;
 	__u32 pid, tid;
@@ -62,14 +71,16 @@ struct object {
 /**
  * struct function - a symbol, or an address that has none
  * @name: NULL without a symbol
- * @label: the name, or else file+offset; escaped
+ * @label: the name with its aliases, or else file+offset; escaped
  * @where: its offset, which tells it from others of the same name
  */
 struct function {
 	const char *name, *raw_name;
+	const char *const *aliases;
 	char *label;
 	__u64 where;
-	__u32 object, status;
+	__u32 object, status, nr_aliases;
+	bool unverified;
 };
 
 struct event_totals {
@@ -84,7 +95,21 @@ struct unresolved {
 	__u64 samples;
 };
 
-/* @total is over all @events; @filtered counts the samples that the options left out. */
+/* Both are 0 if no sample has a time. */
+struct time_range {
+	__u64 first, last;
+};
+
+/**
+ * struct profile
+ * @total: over all @events
+ * @merged: stands for the events of several kinds of core, if they are shown as one
+ * @filtered: the samples that the options left out
+ * @unverified: those whose own address was named from a file that is not verified
+ * @throttled: how often the kernel paused the sampling
+ * @times: of the samples that were counted; @all_times includes the filtered ones
+ * @notes: sentences on what else may distort the figures
+ */
 struct profile {
 	const struct report_settings *opts;
 	struct mmap3_reader *reader;
@@ -103,8 +128,12 @@ struct profile {
 
 	struct event_totals *events, total;
 	size_t nr_events, alloc_events;
-	__u64 filtered, lost;
-	bool has_callers, damaged;
+	struct mmap3_event merged;
+	__u64 filtered, lost, unverified, throttled;
+	struct time_range times, all_times;
+	char **notes;
+	size_t nr_notes, alloc_notes;
+	bool has_callers, has_deferred_callers, has_trace, damaged;
 };
 
 static inline const struct frame *stack_frame(const struct profile *p, const struct stack *stack,

@@ -2,6 +2,9 @@
 #include "labels.h"
 #include "resolve.h"
 
+/* Hundreds of empty functions may be folded into one. JSON lists them all. */
+#define MAX_ALIASES_SHOWN	7
+
 /* Copies of a program are one object if they led to the same verified bytes. */
 static bool same_object(const struct object *a, const struct object *b)
 {
@@ -25,7 +28,7 @@ static __u32 intern_object(struct profile *p, const struct mmap3_file *file,
 			   const struct mmap3_symbol *symbol)
 {
 	struct object object = { .file = file, .origin = symbol->origin };
-	__u64 hash = hash_add(0, object.origin ? (uintptr_t)object.origin : (uintptr_t)file);
+	__u64 hash = object.origin ? hash_string((uintptr_t)object.origin, file->path) : (uintptr_t)file;
 	__u32 index = intern_index(&p->objects, hash, same_object, &object);
 
 	if (!p->objects.items[index].build_id)
@@ -36,6 +39,7 @@ static __u32 intern_object(struct profile *p, const struct mmap3_file *file,
 static bool same_function(const struct function *a, const struct function *b)
 {
 	return a->object == b->object && a->where == b->where && a->status == b->status &&
+	       a->unverified == b->unverified &&
 	       (a->name == b->name || !strcmp(a->name, b->name));
 }
 
@@ -46,12 +50,34 @@ static bool has_offsets(const struct mmap3_file *file)
 	       (file->path[0] == '/' || !strcmp(file->path, "[vdso]"));
 }
 
+static char *named_label(const struct function *function)
+{
+	__u32 shown = min(function->nr_aliases, (__u32)MAX_ALIASES_SHOWN);
+	char *label = NULL;
+	FILE *stream;
+	size_t size;
+
+	if (!shown && !function->unverified)
+		return escaped(function->name);
+	stream = must(open_memstream(&label, &size));
+	put_text(stream, function->name);
+	for (__u32 i = 0; i < shown; i++) {
+		fputs(" or ", stream);
+		put_text(stream, function->aliases[i]);
+	}
+	if (function->nr_aliases > shown)
+		fprintf(stream, " or %u more", function->nr_aliases - shown);
+	if (function->unverified)
+		fputs(" [unverified]", stream);
+	return must(fclose(stream) ? NULL : label);
+}
+
 static char *make_label(const struct object *object, const struct function *function)
 {
 	char *name, *label;
 
 	if (function->name)
-		return escaped(function->name);
+		return named_label(function);
 	if (!object->file && !function->where)
 		return escaped(object_name(object));
 	name = escaped(object_name(object));
@@ -61,13 +87,16 @@ static char *make_label(const struct object *object, const struct function *func
 	return label;
 }
 
-static __u32 intern_function(struct profile *p, const struct frame *frame,
-			     const struct mmap3_map *map, const struct mmap3_symbol *symbol)
+static __u32 intern_function(struct profile *p, __u64 addr, const struct mmap3_map *map,
+			     const struct mmap3_symbol *symbol)
 {
 	struct function *found, function = {
 		.name = symbol->name,
 		.raw_name = symbol->raw_name,
-		.where = frame->addr,
+		.aliases = symbol->aliases,
+		.nr_aliases = symbol->nr_aliases,
+		.unverified = symbol->name && symbol->unverified,
+		.where = addr - symbol->offset,
 		.object = intern_object(p, map->file, symbol),
 		.status = symbol->status,
 	};
@@ -80,8 +109,8 @@ static __u32 intern_function(struct profile *p, const struct frame *frame,
 	 * In a file with a build ID, functions of one name are told apart by their start.
 	 * Elsewhere they are merged, because a JIT compiles one function many times.
 	 */
-	if (symbol->name)
-		function.where = symbol->build_id ? function.where - symbol->offset : 0;
+	if (symbol->name && !symbol->build_id && !symbol->nr_aliases)
+		function.where = 0;
 
 	hash = hash_add(hash_string(function.object, symbol->name ?: ""), function.where);
 	index = intern_index(&p->functions, hash, same_function, &function);
@@ -91,22 +120,24 @@ static __u32 intern_function(struct profile *p, const struct frame *frame,
 	return index;
 }
 
-/*
- * The symbolizer is not asked for inlined functions, so each address yields one frame. It
- * is given no time, because a frame stands for all samples at that address of its mapping.
- */
+/* The symbolizer is not asked for inlined functions, so each address yields one frame. */
 static int resolve_frame(struct profile *p, struct frame *frame)
 {
 	const struct region *region = &p->regions.items[frame->region];
-	const struct mmap3_map *map = region->map.file ? &region->map : NULL;
+	const struct mmap3_frame at = {
+		.addr = frame->addr,
+		.map = region->map.file ? &region->map : NULL,
+		.pid = region->pid,
+		.return_address = frame->return_address,
+	};
 	const struct mmap3_frame *named;
 	int ret;
 
-	mmap3_walker_start_at(p->walker, region->pid, map, frame->addr, 0);
+	mmap3_walker_start_at(p->walker, &at, region->time);
 	ret = mmap3_walker_next(p->walker, &named);
 	if (ret < 0)
 		return ret;
-	frame->function = intern_function(p, frame, &region->map, named->symbol);
+	frame->function = intern_function(p, named->addr, &region->map, named->symbol);
 	frame->source = named->symbol->source;
 	frame->line = named->symbol->line;
 	return 0;
@@ -139,6 +170,7 @@ static void count_stack(struct profile *p, const struct stack *stack)
 		event->doubtful += samples;
 		p->total.doubtful += samples;
 	}
+	p->unverified += leaf->unverified ? samples : 0;
 	if (leaf->name)
 		return;
 	event->unresolved += samples;
@@ -167,6 +199,10 @@ static int resolve_frames(struct profile *p)
 		order[i] = &p->frames.items[i];
 	qsort(order, p->frames.nr, sizeof(*order), by_region);
 	for (size_t i = 0; !err && i < p->frames.nr; i++) {
+		const struct mmap3_file *file = p->regions.items[order[i]->region].map.file;
+
+		if (file && (!i || order[i]->region != order[i - 1]->region))
+			may_wait_for("the symbols of ", file->path, WAIT_WITH_DEADLINE);
 		progress_show("Reading symbols", i, p->frames.nr);
 		err = resolve_frame(p, order[i]);
 	}

@@ -46,6 +46,8 @@ struct id_list {
  * @self_only: ignore call chains
  * @by_total: order rows by their total, with callees
  * @by_samples: weigh each sample as one, and not by its period
+ * @by_thread: keep the samples of different threads apart, also if they have one name
+ * @by_address: keep the mappings of a file apart if their processes or addresses differ
  */
 struct report_settings {
 	const char *input, *title;
@@ -54,7 +56,7 @@ struct report_settings {
 	const char *comms, *event;
 	__u64 since, until, max_rows;
 	double percent_limit;
-	bool list_files, self_only, by_total, by_samples;
+	bool list_files, self_only, by_total, by_samples, by_thread, by_address;
 	struct mmap3_symbolizer_opts symbols;
 };
 

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* From the addresses of a sample to the frames of the profile. */
+#ifndef MMAP3_CMD_REPORT_PROFILE_FRAMES_H
+#define MMAP3_CMD_REPORT_PROFILE_FRAMES_H
+
+#include "profile.h"
+
+#define RECENT_BITS	15
+#define EPOCH_BUCKETS	4096
+#define REGION_SLOTS	1024
+
+/* A slot of the cache of frames. It is valid until its address space gets a new epoch. */
+struct recent {
+	__u64 addr, epoch;
+	__u32 space, frame;
+};
+
+/* A slot of the cache of regions. @region is the index plus 1 of that for @map in process @pid. */
+struct recent_region {
+	struct mmap3_map map;
+	__u32 pid, region;
+};
+
+/**
+ * struct frame_finder - zero it, and set @p
+ * @recent: a direct-mapped cache that spares most frames the lookup of their mapping
+ * @regions: one that spares most mappings the question to the symbolizer
+ * @epochs: counters, hashed by pid, of the records that may have changed a mapping
+ * @shared_epoch: counts the records that changed several processes, and applies to all
+ */
+struct frame_finder {
+	struct profile *p;
+	struct recent recent[1 << RECENT_BITS];
+	struct recent_region regions[REGION_SLOTS];
+	__u64 epochs[EPOCH_BUCKETS], shared_epoch;
+};
+
+/* Call this for each of the kernel's records that is no sample. */
+void frames_note_change(struct frame_finder *finder, const struct mmap3_record *record);
+__u32 frames_intern(struct frame_finder *finder, const struct mmap3_frame *at, bool caller, __u64 time);
+
+/* The index of the frame at @at, in a sample at @time. @caller: it is not the sampled address. */
+static inline __u32 find_frame(struct frame_finder *finder, const struct mmap3_frame *at, bool caller,
+			       __u64 time)
+{
+	/* The low bits tell the kinds of frame apart. With 1 added, a zeroed slot never matches. */
+	__u64 kind = caller + at->return_address;
+	__u64 epoch = (finder->epochs[at->pid % EPOCH_BUCKETS] + finder->shared_epoch + 1) * 4 + kind;
+	__u64 hash = hash_add((__u64)at->pid << 32 | kind, at->addr);
+	struct recent *recent = &finder->recent[hash >> (64 - RECENT_BITS)];
+
+	if (unlikely(recent->addr != at->addr || recent->space != at->pid || recent->epoch != epoch))
+		*recent = (struct recent){
+			.addr = at->addr,
+			.epoch = epoch,
+			.space = at->pid,
+			.frame = frames_intern(finder, at, caller, time),
+		};
+	return recent->frame;
+}
+
+#endif /* MMAP3_CMD_REPORT_PROFILE_FRAMES_H */

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "notes.h"
+
+/* Counting samples misleads if it would move this share of the profile to other functions. */
+#define MAX_SKEW_PERCENT	10
+
+/* Takes over @note, which may be NULL. */
+static void add_note(struct profile *p, char *note)
+{
+	if (!note)
+		return;
+	must_grow(&p->notes, &p->alloc_notes, p->nr_notes + 1, sizeof(*p->notes));
+	p->notes[p->nr_notes++] = note;
+}
+
+/* At a given frequency the kernel starts with short periods, and adjusts them as the load changes. */
+static char *skew_note(const struct profile *p)
+{
+	struct counts *self;
+	double skew = 0;
+
+	if (!p->opts->by_samples || !p->total.event)
+		return NULL;
+	self = must(calloc(p->functions.nr + 1, sizeof(*self)));
+	table_for_each(stack, &p->stacks)
+		add_counts(&self[stack_frame(p, stack, 0)->function], stack->counts);
+	for (size_t i = 0; i < p->functions.nr; i++)
+		skew += max(percent(self[i].samples, p->total.counts.samples) -
+			    percent(self[i].period, p->total.counts.period), 0.0);
+	free(self);
+	if (skew < MAX_SKEW_PERCENT)
+		return NULL;
+	return format_string("the samples' periods differ, and counting them misplaces %.0f%% of the events: %s",
+			     skew, "use --weight period");
+}
+
+static char *multiplexing_note(const struct profile *p, const struct mmap3_event *event)
+{
+	char *key = format_string("running.%u", event->index);
+	const char *running = mmap3_reader_info(p->reader, key);
+
+	free(key);
+	if (!running)
+		return NULL;
+	return format_string("%s was multiplexed: it had a counter for only %d%% of the time", event->name,
+			     atoi(running));
+}
+
+static char *callers_note(const struct profile *p, const struct perf_event_attr *attr)
+{
+	const char *what = NULL;
+
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		what = "the stack dumps of --call-graph dwarf are not unwound";
+	else if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+		 attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		what = "the branch stacks of --call-graph lbr are not read";
+	else if (p->has_deferred_callers)
+		what = "deferred call chains are not read";
+	if (!what || p->opts->self_only)
+		return NULL;
+	return format_string("callers in user space are missing: %s", what);
+}
+
+void profile_add_notes(struct profile *p)
+{
+	char *callers = NULL;
+
+	add_note(p, late_records_note(p->reader));
+	if (p->throttled)
+		add_note(p, format_string("the kernel throttled the sampling %llu times, %s", p->throttled,
+					  "so busy stretches have too few samples: lower the frequency"));
+	for (size_t i = 0; i < p->nr_events; i++) {
+		if (!p->events[i].counts.samples)
+			continue;
+		add_note(p, multiplexing_note(p, p->events[i].event));
+		if (!callers)
+			callers = callers_note(p, p->events[i].event->attr);
+	}
+	add_note(p, callers);
+	add_note(p, skew_note(p));
+	if (p->has_trace)
+		add_note(p, format_string("the recording has a hardware trace, which is not decoded"));
+}
