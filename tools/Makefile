@@ -104,8 +104,7 @@ $(O)/tests/fixtures/%: tests/fixtures/%.c
 		-o $@ $< $(FIXTURE_FLAGS)
 
 FUZZ_CFLAGS	:= -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
-FUZZ_SRCS	:= $(filter-out lib/session/% lib/capture/%,$(wildcard util/*.c lib/*/*.c))
-FUZZ_OBJS	:= $(FUZZ_SRCS:%.c=$(O)/obj-fuzz/%.o)
+FUZZ_OBJS	:= $(LIB_OBJS:$(O)/obj/%=$(O)/obj-fuzz/%)
 FUZZERS		:= $(patsubst %.c,$(O)/%,$(wildcard fuzz/*.c))
 
 fuzz: $(FUZZERS)

@@ -5,11 +5,7 @@
 
 #include <mmap3/mmap3.h>
 
-#include "util.h"
-
-int LLVMFuzzerTestOneInput(const __u8 *data, size_t size);
-
-static volatile __u64 sink;
+#include "target.h"
 
 static inline void exercise_file(const struct mmap3_file *file)
 {

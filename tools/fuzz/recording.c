@@ -1,19 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Any bytes as a recording: read, resolve, list and convert them. */
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "exercise.h"
 
 int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 {
 	struct mmap3_reader_opts opts = { .sz = sizeof(opts), .flags = size % 8, .max_queue = 1 };
-	int in = memfd_create("in", 0), out = memfd_create("out", 0);
+	int in = file_of(data, size), out = file_of("", 0);
 	const struct mmap3_record *rec;
 	struct mmap3_reader *r;
 
-	if (pwrite(in, data, size, 0) != (ssize_t)size)
-		abort();
 	if (!mmap3_reader_open_fd(in, &opts, &r)) {
 		const struct mmap3_converter_opts how = {
 			.sz = sizeof(how), .flags = size & 8 ? MMAP3_CONVERT_PIPE : 0,

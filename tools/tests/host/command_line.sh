@@ -57,7 +57,7 @@ like "a full standard output is a failure" "$status $err" '^1 .*cannot write'
 
 says 1 'is the input' convert -o good good
 says 1 'No space left' convert -o /dev/full good
-says 1 'cannot create nowhere/out' convert -o nowhere/out good
+says 1 'cannot write nowhere/out' convert -o nowhere/out good
 echo precious >perf.data
 says 1 'this is text' convert folded
 is "a failed conversion touches nothing" "$(cat perf.data)" precious

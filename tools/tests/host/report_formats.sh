@@ -71,7 +71,10 @@ is "folded" "$(report --format folded all.data | LC_ALL=C sort)" "first;main;wor
 first;main;work;work;work 2
 second;[doubtful];[unknown]@0x999 3
 second;[unknown];main 1"
-is "folded states the rest on stderr" "$(<stderr)" "mmap3 report: $summary"
+is "folded states the rest on stderr" "$(head -n 1 stderr)" "mmap3 report: $summary"
+like "and that its counts mislead" "$(<stderr)" "misplaces 23% of the events: use --weight period"
+report --format folded --weight period all.data >/dev/null
+is "unless they are periods" "$(<stderr)" "mmap3 report: $summary"
 
 xpath() {
 	xmllint --xpath "$1" "$2"

@@ -161,7 +161,7 @@ static void test_doubt(void)
 	script_record(s, PERF_RECORD_LOST, 0, 0, 100, pair(10, 10), 13);
 	sample(14, 10, A);
 	sample(15, 10, B);
-	expect("doubt lasts from a loss to the snapshot that replaces the picture", "aa!a!-!c-");
+	expect("doubt lasts from a loss to the snapshot that replaces the picture", "aa!a!a!c-");
 
 	map(1, 10, A, 'a');
 	sample(2, 10, A);

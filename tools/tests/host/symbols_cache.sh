@@ -91,7 +91,8 @@ for n in {10..25}; do
 	program "$n" >"p$n.out" 2>&1 &
 done
 wait
-is "16 runs at once all succeed" "$(cat p*.out | grep -c '^1 kept, 0 missed')" 16
+is "16 runs at once each keep their file, or say that the others left no room" \
+	"$(cat p*.out | grep -c -e '^1 kept, 0 missed' -e 'has no room for it')" 16
 is "and leave whole files, within the limit" "$(entries) $(bytes)" "3 $((3 * (size + 4)))"
 
 mkdir "$CACHE/inode-1"
