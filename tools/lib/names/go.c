@@ -101,27 +101,66 @@ static struct view view_of_section(const struct image *image, const char *name)
 	return view_of(image, data, shdr.sh_addr);
 }
 
+/* The loadable segment with that index. The view is empty for a segment of another type. */
+static bool view_of_segment(const struct image *image, int index, struct view *view)
+{
+	GElf_Phdr phdr;
+
+	if (index >= PN_XNUM || !gelf_getphdr(image->elf, index, &phdr))
+		return false;
+	*view = (struct view){};
+	if (phdr.p_type == PT_LOAD)
+		*view = view_of(image, mmap3_image_data(image, phdr.p_vaddr, phdr.p_filesz, ELF_T_BYTE),
+				phdr.p_vaddr);
+	return true;
+}
+
+static void skip(struct view *view, size_t size)
+{
+	view->bytes += size;
+	view->addr += size;
+	view->size -= size;
+}
+
+static bool search_table(const struct image *image, struct view view, struct pclntab *table)
+{
+	for (size_t word = image_word_size(image); view.size > word; skip(&view, word))
+		if (parse_header(image, view, table))
+			return true;
+	return false;
+}
+
 /* A C linker merges the table of a position-independent program into .data.rel.ro. */
 static bool find_table(const struct image *image, struct pclntab *table)
 {
-	size_t word = image_word_size(image);
 	struct view view;
 	GElf_Shdr shdr;
 
 	if (parse_header(image, view_of_section(image, ".gopclntab"), table) ||
 	    parse_header(image, view_of_section(image, ".data.rel.ro.gopclntab"), table))
 		return true;
-	if (!mmap3_image_section(image, ".go.buildinfo", &shdr) &&
-	    !mmap3_image_section(image, ".note.go.buildid", &shdr))
-		return false;
+	if (mmap3_image_section(image, ".go.buildinfo", &shdr) ||
+	    mmap3_image_section(image, ".note.go.buildid", &shdr))
+		return search_table(image, view_of_section(image, ".data.rel.ro"), table);
 
-	for (view = view_of_section(image, ".data.rel.ro"); view.size > word; view.size -= word) {
-		if (parse_header(image, view, table))
+	for (int i = 0; !elf_nextscn(image->elf, NULL) && view_of_segment(image, i, &view); i++)
+		if (search_table(image, view, table))
 			return true;
-		view.bytes += word;
-		view.addr += word;
-	}
 	return false;
+}
+
+/* In a file without sections, moduledata is known by its pointers to the table and to the names. */
+static struct view find_module(const struct image *image, const struct pclntab *table)
+{
+	size_t word = table->word;
+	struct view view;
+
+	for (int i = 0; !elf_nextscn(image->elf, NULL) && view_of_segment(image, i, &view); i++)
+		for (; view.size > word; skip(&view, word))
+			if (view_number(&view, 0, word) == table->view.addr &&
+			    view_number(&view, word, word) == table->view.addr + table->names)
+				return view;
+	return view_of_section(image, ".go.module");
 }
 
 /* A linker may leave a pointer 0, and give its value in a relocation alone. */
@@ -153,7 +192,7 @@ static __u64 find_text_start(const struct image *image, const struct pclntab *ta
 
 	if (start)
 		return start;
-	module = view_of_section(image, ".go.module");
+	module = find_module(image, table);
 	if (!module.size || read_pointer(image, &module, 0) != table->view.addr)
 		return 0;
 	return read_pointer(image, &module, MODULE_TEXT_WORD * table->word);
