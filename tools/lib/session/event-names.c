@@ -2,7 +2,6 @@
 /* perf's spelling of events: NAME[:MODS], rHEX[:MODS], PMU/TERMS/[MODS] and SYSTEM:TRACEPOINT. */
 #include <ctype.h>
 #include <stdio.h>
-#include <stdio.h>
 
 #include "internal.h"
 #include "system/pmus.h"

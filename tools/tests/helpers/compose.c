@@ -18,11 +18,12 @@
  *	info KEY VALUE
  *	sample COUNT ADDR[,CALLER...]
  *	period N		of the following samples
+ *	time NS			of the following records, or 0 for the clock's
  *	lost COUNT
  *	run COMMAND		with the shell, to change files between steps
  *	keep			as the last step: fill the symbol cache
  *
- * Numbers are as in C. Each record is stamped when its step is taken.
+ * Numbers are as in C. By default each record is stamped when its step is taken.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -48,7 +49,7 @@
 static struct mmap3_writer *writer;
 static const char *next_id, *next_path;
 static bool next_without_inode;
-static __u64 period = 1000;
+static __u64 period = 1000, fixed_time;
 static __u32 pid = 100;
 static char **args;
 
@@ -62,6 +63,11 @@ static void check(int ret, const char *what)
 {
 	if (ret < 0)
 		errx(1, "%s: %s", what, strerror(-ret));
+}
+
+static __u64 stamp(void)
+{
+	return fixed_time ?: clock_ns(CLOCK_MONOTONIC);
 }
 
 static const char *word(void)
@@ -102,7 +108,7 @@ static void emit(void)
 {
 	if (record.header.type != PERF_RECORD_SAMPLE) {
 		put_task();
-		put_u64(clock_ns(CLOCK_MONOTONIC));
+		put_u64(stamp());
 	}
 	check(mmap3_writer_write(writer, &record, record.header.size), "write");
 }
@@ -200,7 +206,7 @@ static void step_fork(void)
 
 	begin(PERF_RECORD_FORK, 0, sizeof(record.header));
 	put((__u32[]){ child, pid, child, pid }, 16);
-	put_u64(clock_ns(CLOCK_MONOTONIC));
+	put_u64(stamp());
 	emit();
 	pid = child;
 }
@@ -208,7 +214,7 @@ static void step_fork(void)
 static void step_throttle(void)
 {
 	begin(PERF_RECORD_THROTTLE, 0, sizeof(record.header));
-	put((__u64[3]){ clock_ns(CLOCK_MONOTONIC) }, 24);
+	put((__u64[3]){ stamp() }, 24);
 	emit();
 }
 
@@ -239,7 +245,7 @@ static void step_sample(void)
 		      sizeof(record.header));
 		put_u64(chain[1]);
 		put_task();
-		put_u64(clock_ns(CLOCK_MONOTONIC));
+		put_u64(stamp());
 		put_u64(period);
 		put_u64(nr);
 		put(chain, nr * sizeof(*chain));
@@ -249,7 +255,7 @@ static void step_sample(void)
 
 static void step_lost(void)
 {
-	__u64 now = clock_ns(CLOCK_MONOTONIC);
+	__u64 now = stamp();
 
 	check(mmap3_writer_loss(writer, now, now, number()), "lost");
 }
@@ -271,6 +277,8 @@ static void take_step(const char *name)
 		pid = number();
 	else if (!strcmp(name, "period"))
 		period = number();
+	else if (!strcmp(name, "time"))
+		fixed_time = number();
 	else if (!strcmp(name, "id"))
 		next_id = word();
 	else if (!strcmp(name, "as"))
@@ -286,7 +294,7 @@ static void take_step(const char *name)
 	else if (!strcmp(name, "module"))
 		step_kernel_part(PERF_RECORD_MMAP, 0);
 	else if (!strcmp(name, "bpf"))
-		step_kernel_part(PERF_RECORD_KSYMBOL, clock_ns(CLOCK_MONOTONIC));
+		step_kernel_part(PERF_RECORD_KSYMBOL, stamp());
 	else if (!strcmp(name, "fork"))
 		step_fork();
 	else if (!strcmp(name, "throttle"))

@@ -41,6 +41,12 @@ is "an overwritten file is found in the cache" "$(names one.data)" alpha
 is "--no-cache" "$(names --no-cache one.data)" "(other_build_id)"
 mv "$MMAP3_CACHE/symbols" moved
 is "--cache-dir" "$(names --cache-dir moved one.data)" alpha
+mkdir -p whole/perf-mmap3
+cp -a moved whole/perf-mmap3/symbols
+for dir in whole whole/perf-mmap3 moved/v1; do
+	is "--cache-dir $dir" "$(names --cache-dir $dir one.data)" alpha
+done
+like "--cache-dir where there is none" "$("$MMAP3" report --cache-dir "$HOME" one.data 2>&1)" 'has no symbol cache'
 cp "$NAMED-bravo" moved/v1/*/*-"$(stat -c %i one)"-*
 is "entries are verified too" "$(names --cache-dir moved one.data)" "(other_build_id)"
 
@@ -52,9 +58,12 @@ rm noid
 is "no ID: one inode, kept at two times" "$(names before.data) $(names after.data)" "alpha bravo"
 
 cp "$NAMED-alpha-noid" noid
-record_one late.data "$TMP/noid" alpha run "cp '$NAMED-bravo-noid' noid" keep
+record_one late.data "$TMP/noid" alpha run "cp '$NAMED-bravo-noid' noid" keep 2>unkept
 is "a file that changed first is not kept" "$(<.composed) $(names late.data)" \
 	"0 kept, 1 missed, 0 bytes (changed)"
+is "and is named" "$(<unkept)" "$TMP/noid: it was replaced or rewritten before it could be copied"
+record_one late.data "$TMP/noid" bravo run "rm noid" keep 2>unkept
+like "as is one that was deleted first" "$(<unkept)" "^$TMP/noid: it was deleted"
 
 cp "$NAMED-alpha-twin" twin
 record_one twin1.data "$TMP/twin" alpha run true keep
@@ -87,6 +96,17 @@ rm p1 p2 p3 p4
 is "the least recently used goes" "$(for n in 1 2 3 4; do names p$n.data; done | xargs)" \
 	"alpha (not_found) alpha alpha"
 
+# The oldest copy is the only one left of its program. The others can be made again.
+rm -r "$MMAP3_CACHE"
+for n in 5 6 7 8 9; do
+	program $n >/dev/null
+	rm -f p5
+done
+rm p6 p7 p8 p9
+is "what cannot be had again goes last" "$(for n in 5 6 7 8 9; do names p$n.data; done | xargs)" \
+	"alpha (not_found) (not_found) alpha alpha"
+
+rm -r "$MMAP3_CACHE"
 for n in {10..25}; do
 	program "$n" >"p$n.out" 2>&1 &
 done
@@ -97,8 +117,9 @@ is "and leave whole files, within the limit" "$(entries) $(bytes)" "3 $((3 * (si
 
 mkdir "$CACHE/inode-1"
 touch -d '1 day ago' "$CACHE/inode-1/partial-killed"
-is "a file above the limit is not kept" "$(MMAP3_CACHE_LIMIT=1k program 30)" \
+is "a file above the limit is not kept" "$(MMAP3_CACHE_LIMIT=1k program 30 2>unkept)" \
 	"0 kept, 1 missed, 0 bytes"
+is "and is named" "$(<unkept)" "$TMP/p30 (in place): it is larger than the symbol cache's limit"
 is "a lower limit and a killed run's remains are seen to" "$(find "$CACHE" -type f | wc -l)" 0
 MMAP3_CACHE_LIMIT=lots run program 31
 like "a limit that is no size is refused" "$status $err" "^1 .*Invalid argument"

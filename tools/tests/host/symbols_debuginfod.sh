@@ -22,7 +22,7 @@ export DEBUGINFOD_CACHE_PATH=$TMP/client
 server=
 
 tap_cleanup() {
-	[ -z "$server" ] || { kill "$server" && wait "$server"; } 2>/dev/null
+	[ -z "$server" ] || { kill -KILL "$server" && wait "$server"; } 2>/dev/null
 }
 
 # Succeeds once our server has the port, and fails if it has given up.
@@ -79,5 +79,18 @@ for kind in executable debuginfo; do
 done
 is "a wrong answer is noticed" "$(names bravo.data)" "(other_build_id)"
 unlike "the client library is not loaded at start" "$(ldd "$MMAP3")" "debuginfod|curl"
+
+# A server that is stopped still accepts connections.
+rm -r client
+cp "$NAMED-alpha" first
+cp "$NAMED-bravo" second
+mapping "$TMP/first"
+first=("${map[@]}" sample 1 "$(address first alpha)")
+record_one both.data "$TMP/second" bravo pid 101 "${first[@]}"
+rm first second
+kill -STOP "$server"
+DEBUGINFOD_TIMEOUT=3 run names both.data
+is "a server that has stalled is the reason" "$out" "(stalled) (stalled)"
+is "it is waited for once, and that is said" "$(grep -c "waiting for the debuginfod server $url" <<<"$err")" 1
 
 tap_done

@@ -8,9 +8,11 @@
 # Above any pid, so that the file in /tmp is no process's.
 pid=$((5000000 + $$))
 MAP=/tmp/perf-$pid.map
+child=$((pid + 5000000))
+CHILD_MAP=/tmp/perf-$child.map
 
 tap_cleanup() {
-	rm -f "$MAP"
+	rm -f "$MAP" "$CHILD_MAP"
 }
 
 steps=(pid "$pid" anon 0x10000 0x1000 sample 1 0x10000 sample 1 0x1003f sample 1 0x10040)
@@ -39,6 +41,25 @@ check "hex digits in either case" '10000 3F one\n1003f 1 two\n1003A 5 one\n' "(n
 check "a line without end" "10000 50 %70000s\n10000 50 one\n" one
 check "a line that spans several reads" "10000 %40000s50 one\n" one
 check "nothing usable" '10000,40,one\n' "(bad_perf_map) (bad_perf_map) (bad_perf_map)"
+check "a last line that was cut where a buffer ends" '10000 40 one%4071s\n10040 10 two' "(no_symbol) one"
+check "or within a name" '10000 40 one_more\n10040 10 one' "(no_symbol) one_more"
+
+printf '10000 40 parents\n' >"$MAP"
+printf '10040 10 childs\n' >"$CHILD_MAP"
+compose fork.data "${steps[@]:0:5}" fork $child "${steps[@]:5}"
+is "a child runs its parent's code and its own" "$(names fork.data)" "childs parents"
+compose fresh.data "${steps[@]:0:5}" fork $child "${steps[@]:2}"
+is "memory that it maps itself has no names of the parent's" "$(names fresh.data)" "(no_symbol) (no_symbol) childs"
+compose kept-fork.data "${steps[@]:0:5}" fork $child "${steps[@]:5}" run "touch $MAP $CHILD_MAP" keep
+rm "$MAP" "$CHILD_MAP"
+is "both files are kept" "$(names kept-fork.data)" "childs parents"
+rm -r "$MMAP3_CACHE"
+
+printf '10000 40 early\n' >"$MAP"
+compose grown.data "${steps[@]}" run "touch $MAP" keep
+printf '10040 10 late\n' >>"$MAP"
+is "lines that were written after the recording" "$(names grown.data)" "early late"
+rm -r "$MMAP3_CACHE"
 
 printf '10000 50 one\n' >"$MAP"
 touch -d '1 hour ago' "$MAP"

@@ -1,0 +1,123 @@
+#!/bin/bash
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#
+# Whatever options perf record had, the events, counts and names are those that perf reports.
+# $PERF chooses another perf than the distribution's.
+# shellcheck source=tools/tests/symbols.sh
+. "$(dirname "$0")/../symbols.sh"
+
+PERF=${PERF:-perf}
+if ! "$MMAP3" check >/dev/null; then
+	skip 'recording' 'perf_event_open() is not allowed here'
+	tap_done
+fi
+cp "$NAMED-alpha" prog
+
+# Each prints "EVENT samples COUNT", and "EVENT NAME COUNT" for the functions of our programs.
+OURS='^(alpha|work|generated)$'
+perfs_counts() {
+	"$PERF" report -i "$1" --stdio --no-group --no-children --no-branch-stack -g none -t ' ' \
+		-F sample,sym 2>/dev/null | awk -v ours="$OURS" '
+		/^# Samples: / { split($0, quoted, "\047"); event = quoted[2] }
+		/^ *[0-9]/ { n[event " samples"] += $1; if ($3 ~ ours) n[event " " $3] += $1 }
+		END { for (key in n) print key, n[key] }' | sort
+}
+
+our_counts() {
+	"$MMAP3" report --format json --no-children --sort symbol "$@" | jq -r --arg ours "$OURS" '
+		(.events[] | "\(.name) samples \(.samples)"),
+		(.rows[] | select(.symbol // "" | test($ours)) | "\(.event) \(.symbol) \(.self)")' | sort
+}
+
+# agree NAME FILE [REPORT-OPTION...]
+agree() {
+	local want
+
+	want=$(perfs_counts "$2")
+	[[ $want =~ (alpha|generated)\ [0-9] ]] || want="perf names nothing: $want $(<perf.err)"
+	is "$1" "$(our_counts "${@:2}")" "$want"
+}
+
+record() {
+	rm -rf perf.data "$HOME/.debug"
+	"$PERF" record --no-bpf-event "$@" 2>perf.err
+}
+
+# check OPTION...
+check() {
+	record "$@" -- ./prog
+	agree "perf record $*" perf.data
+}
+
+clock=(-e cpu-clock:u)
+check
+check -e '{cpu-clock:u,task-clock:u}'
+check -e '{cpu-clock:u,task-clock:u}:S'
+check -e '{cpu-clock:u,page-faults:u}:S' -g
+check -e cpu-clock:u,page-faults:u -c 100000
+check -e cpu-clock/name=renamed,period=200000/u
+while read -ra options; do
+	check "${clock[@]}" "${options[@]}"
+done <<'EOF'
+-g
+--call-graph dwarf,512
+-F 999 -s -T -P
+-c 250000 --no-period --no-timestamp
+-d --sample-cpu --sample-identifier
+-W --data-page-size --code-page-size --user-regs
+-k 1
+-k CLOCK_REALTIME -N
+-B -N
+--buildid-mmap
+--buildid-all
+-z
+-m 4
+--threads
+--per-thread -i
+--switch-events
+--overwrite --tail-synthesize
+--running-time --raw-samples
+-D 1
+EOF
+
+if "$PERF" record -q -a -N --no-bpf-event -- true 2>/dev/null; then
+	check -a -g -e cpu-clock
+	check -a --namespaces --all-cgroups "${clock[@]}"
+	check -C "0-$(($(nproc --all) - 1))" "${clock[@]}"
+else
+	skip 'perf record -a' 'this user cannot sample and name the kernel'
+fi
+
+./prog forever >/dev/null &
+for option in -p -t; do
+	record "${clock[@]}" $option $! -- ./prog
+	agree "perf record $option" perf.data
+done
+kill $!
+
+record "${clock[@]}" -o - -- ./prog >piped.data
+agree "perf record -o -" piped.data
+"$PERF" inject -b <piped.data >injected.data 2>perf.err
+agree "perf inject -b, in a pipe" injected.data
+
+record "${clock[@]}" -B -N -- ./prog
+for option in -b --buildid-all; do
+	"$PERF" inject $option -i perf.data -o injected.data 2>perf.err
+	agree "perf inject $option" injected.data
+done
+
+record "${clock[@]}" -k 1 -- "$FIXTURES/jitdump"
+"$PERF" inject --jit -i perf.data -o injected.data 2>perf.err
+agree "perf inject --jit" injected.data
+
+record "${clock[@]}" --call-graph dwarf,512 -- ./prog
+like "stack dumps are not dropped in silence" "$("$MMAP3" report perf.data)" 'callers in user space are missing'
+
+record "${clock[@]}" -B -N -- ./prog
+mkdir copied
+cp prog copied
+want=$(perfs_counts perf.data)
+rm prog
+is "--trust-paths, for a file from another machine" "$(our_counts --symfs copied --trust-paths perf.data)" "$want"
+
+tap_done

@@ -1,0 +1,80 @@
+#!/bin/bash
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#
+# A file system whose server has stopped holds up no command for ever. Each says what it
+# waits for, and ends on Ctrl-C. A command that hangs here runs into the suite's time limit.
+# shellcheck disable=SC2317
+if [ -z "${MMAP3_TEST_OWN_MOUNTS-}" ] && [ -w /dev/fuse ]; then
+	[ "$EUID" = 0 ] && way=-m || way=-rm
+	! unshare $way true || MMAP3_TEST_OWN_MOUNTS=1 exec unshare $way "$0"
+fi
+# shellcheck source=tools/tests/record.bash
+. "$(dirname "$0")/../record.bash"
+
+require_perf_events
+if [ -z "${MMAP3_TEST_OWN_MOUNTS-}" ]; then
+	skip 'waits' 'FUSE cannot be mounted here'
+	tap_done
+fi
+
+mkdir served
+exec {mounted}< <(exec "$FIXTURES/frozen-fs" served "$B")
+server=$!
+read -r -u "$mounted" || bail_out 'cannot mount FUSE'
+
+tap_cleanup() {
+	kill -KILL "$server" ${recorder:+"$recorder"}
+	stop_target
+	umount -l served
+}
+
+stop_server() {
+	kill -STOP "$server"
+	wait_for is_stopped "$server"
+}
+
+# record_served: starts a recording with the cache, and samples a library of the server's.
+record_served() {
+	kill -CONT "$server"
+	rm -rf cache
+	start_target "load $TMP/served/lib" 'fault 1'
+	stop_server
+	"$MMAP3" record "${FAULTS[@]}" -p "$target" --ready-fd 3 3>ready 2>recorder.err &
+	recorder=$!
+	read -r -t "$PATIENCE" <ready || bail_out "record: $(<recorder.err)"
+	tell 'fault 100'
+}
+
+record_served
+like 'an attach says which file system it waits for' "$(<recorder.err)" "waiting for the file system of .*"
+stop_recorder
+expect 'Ctrl-C ends the recording, and it is whole' status=0 'samples>99'
+like 'the file that could not be kept is named' "$status $err" "^0 .*served/lib: its file system does not answer"
+
+run "$MMAP3" report --no-cache
+like 'a report waits aloud, gives up, and names the reason' "$status $err $out" \
+	"^0 .*waiting for the file system of $TMP/served/lib.*in $TMP/served/lib: a file system or a server did not answer"
+
+# interrupted NAME MESSAGE ARG...: the command says MESSAGE, and then ends on Ctrl-C.
+interrupted() {
+	env --default-signal=INT "$MMAP3" "${@:3}" >/dev/null 2>recorder.err &
+	recorder=$!
+	wait_for said 1 "$2"
+	kill -INT "$recorder"
+	wait_recorder
+	like "$1" "$status" '^(1|130)$'
+}
+
+interrupted 'Ctrl-C ends that wait' 'waiting for the file system' report --no-cache
+interrupted 'and one for the recording itself' 'waiting for the file system of served/data' dump served/data
+interrupted 'for --symfs' 'waiting for the file system of served/root' report --symfs served/root
+interrupted 'for the output of record' 'waiting for the file system of served/out' record -o served/out -- true
+mkfifo unwritten
+interrupted 'and for a pipe that nobody opens' 'waiting for the other end of unwritten' maps unwritten
+
+XDG_CACHE_HOME=$TMP/served/cache run "$MMAP3" record "${FAULTS[@]}" -- "$TARGET" <<<"load $A"$'\nfault 100'
+learn
+expect 'a recording goes on without a cache that has stalled' status=0 'in a=100'
+like 'and says so' "$status $err" '^0 .*not keeping the sampled files: symbol cache: a file system does not answer'
+
+tap_done
