@@ -384,6 +384,7 @@ static int record(const struct request *r)
 	int err;
 
 	catch_signals();
+	may_wait_for_file(r->opts.output);
 	may_wait_for("a process that is being recorded, or for the output ", r->opts.output,
 		     WAIT_WITHOUT_DEADLINE);
 	err = mmap3_session_open(&r->opts, &opened);

@@ -51,7 +51,7 @@ static bool is_still_there(const struct cache *cache, const char *origin,
 {
 	struct stat st;
 
-	reach_begin(cache->reach, 0, 0);
+	reach_begin(cache->reach, NULL);
 	return !mmap3_reach_check(cache->reach, origin) && !stat(origin, &st) &&
 	       st.st_size == copy->st_size && timespec_ns(st.st_ctim) <= entry->span.until;
 }

@@ -95,7 +95,7 @@ int mmap3_capture_debug_file(struct copier *copier, const struct mapping *mappin
 		return -ENOENT;
 
 	search.span = entry.span;
-	reach_begin(&copier->reach, file->maj, file->min);
+	reach_begin(&copier->reach, file);
 	search_debug_file(&search, mapping);
 	mmap3_image_close(&search.program);
 	return search.err;

@@ -296,7 +296,7 @@ static int run_pass(struct pass *pass)
 	int err, trim_err;
 
 	keeper_enter(copier->keeper);
-	reach_begin(&copier->reach, 0, 0);
+	reach_begin(&copier->reach, NULL);
 	if (mmap3_reach_check(&copier->reach, copier->cache.dir) == -ETIMEDOUT)
 		return -ETIMEDOUT;
 	err = mmap3_reader_open_fd(copier->keeper->recording, NULL, &pass->reader);

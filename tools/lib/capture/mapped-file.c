@@ -24,7 +24,7 @@ static int open_in_place(struct copier *copier, const struct mmap3_file *file)
 	struct image image;
 	int fd = -ESTALE;
 
-	reach_begin(&copier->reach, file->maj, file->min);
+	reach_begin(&copier->reach, file);
 	if (mmap3_image_open(&image, reach_open(&copier->reach, file->path)))
 		return -ENOENT;
 	if (is_recorded(image.fd, &image.id, file) &&
@@ -237,7 +237,7 @@ int mmap3_capture_file(struct copier *copier, const struct mapping *mapping, str
 	struct cache_entry entry;
 	struct cache_key key;
 
-	reach_begin(&copier->reach, mapping->file->maj, mapping->file->min);
+	reach_begin(&copier->reach, mapping->file);
 	mmap3_cache_key_file(&key, mapping->file);
 	if (mmap3_cache_find(cache, &key, mapping->time, &entry)) {
 		int err = store_from_anywhere(&c, &key);

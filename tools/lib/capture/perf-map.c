@@ -17,7 +17,7 @@ bool mmap3_hold_perf_map(struct copier *copier, __u32 pid)
 	mmap3_cache_key_perf_map(&key, pid, copier->keeper->boot_id);
 	if (mmap3_is_held(copier->keeper, &key))
 		return true;
-	reach_begin(&copier->reach, 0, 0);
+	reach_begin(&copier->reach, NULL);
 	fd = mmap3_proc_open_perf_map(&copier->reach, pid, &contained);
 	if (fd < 0)
 		return !contained;
@@ -35,7 +35,7 @@ static int open_perf_map(struct copier *copier, const struct cache_key *key, __u
 	int fd = mmap3_open_held(copier->keeper, key);
 	bool contained = true;
 
-	reach_begin(&copier->reach, 0, 0);
+	reach_begin(&copier->reach, NULL);
 	if (fd < 0)
 		fd = mmap3_proc_open_perf_map(&copier->reach, pid, &contained);
 	*path = '\0';

@@ -59,7 +59,7 @@ static inline void search_init(struct search *search, struct finder *finder,
 	};
 	if (!has_build_id(file) && !(file->flags & MMAP3_FILE_INODE))
 		search->status = MMAP3_SYMBOL_NO_IDENTITY;
-	reach_begin(&finder->reach, file->maj, file->min);
+	reach_begin(&finder->reach, file);
 }
 
 static inline void search_release(struct search *search)

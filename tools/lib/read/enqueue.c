@@ -110,7 +110,7 @@ static int enqueue_user_record(struct mmap3_reader *r, const struct window *at)
 	case RECORD_FEATURE:
 		return add_feature(r, header);
 	case RECORD_FINISHED_ROUND:
-		return mmap3_reader_end_round(r);
+		return r->stream.has_parts ? 0 : mmap3_reader_end_round(r);
 	}
 	return 0;
 }

@@ -155,10 +155,12 @@ static int parse(struct mmap3_reader *r, unsigned int feature, struct cursor *c)
 	case FEATURE_CLOCK_DATA:
 		return parse_clock(r, c);
 	case FEATURE_DIR_FORMAT:
-		if (!get_u32(c))
+		/* Version 0 is that of --kcore, whose records are all in "data". */
+		r->stream.has_parts = get_u32(c);
+		if (!r->stream.has_parts || (r->stream.dir >= 0 && r->stream.seekable))
 			return 0;
-		return mmap3_fail(r, -ENOTSUP,
-				  "'perf record --threads' made this directory of parts, which is not read");
+		return mmap3_fail(r, -ENOTSUP, "this is one part of what 'perf record --threads' wrote: %s",
+				  "name its directory");
 	}
 	value = feature_key(feature) ? get_string(c) : NULL;
 	return value ? mmap3_info_set(r, feature_key(feature), value) : 0;

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "internal.h"
 
 static int read_failed(struct mmap3_reader *r)
@@ -42,7 +43,7 @@ int mmap3_input_need(struct mmap3_reader *r, size_t size)
 		if (err)
 			return err;
 		if (s->seekable)
-			n = pread(s->fd, w->chunk->data + w->end, room, s->offset);
+			n = pread(s->part < 0 ? s->fd : s->part, w->chunk->data + w->end, room, s->offset);
 		else
 			n = read(s->fd, w->chunk->data + w->end, room);
 
@@ -56,6 +57,29 @@ int mmap3_input_need(struct mmap3_reader *r, size_t size)
 		s->offset += max(n, 0);
 		r->stats.bytes_read = s->offset;
 	}
+	return 1;
+}
+
+int mmap3_input_next_part(struct mmap3_reader *r)
+{
+	struct stream *s = &r->stream;
+	char name[32];
+
+	if (!s->has_parts)
+		return 0;
+	snprintf(name, sizeof(name), "data.%u", s->nr_parts++);
+	close_fd(&s->part);
+	s->part = mmap3_open_regular_at(s->dir, name, 0);
+	if (s->part == -ENOENT && s->nr_parts == 1)
+		mmap3_damage(r, "incomplete: %s is missing", name);
+	if (s->part == -ENOENT)
+		return 0;
+	if (s->part < 0)
+		return mmap3_fail(r, s->part, "cannot open %s: %s", name, strerror(-s->part));
+
+	s->offset = 0;
+	s->limit = ~0ULL;
+	r->stats.bytes_total = max(lseek(s->part, 0, SEEK_END), (off_t)1);
 	return 1;
 }
 

@@ -69,10 +69,15 @@ struct counts {
  * @unpacked: bytes that came out of the compressed records among those
  * @packed: what is left of the compressed record being unpacked
  * @unpacking: the decompressor may have more to give
+ * @dir: the directory in which @fd is "data", or -1
+ * @has_parts: further records are in data.0, data.1 and so on there, each in an order of its own
+ * @part: the one of those that is read in place of @fd, or -1
+ * @nr_parts: how many have been opened
  */
 struct stream {
-	int fd;
-	bool own_fd, seekable, unpacking, ended;
+	int fd, dir, part;
+	unsigned int nr_parts;
+	bool own_fd, seekable, unpacking, ended, has_parts;
 	__u64 offset, limit;
 	struct window plain, unpacked;
 	ZSTD_DStream *zstd;
@@ -177,6 +182,8 @@ int mmap3_input_need(struct mmap3_reader *r, size_t size);
 int mmap3_input_pread(struct mmap3_reader *r, void *buf, size_t size, __u64 offset);
 /* Copy the rest of a pipe to a temporary file, and read from that instead. */
 int mmap3_input_make_seekable(struct mmap3_reader *r);
+/* Go on with the next part of a directory. Returns 1, 0 if there is none, or an error. */
+int mmap3_input_next_part(struct mmap3_reader *r);
 
 /* events.c */
 int mmap3_event_add(struct mmap3_reader *r, const void *attr, size_t attr_size, const void *ids,

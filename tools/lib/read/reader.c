@@ -28,6 +28,8 @@ static int create(const struct mmap3_reader_opts *user_opts, struct mmap3_reader
 		return -ENOMEM;
 
 	r->flags = opts->flags;
+	r->stream.dir = -1;
+	r->stream.part = -1;
 	r->until = opts->until ?: ~0ULL;
 	r->unordered = opts->flags & MMAP3_READ_FILE_ORDER;
 	if (opts->max_queue == SIZE_MAX)
@@ -61,7 +63,7 @@ static int start(struct mmap3_reader *r)
 }
 
 /* "perf record --kcore" and "--threads" make a directory, which has the recording as "data". */
-static int open_path(const char *path)
+static int open_path(const char *path, int *dir)
 {
 	int inside, fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
@@ -70,7 +72,7 @@ static int open_path(const char *path)
 	inside = mmap3_open_regular_at(fd, "data", 0);
 	if (inside < 0)
 		return fd;
-	close(fd);
+	*dir = fd;
 	return inside;
 }
 
@@ -84,7 +86,7 @@ static int open_input(const char *path, int fd, const struct mmap3_reader_opts *
 	*reader = NULL;
 	err = create(user_opts, &opts, &r);
 	if (!err && path) {
-		fd = open_path(path);
+		fd = open_path(path, &r->stream.dir);
 		err = min(fd, 0);
 		r->stream.own_fd = !err;
 	}

@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <zstd_errors.h>
 
+#include "base/files.h"
 #include "internal.h"
 
 /* The header at the start of the window. If it is incomplete, a dummy that makes us read more. */
@@ -23,13 +24,21 @@ static __u64 position(const struct stream *s)
 static int end(struct mmap3_reader *r)
 {
 	struct stream *s = &r->stream;
+	int more;
 
 	if (window_size(&s->plain) || window_size(&s->unpacked))
 		mmap3_damage(r, "cut short within a record, at byte %llu", position(s));
 	if (r->expect_end)
 		mmap3_damage(r, "never finished: the recorder was killed or ran out of space");
-	s->ended = true;
-	return 0;
+	s->plain.pos = s->plain.end;
+	s->unpacked.pos = s->unpacked.end;
+	s->unpacking = false;
+	/* Each part is compressed by itself. */
+	ZSTD_freeDStream(s->zstd);
+	s->zstd = NULL;
+	more = mmap3_input_next_part(r);
+	s->ended = more <= 0;
+	return min(more, 0);
 }
 
 static int consume_record(struct mmap3_reader *r, struct window *w, size_t size)
@@ -164,6 +173,8 @@ void mmap3_stream_free(struct mmap3_reader *r)
 	chunk_put(&r->queue, s->plain.chunk);
 	chunk_put(&r->queue, s->unpacked.chunk);
 	ZSTD_freeDStream(s->zstd);
+	close_fd(&s->part);
+	close_fd(&s->dir);
 	if (s->own_fd)
 		close(s->fd);
 }

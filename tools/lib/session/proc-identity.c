@@ -31,7 +31,7 @@ static int open_mapped(struct reach *reach, pid_t tid, const struct proc_mapping
 	char path[PATH_MAX];
 	int fd;
 
-	reach_begin(reach, file->maj, file->min);
+	reach_begin(reach, file);
 	fd = open_map_file(reach, mmap3_proc_map_file_path(path, tid, mapping), file);
 	if (fd < 0)
 		fd = open_inode(reach, mmap3_proc_root_path(path, tid, file->path), file);

@@ -154,7 +154,7 @@ static int find_maps(struct jit_source *source, struct finder *finder, __u32 pid
 	struct perf_map found = {};
 	int err;
 
-	reach_begin(&finder->reach, 0, 0);
+	reach_begin(&finder->reach, NULL);
 	*maps = (struct process_maps){ .status = MMAP3_SYMBOL_NO_PERF_MAP };
 	err = load_from_symfs(source, finder, pid, &found);
 	if (!err && !found.symfile) {

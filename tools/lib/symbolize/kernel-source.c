@@ -212,7 +212,7 @@ static int search_kernel(struct kernel_source *source, struct finder *finder,
 		return 0;
 	}
 
-	reach_begin(&finder->reach, 0, 0);
+	reach_begin(&finder->reach, NULL);
 	source->status = MMAP3_SYMBOL_OTHER_KERNEL;
 	for (size_t i = 0; i < ARRAY_SIZE(places) && !source->symfile && !err; i++)
 		err = places[i](&k);

@@ -82,6 +82,8 @@ static void announce(const struct reach *reach, const char *path)
 {
 	char what[PATH_MAX + 32];
 
+	if (reach->sought && strstr(path, "/map_files/"))
+		path = reach->sought;
 	snprintf(what, sizeof(what), "the file system of %s", path);
 	if (reach->announce)
 		reach->announce(reach->arg, what);

@@ -7,6 +7,8 @@
 #ifndef MMAP3_SYSTEM_REACH_H
 #define MMAP3_SYSTEM_REACH_H
 
+#include <mmap3/reader.h>
+
 #include "base/files.h"
 #include "mounts.h"
 #include "scout.h"
@@ -26,7 +28,7 @@ struct stall {
  * @deadline_ms: how long to wait for one path
  * @announce: is told of a long wait; may be NULL
  * @hurried: returns true once the user wants an end, which cuts waits short; may be NULL
- * @device: see reach_begin()
+ * @sought: with @device, see reach_begin()
  * @stalled: a path has been given up since reach_begin()
  */
 struct reach {
@@ -35,6 +37,7 @@ struct reach {
 	bool (*hurried)(void *arg);
 	void *arg;
 
+	const char *sought;
 	__u64 device;
 	bool stalled;
 	struct remote_mounts mounts;
@@ -44,12 +47,13 @@ struct reach {
 };
 
 /*
- * The next paths are ways to one file, which is on this device, or on an unknown one if both
- * numbers are 0. Many paths lead to one mount through /proc, and its device identifies it.
+ * The next paths are ways to one mapped file, or to anything if that is NULL. Many paths lead
+ * to one mount through /proc, and the file's device identifies it.
  */
-static inline void reach_begin(struct reach *reach, __u32 maj, __u32 min)
+static inline void reach_begin(struct reach *reach, const struct mmap3_file *file)
 {
-	reach->device = (__u64)maj << 32 | min;
+	reach->sought = file ? file->path : NULL;
+	reach->device = file ? (__u64)file->maj << 32 | file->min : 0;
 	reach->stalled = false;
 }
 

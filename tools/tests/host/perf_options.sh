@@ -16,7 +16,7 @@ cp "$NAMED-alpha" prog
 # Each prints "EVENT samples COUNT", and "EVENT NAME COUNT" for the functions of our programs.
 OURS='^(alpha|work|generated)$'
 perfs_counts() {
-	"$PERF" report -i "$1" --stdio --no-group --no-children --no-branch-stack -g none -t ' ' \
+	"$PERF" report -i "$1" --stdio --no-group --no-children --no-branch-stack -g none \
 		-F sample,sym 2>/dev/null | awk -v ours="$OURS" '
 		/^# Samples: / { split($0, quoted, "\047"); event = quoted[2] }
 		/^ *[0-9]/ { n[event " samples"] += $1; if ($3 ~ ours) n[event " " $3] += $1 }
@@ -73,6 +73,7 @@ done <<'EOF'
 -z
 -m 4
 --threads
+--threads -z -g
 --per-thread -i
 --switch-events
 --overwrite --tail-synthesize

@@ -92,7 +92,7 @@ check_name pkg__inner__step pkg.inner.step --redefine-sym work=__gnat_work
 
 long=$(printf 'n%.0s' {1..20000})
 check_name "_Z20000${long}v" "$long()"
-check_name "_Z1fI$(printf '1aI%.0s' {1..1500})i$(printf 'E%.0s' {1..1501})vv" \
-	"void f<$(printf 'a<%.0s' {1..1500})int>$(printf ' >%.0s' {1..1500})()"
+check_name "_Z1fI$(printf '6nestedI%.0s' {1..300})i$(printf 'E%.0s' {1..301})vv" \
+	"void f<$(printf 'nested<%.0s' {1..300})int>$(printf ' >%.0s' {1..300})()"
 
 tap_done

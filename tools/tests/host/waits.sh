@@ -33,23 +33,17 @@ stop_server() {
 	wait_for is_stopped "$server"
 }
 
-# record_served: starts a recording with the cache, and samples a library of the server's.
-record_served() {
-	kill -CONT "$server"
-	rm -rf cache
-	start_target "load $TMP/served/lib" 'fault 1'
-	stop_server
-	"$MMAP3" record "${FAULTS[@]}" -p "$target" --ready-fd 3 3>ready 2>recorder.err &
-	recorder=$!
-	read -r -t "$PATIENCE" <ready || bail_out "record: $(<recorder.err)"
-	tell 'fault 100'
-}
-
-record_served
-like 'an attach says which file system it waits for' "$(<recorder.err)" "waiting for the file system of .*"
+start_target "load $TMP/served/lib" 'fault 1'
+stop_server
+"$MMAP3" record "${FAULTS[@]}" -p "$target" --ready-fd 3 3>ready 2>recorder.err &
+recorder=$!
+read -r -t "$PATIENCE" <ready || bail_out "record: $(<recorder.err)"
+tell 'fault 100'
 stop_recorder
-expect 'Ctrl-C ends the recording, and it is whole' status=0 'samples>99'
-like 'the file that could not be kept is named' "$status $err" "^0 .*served/lib: its file system does not answer"
+expect 'Ctrl-C ends a recording of a library on the server, and it is whole' status=0 'event page-faults:u>99'
+like 'the recorder says what it waits for' "$err" "waiting for the file system of $TMP/served/lib"
+like 'and names the file that it could not keep' "$status $err" \
+	'^0 .*served/lib in the cache: its file system does not answer'
 
 run "$MMAP3" report --no-cache
 like 'a report waits aloud, gives up, and names the reason' "$status $err $out" \
@@ -57,6 +51,7 @@ like 'a report waits aloud, gives up, and names the reason' "$status $err $out" 
 
 # interrupted NAME MESSAGE ARG...: the command says MESSAGE, and then ends on Ctrl-C.
 interrupted() {
+	: >recorder.err
 	env --default-signal=INT "$MMAP3" "${@:3}" >/dev/null 2>recorder.err &
 	recorder=$!
 	wait_for said 1 "$2"
@@ -69,6 +64,8 @@ interrupted 'Ctrl-C ends that wait' 'waiting for the file system' report --no-ca
 interrupted 'and one for the recording itself' 'waiting for the file system of served/data' dump served/data
 interrupted 'for --symfs' 'waiting for the file system of served/root' report --symfs served/root
 interrupted 'for the output of record' 'waiting for the file system of served/out' record -o served/out -- true
+interrupted 'for the command to be recorded' 'waiting for the file system of served/program' \
+	record -N -o other.data -- served/program
 mkfifo unwritten
 interrupted 'and for a pipe that nobody opens' 'waiting for the other end of unwritten' maps unwritten
 
