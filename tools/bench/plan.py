@@ -3,46 +3,15 @@
 
 import shlex
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Callable, Iterator, Optional
 
 import files
 from check import Check
+from growth import growth
 from machine import MMAP3, PROBE, Job, Machine
+from row import HOST, Row, Value
 
-
-@dataclass(frozen=True)
-class Value:
-    """The result of a job, less that of a baseline, over a count."""
-
-    job: Job
-    less: Optional[Job] = None
-    per: int = 1
-    # Which of them, if the job measures several things.
-    quantity: str = ""
-
-
-@dataclass(frozen=True)
-class Row:
-    """One line of the table.  By default it is measured both in a guest and with --native."""
-
-    name: str
-    unit: str
-    ours: Value
-    peer: Optional[Value] = None
-    peer_name: str = ""
-    at_most: Optional[float] = None
-    check: Check = Check()
-    emulated: bool = True
-    native: bool = True
-    # A target for our figure itself, where at_most is one for the ratio.
-    budget: Optional[float] = None
-
-    def __post_init__(self) -> None:
-        assert not self.peer or self.check.same or self.check.none, f"{self.name} checks nothing"
-
-
-HOST = Machine()
 MMAP2 = "MMAP2 + build_id"
 PERF = "perf record -BN"
 
@@ -448,4 +417,5 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "defaults": defaults, "listeners": listeners, "no-listener": no_listener, "rings": rings,
     "samples": samples, "attach": attach, "many-threads": many_threads, "many-cpus": many_cpus,
     "slopes": slopes, "ioctls": ioctls, "recorder": recorder, "report": report,
+    "growth": growth,
 }

@@ -161,6 +161,7 @@ static const struct {
 	{ "describe",	"TARGET METHOD",			2, probe_describe },
 	{ "attach",	"TARGET time|memory",			2, probe_attach },
 	{ "burn",	"SECONDS",				1, probe_burn },
+	{ "grow",	"WORKLOAD COUNT",			2, probe_grow },
 	{ "enter",	"COMMAND...",				1, probe_enter },
 	{ "now",	"",					0, probe_now },
 };

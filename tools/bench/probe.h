@@ -125,5 +125,6 @@ int probe_open(char **argv);
 int probe_describe(char **argv);
 int probe_attach(char **argv);
 int probe_burn(char **argv);
+int probe_grow(char **argv);
 
 #endif

@@ -9,7 +9,7 @@
 #define WINDOW_US	500000
 
 struct usage {
-	double cpu, wall, rss, per_kib;
+	double cpu, own, wall, rss, per_kib;
 };
 
 /*
@@ -56,6 +56,23 @@ static double cpu_per_kib(pid_t pid, const char *output)
 	return lower_quartile(costs, nr) * 1024;
 }
 
+static double cpu_time_of(pid_t pid)
+{
+	clockid_t clock;
+
+	must(!clock_getcpuclockid(pid, &clock));
+	return now(clock);
+}
+
+/* A process's clock can be read until the process is reaped. */
+static double cpu_time_at_exit(pid_t pid)
+{
+	siginfo_t info;
+
+	must(!waitid(P_PID, pid, &info, WEXITED | WNOWAIT));
+	return cpu_time_of(pid);
+}
+
 static struct usage run(const char *metric, char **argv)
 {
 	bool counted = !strcmp(metric, "cpu");
@@ -66,6 +83,8 @@ static struct usage run(const char *metric, char **argv)
 
 	if (!strcmp(metric, "per-kib"))
 		usage.per_kib = cpu_per_kib(command.pid, command_output(argv));
+	if (!strcmp(metric, "own"))
+		usage.own = cpu_time_at_exit(command.pid);
 	usage.wall = command_wait(command, &ru);
 	usage.rss = ru.ru_maxrss * 1024.0;
 	if (counted)
@@ -73,7 +92,7 @@ static struct usage run(const char *metric, char **argv)
 	return usage;
 }
 
-/* METRIC is cpu (all threads, io_uring's workers too), wall, rss or per-kib. */
+/* METRIC is cpu (all threads, io_uring's workers too), own (less the children), wall, rss or per-kib. */
 static double measure(const char *metric, char **argv, struct tally *tally)
 {
 	struct usage usage = run(metric, argv);
@@ -89,19 +108,13 @@ static double measure(const char *metric, char **argv, struct tally *tally)
 		return usage.per_kib;
 	if (!strcmp(metric, "cpu"))
 		return usage.cpu;
+	if (!strcmp(metric, "own"))
+		return usage.own;
 	if (!strcmp(metric, "wall"))
 		return usage.wall;
 	if (!strcmp(metric, "rss"))
 		return usage.rss;
 	errx(2, "no metric '%s'", metric);
-}
-
-static double cpu_time_of(pid_t pid)
-{
-	clockid_t clock;
-
-	must(!clock_getcpuclockid(pid, &clock));
-	return now(clock);
 }
 
 int probe_whole(char **argv)

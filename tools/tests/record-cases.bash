@@ -165,6 +165,15 @@ test_cgroup() {
 	tell 'fault 15' fork 'fault 15'
 	stop_recorder
 	exactly '-G records members, nested ones and their children' 'in a=30' processes=2
+
+	echo "$target" >"$CGROUPS/cgroup.procs"
+	start_target
+	echo threaded >"$CGROUPS/watched/inner/cgroup.type"
+	echo "$target" >"$CGROUPS/watched/inner/cgroup.procs"
+	start_recorder "${FAULTS[@]}" -G watched/inner
+	tell 'fault 12'
+	stop_recorder
+	exactly '-G of a threaded cgroup, which lists no processes' 'in a=12'
 	refuses 'a cgroup that does not exist' 1 'cannot open cgroup .*/absent' -G absent true
 	remove_cgroups watched/inner watched
 }

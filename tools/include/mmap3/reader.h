@@ -32,6 +32,8 @@ struct mmap3_reader;
 #define MMAP3_FILE_KERNEL	(1U << 3)
 /* With KERNEL: one function that the kernel made, such as a BPF program. The path is its name. */
 #define MMAP3_FILE_KSYMBOL	(1U << 4)
+/* "perf inject --jit" wrote the file together with the recording. Since libmmap3 0.2. */
+#define MMAP3_FILE_INJECTED	(1U << 5)
 
 /**
  * struct mmap3_file - what a mapping maps

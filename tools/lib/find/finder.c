@@ -50,6 +50,8 @@ void mmap3_finder_release(struct finder *finder)
 
 __u64 mmap3_finder_mapped_at(const struct finder *finder, const struct mmap3_map *map)
 {
+	if (map->file->flags & MMAP3_FILE_INJECTED)
+		return finder->opts.recorded_at;
 	return mmap3_time_of_day(finder->reader, map->time) ?: finder->opts.recorded_at;
 }
 

@@ -125,8 +125,8 @@ static bool wants_id_by_path(const struct mmap3_record *rec)
 }
 
 /*
- * "perf inject --jit" makes an ELF file of each generated function. It writes those after
- * the recording, and with a generation that it makes up, so their inodes prove nothing.
+ * "perf inject --jit" makes an ELF file of each generated function, long after its code was
+ * mapped, and makes up the generation. The inode number serves where there is no build ID.
  */
 static bool is_injected(const struct mmap3_record *rec)
 {
@@ -134,6 +134,14 @@ static bool is_injected(const struct mmap3_record *rec)
 
 	return rec->type == PERF_RECORD_MMAP2 && file->ino_generation == 1 &&
 	       strstr(file->path, "/jitted-");
+}
+
+static void mark_injected(struct mmap3_file *file)
+{
+	file->flags |= MMAP3_FILE_INJECTED;
+	file->ino_generation = 0;
+	if (file->build_id_size)
+		file->flags &= ~MMAP3_FILE_INODE;
 }
 
 static bool is_module(const struct mmap3_file *file)
@@ -203,7 +211,7 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 	if (file.flags & MMAP3_FILE_KERNEL)
 		return map_in_kernel(m, &map, &file);
 	if (is_injected(rec))
-		file.flags &= ~MMAP3_FILE_INODE;
+		mark_injected(&file);
 
 	if (rec->pid == PID_OUTSIDE)
 		return 0;

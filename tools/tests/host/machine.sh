@@ -105,4 +105,23 @@ like "and the made-up PMU and sample rate" "$status $err" '^0 .*sampling at 123 
 like "whose event it samples" "$("$MMAP3" dump)" 'SAMPLE [^
 ]* event=made_up/faults/u'
 
+# Two kinds of core, of which the second has only the last CPU
+last=$(($(nproc --all) - 1))
+fake $PMUS/made_up/cpus 0
+fake $PMUS/made_small/type 1
+fake $PMUS/made_small/format/event config:0-7
+fake $PMUS/made_small/cpus $last
+ln -s /sys/devices/system/cpu machine/$CPUS
+run "$MMAP3" record -N -c 1 --sample-cpu -e made_up/event=2/u,made_small/event=2/u \
+	-- sh -c "taskset -c 0 true; taskset -c $last true"
+is "each kind's event is sampled on its own CPUs" \
+	"$status $("$MMAP3" dump | sed -n 's/.*SAMPLE.* \(cpu=[0-9]*\) .*event=\(made_[a-z]*\).*/\2 \1/p' | sort -u | xargs)" \
+	"0 made_small cpu=$last made_up cpu=0"
+is "a report with one profile shows both kinds" \
+	"$("$MMAP3" report --format folded 2>/dev/null | awk '{ n += $NF } END { print n }')" \
+	"$("$MMAP3" dump | grep -c ' SAMPLE ')"
+fake $PMUS/made_small/cpus $((last + 1))
+run "$MMAP3" record -N -e made_small/event=2/u true
+like "an event that no CPU can count" "$status $err" '^1 .*its PMU serves none of those CPUs'
+
 tap_done

@@ -107,9 +107,12 @@ for option in -b --buildid-all; do
 	agree "perf inject $option" injected.data
 done
 
-record "${clock[@]}" -k 1 -- "$FIXTURES/jitdump"
-"$PERF" inject --jit -i perf.data -o injected.data 2>perf.err
-agree "perf inject --jit" injected.data
+# With --buildid-mmap, which later became the default, the generated files get no build IDs.
+for option in -N --buildid-mmap; do
+	record "${clock[@]}" -k 1 $option -- "$FIXTURES/jitdump"
+	"$PERF" inject --jit -i perf.data -o injected.data 2>perf.err
+	agree "perf inject --jit, after perf record $option" injected.data
+done
 
 record "${clock[@]}" --call-graph dwarf,512 -- ./prog
 like "stack dumps are not dropped in silence" "$("$MMAP3" report perf.data)" 'callers in user space are missing'

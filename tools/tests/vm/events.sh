@@ -77,6 +77,45 @@ test_hybrid() {
 		"$(on_cores "$type" "$type" "$(<$PMUS/software/type)")" "0 $(nproc) 1 first:alpha"
 }
 
+# No PMU has so many counters.
+test_multiplexing() {
+	run "$MMAP3" record -e "$(printf 'cycles:u,%.0s' {1..15})cycles:u" -F 200 -- sh -c './first; ./first; ./first'
+	like "events that take turns are named by the recorder" "$status $err" '^0 .*cycles:u had a counter for only'
+	like "and by the report" "$("$MMAP3" report)" 'cycles:u was multiplexed'
+	run "$MMAP3" record -e cycles:u -F 200 -- ./first
+	unlike "one event alone is not" "$err$("$MMAP3" report)" 'had a counter'
+}
+
+test_spellings() {
+	local cpus_files=("$PMUS"/*/cpus) pmu=cpu event
+
+	[ ! -e "${cpus_files[0]}" ] || pmu=$(basename "${cpus_files[0]%/*}")
+	for event in cycles:P "$pmu/cycles/u" "$pmu/cycles,name=mine/"; do
+		run "$MMAP3" record -e "$event" -F 1000 -- ./first
+		is "-e $event" "$status $(functions)" "0 first:alpha"
+	done
+	is "which has the name that it was given" "$(functions --event mine)" first:alpha
+}
+
+# test_limits EVENT: these change the machine.
+test_limits() {
+	local rate=/proc/sys/kernel/perf_event_max_sample_rate online=/sys/devices/system/cpu/cpu1/online old
+
+	[ "${MMAP3_DISTURB-}" = 1 ] || return 0
+	old=$(<$rate)
+	echo 100 >$rate
+	run "$MMAP3" record -e "$1" -c 200000 -- ./first
+	echo "$old" >$rate
+	like "$1: the report tells of throttling" "$("$MMAP3" report)" 'the kernel throttled the sampling'
+
+	[ -e $online ] || return 0
+	echo 0 >$online
+	run "$MMAP3" record -F 1000 -- ./first
+	echo 1 >$online
+	like "$1: is the default while a CPU is offline" "$status $(functions) $("$MMAP3" dump --stats)" \
+		"^0 first:alpha .*event: $1"
+}
+
 profile cpu-clock -e cpu-clock -F 1000
 
 if "$MMAP3" check --require cycles >/dev/null; then
@@ -87,7 +126,12 @@ if "$MMAP3" check --require cycles >/dev/null; then
 	run "$MMAP3" record -e cycles:u,cpu-clock:u -F 1000 -- ./first
 	is "cycles beside another event" "$status $(functions --event cycles:u)" "0 first:alpha"
 	test_hybrid
+	test_multiplexing
+	test_spellings
+	test_limits cycles
 else
+	cp "$FIXTURES/named-alpha" first
+	test_limits cpu-clock
 	skip cycles "no PMU here samples cycles"
 fi
 
