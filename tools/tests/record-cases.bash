@@ -166,7 +166,6 @@ test_cgroup() {
 	stop_recorder
 	exactly '-G records members, nested ones and their children' 'in a=30' processes=2
 
-	echo "$target" >"$CGROUPS/cgroup.procs"
 	start_target
 	echo threaded >"$CGROUPS/watched/inner/cgroup.type"
 	echo "$target" >"$CGROUPS/watched/inner/cgroup.procs"

@@ -13,10 +13,10 @@ bool mmap3_event_counts_on(const struct mmap3_session *s, size_t index, int cpu)
 	bool offline;
 	int err;
 
-	if (!event_uses_pmu(event))
-		return true;
 	if (*event->pmu && !mmap3_sys_pmu_covers(event->pmu, cpu))
 		return false;
+	if (!event_uses_pmu(event))
+		return true;
 	offline = mmap3_sys_cpu_is_offline(cpu);
 	if (!offline && (!s->hybrid || *event->pmu))
 		return true;
