@@ -25,7 +25,7 @@ include scripts/lib/variables.mk
 .PHONY: all install uninstall dist clean deps demo run_tests stress bench lint \
 	apply tree patches mail kernel deb check-series check-configs check-platforms \
 	check-postings check-backports check-perf compare-perf-test \
-	compare-selftests coverage mutants help
+	compare-selftests compare-names coverage mutants fuzz help
 
 all:			## the command and the library, in build/
 install:		## and man pages, headers, completion [PREFIX= DESTDIR= CC= CFLAGS=]
@@ -108,6 +108,17 @@ coverage:		## coverage of the lines that the series adds, under the selftests [B
 
 mutants:		## break the kernel code one way at a time; fail if no test notices [MUTANTS= SOURCE=]
 	@set -f; scripts/checks/mutants $(MUTANTS)
+
+compare-names:		## our names against addr2line, gdb and perf, in generated programs and 400 of this machine's
+	@scripts/deps build selftests test compare-names
+	@$(TOOLS) tests
+	@tools/tests/programs/build "$$MMAP3_BUILD/compare/programs"
+	@scripts/checks/compare-names "$$MMAP3_BUILD/compare/programs"
+	@scripts/checks/compare-names /usr/bin /usr/sbin /usr/lib/*-linux-gnu
+
+fuzz:			## fuzz each parser for 10 minutes [FUZZ_ARGS=]
+	@scripts/deps build test
+	@scripts/checks/fuzz $(FUZZ_ARGS)
 
 help:			## this list
 	@sed -n 's/^\([a-z_-]*\):\t*## /\1\t/p' Makefile | expand -t 20

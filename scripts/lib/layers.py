@@ -114,6 +114,9 @@ def check_reserved(files: dict[PurePath, str]) -> Iterator[str]:
             # A client may read the kernel's ABI for itself.
             if owner == "lib/format/" and path.parts[0] == "cmd":
                 continue
+            # The command asks for the state of its own main thread, which no test makes up.
+            if owner == "lib/system/" and path == PurePath("cmd/cli/watchdog.c"):
+                continue
             if folder_of(path) != owner and re.search(pattern, text):
                 yield f"{path} {what}, which only {owner} may"
 

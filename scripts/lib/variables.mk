@@ -3,7 +3,7 @@
 # those that its line in "make help" names, and any other on the command line is an error.
 
 CHOICES := KERNEL CONFIG IMAGE MODULES LIVE DISTURB BASE SOURCE TESTS PLATFORMS CONFIGS TREE FORCE \
-	POSTING MUTANTS REROLL SIGNOFF STRESS_ARGS BENCH_ARGS
+	POSTING MUTANTS REROLL SIGNOFF STRESS_ARGS BENCH_ARGS FUZZ_ARGS
 
 # Every target honours this machine's ARCH, and that of a compiler which comes with it.
 MACHINE := $(patsubst arm64,aarch64,$(patsubst x86,x86_64,$(patsubst amd64,x86_64,$(ARCH))))

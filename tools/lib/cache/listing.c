@@ -7,8 +7,8 @@
 #include <dirent.h>
 #include <stdio.h>
 
-#include "cache.h"
 #include "clock.h"
+#include "listing.h"
 
 #define MIN_KEPT_ENTRIES	64
 
