@@ -76,7 +76,7 @@ static void *map_and_call(const char *path)
 
 static void mappings(void)
 {
-	map_and_call(library_path);
+	must(map_and_call(library_path));
 }
 
 static void reloads(void)

@@ -69,6 +69,7 @@ struct mmap3_keeper {
 	int refs;
 
 	pthread_mutex_t lock;
+
 	TABLE(struct held_file) held;
 	char waiting_for[PATH_MAX + 32];
 	struct outcome outcome;

@@ -20,6 +20,7 @@ struct known_inode {
 /* The files that have been read, so that each is read once. It starts with only @reach set. */
 struct known_inodes {
 	struct reach *reach;
+
 	TABLE(struct known_inode) table;
 };
 

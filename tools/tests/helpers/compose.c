@@ -214,7 +214,9 @@ static void step_fork(void)
 static void step_throttle(void)
 {
 	begin(PERF_RECORD_THROTTLE, 0, sizeof(record.header));
-	put((__u64[3]){ stamp() }, 24);
+	put_u64(stamp());
+	put_u64(0);
+	put_u64(0);
 	emit();
 }
 

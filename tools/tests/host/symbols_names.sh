@@ -4,7 +4,7 @@
 # A name is given where the file shows that it covers the address, and nowhere else,
 # whichever table has it and however the file was linked, stripped or packed.
 export RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}
-# shellcheck disable=SC2016 source=tools/tests/symbols.sh
+# shellcheck source=tools/tests/symbols.sh
 . "$(dirname "$0")/../symbols.sh"
 
 "$ROOT/tools/tests/programs/build" programs || bail_out "cannot build the programs"
@@ -84,6 +84,7 @@ check_name() {
 	is "${1:0:60}" "$(names one.data)" "$2"
 }
 
+# shellcheck disable=SC2016
 check_name '$s4main4spinyyF' '$s4main4spinyyF'
 check_name _D3app6Worker3runMFiZv 'app.Worker.run(int)'
 check_name camlStdlib__List__map_482 Stdlib.List.map_482

@@ -6,7 +6,7 @@
 # shellcheck disable=SC2317
 if [ -z "${MMAP3_TEST_OWN_MOUNTS-}" ] && [ -w /dev/fuse ]; then
 	[ "$EUID" = 0 ] && way=-m || way=-rm
-	! unshare $way true || MMAP3_TEST_OWN_MOUNTS=1 exec unshare $way "$0"
+	! unshare "$way" true || MMAP3_TEST_OWN_MOUNTS=1 exec unshare "$way" "$0"
 fi
 # shellcheck source=tools/tests/record.bash
 . "$(dirname "$0")/../record.bash"

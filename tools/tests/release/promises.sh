@@ -61,6 +61,15 @@ values() {
 		then 1 else 0 end); select($e | length == 2) as $n | [$n, $e])'
 }
 
+# A report's values, less what better names may correct: which rows the system's files have,
+# and how many samples are unresolved. Of those, the members' names and types must stay.
+report_values() {
+	jq '.members = (reduce (.rows[], .reasons[] | to_entries[] | select(.value != null and .key != "offset")) as $m
+			({}; .[$m.key] = ($m.value | type))) |
+	    .rows |= (map(select(.symbol == ("alpha", "bravo", "work", "main"))) | sort_by(.comm, .file, .symbol)) |
+	    del(.reasons, .unresolved, .events[].unresolved)' | values
+}
+
 # abi_changes OLD NEW: abidiff's report on two libraries, less the functions that were added.
 # A type is public if a header that was installed with the release defines it.
 abi_changes() {
@@ -148,18 +157,19 @@ test_old_programs() {
 # The programs existed only in the guest, so any name for them is from the cache.
 # test_recording FILE FUNCTIONS
 test_recording() {
-	local reading
+	local reading filter
 
 	run "$MMAP3" dump --stats "$1"
 	is "$1 is whole" "$status $err" "0 "
 	is "$1 has its names from the old cache" "$(names "$1" | grep -owE 'alpha|bravo' | xargs)" "$2"
 	unlike "$1 has none without it" "$(names --no-cache "$1")" 'alpha|bravo'
 	for reading in 'dump --json' 'maps --json' 'report --format json'; do
+		[[ $reading = report* ]] && filter=report_values || filter=values
 		# shellcheck disable=SC2086
 		kept "$1: $reading says all that it did" \
 			"$(MMAP3_CACHE=$PWD/old-cache "$old" $reading "$1" 2>/dev/null |
-			   sed 's|/old-cache/|/cache/|g' | values)" \
-			"$("$MMAP3" $reading "$1" 2>/dev/null | values)"
+			   sed 's|/old-cache/|/cache/|g' | $filter)" \
+			"$("$MMAP3" $reading "$1" 2>/dev/null | $filter)"
 	done
 }
 
