@@ -266,7 +266,7 @@ test_pid_namespace() {
 	mkfifo inner
 	exec {inner}<>inner
 	# shellcheck disable=SC2016
-	start_recorder "${FAULTS[@]}" -a -- sh -c 'exec "$0" <inner >/dev/null' "$TARGET"
+	start_recorder "${FAULTS[@]}" -a -- sh -c 'echo $$ >inner.pid; exec "$0" <inner >/dev/null' "$TARGET"
 	tell "exec $TARGET" "load $A" 'fault 10'
 	printf '%s\n' "load $B" 'fault 30' quit >&"$inner"
 	wait_recorder
@@ -274,6 +274,6 @@ test_pid_namespace() {
 	rm inner
 	learn
 	expect '-a in a pid namespace has its own pids, and names no outsider' status=0 \
-		'in b=30' 'pid 2 maps b=1' 'in a=0' processes=2 "pid $target=0" 'process kthreadd=0'
+		'in b=30' "pid $(<inner.pid) maps b=1" 'in a=0' processes=2 "pid $target=0" 'process kthreadd=0'
 	like 'and says where the outsiders went' "$err" 'outside this pid namespace'
 }

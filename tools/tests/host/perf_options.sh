@@ -40,7 +40,7 @@ agree() {
 
 record() {
 	rm -rf perf.data "$HOME/.debug"
-	"$PERF" record --no-bpf-event "$@" 2>perf.err
+	"$PERF" record --no-bpf-event -o perf.data "$@" 2>perf.err
 }
 
 # check OPTION...
@@ -81,7 +81,7 @@ done <<'EOF'
 -D 1
 EOF
 
-if "$PERF" record -q -a -N --no-bpf-event -- true 2>/dev/null; then
+if "$PERF" record -q -a -N --no-bpf-event -o perf.data -- true 2>/dev/null; then
 	check -a -g -e cpu-clock
 	check -a --namespaces --all-cgroups "${clock[@]}"
 	check -C "0-$(($(nproc --all) - 1))" "${clock[@]}"

@@ -53,7 +53,7 @@ is "pprof has the duration" "$(gzip -dc out.pprof | protoc --decode_raw | sed -n
 like "and the start" "$(gzip -dc out.pprof | protoc --decode_raw | sed -n 's/^9: //p')" '^1[0-9]{18}$'
 "$MMAP3" convert 2>/dev/null
 like "perf finds the first half of a converted file" \
-	"$(perf report --stdio -n --sort comm --no-children -g none --time 0%-49% 2>&1)" '100\.00% +1 +first'
+	"$(perf report -i perf.data --stdio -n --sort comm --no-children -g none --time 0%-49% 2>&1)" '100\.00% +1 +first'
 
 # The last CPU's ring is written after more samples than a reader queues.
 chain=$at$(printf ",$at%.0s" {1..120})
@@ -90,6 +90,6 @@ is "SIGUSR2, which makes perf start another file, does no harm" "$status" 0
 
 "$MMAP3" record -q -N -d -e page-faults:u -c 1 -- true
 "$MMAP3" convert 2>/dev/null
-ok "perf takes a recording of data addresses" perf report --stdio --mem-mode
+ok "perf takes a recording of data addresses" perf report -i perf.data --stdio --mem-mode
 
 tap_done
