@@ -81,11 +81,12 @@ int input_status(struct mmap3_reader *reader, const char *path, int err);
 /**
  * struct output - set @path and @is_recording, and zero the rest
  * @is_recording: the file is private, and an earlier one is kept as PATH.old
+ * @keeps_inode: the earlier file has other names or another owner, so it is overwritten at the end
  * @temp: the name under which @target is being written, or "" if it is written in place
  */
 struct output {
 	const char *path;
-	bool is_recording;
+	bool is_recording, keeps_inode;
 	char target[PATH_MAX], temp[PATH_MAX + 8];
 	int fd;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Reading the recording that the user named. */
+#include <ctype.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -23,13 +24,26 @@ int input_stat(const char *path, struct stat *st)
 	return strcmp(path, "-") ? stat(path, st) : fstat(STDIN_FILENO, st);
 }
 
+/* Of a directory, the files "data", "data.0" and so on are the recording. */
+static int stat_part(const char *dir, const char *name, struct stat *st)
+{
+	bool is_part = !strcmp(name, "data") || (starts_with(name, "data.") && isdigit((unsigned char)name[5]));
+	char *path = format_string("%s/%s", dir, name);
+	int ret = is_part ? stat(path, st) : 0;
+
+	free(path);
+	return ret;
+}
+
 bool input_is_at(const char *path, const char *other)
 {
 	struct stat ours, theirs;
 
 	may_wait_for_file(other);
-	return !stat(other, &theirs) && !input_stat(path, &ours) && ours.st_dev == theirs.st_dev &&
-	       ours.st_ino == theirs.st_ino;
+	if (stat(other, &theirs) || input_stat(path, &ours) ||
+	    (S_ISDIR(ours.st_mode) && stat_part(path, basename(other), &ours)))
+		return false;
+	return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
 struct mmap3_reader *input_open(const char *path, const struct mmap3_reader_opts *opts)

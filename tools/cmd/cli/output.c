@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* A file that a command writes. It takes the place of an earlier one only when it is whole. */
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "cli.h"
+
+static bool is_open_as(int fd, const struct stat *st)
+{
+	struct stat open;
+
+	return !fstat(fd, &open) && open.st_dev == st->st_dev && open.st_ino == st->st_ino;
+}
 
 /* A link is followed, so that the file behind it is replaced. /dev/stdout is written in place. */
 static bool find_target(struct output *out, struct stat *st)
@@ -15,8 +23,12 @@ static bool find_target(struct output *out, struct stat *st)
 		st->st_mode = 0666 & ~mask;
 		return snprintf(out->target, sizeof(out->target), "%s", out->path) < PATH_MAX;
 	}
-	return !starts_with(out->path, "/dev/fd/") && !starts_with(out->path, "/dev/std") &&
-	       !stat(out->path, st) && S_ISREG(st->st_mode) && realpath(out->path, out->target);
+	if (starts_with(out->path, "/dev/fd/") || stat(out->path, st) || !S_ISREG(st->st_mode) ||
+	    is_open_as(STDOUT_FILENO, st) || is_open_as(STDERR_FILENO, st) ||
+	    (!out->is_recording && access(out->path, W_OK)))
+		return false;
+	out->keeps_inode = !out->is_recording && (st->st_nlink > 1 || st->st_uid != geteuid());
+	return realpath(out->path, out->target);
 }
 
 int output_open(struct output *out)
@@ -39,6 +51,28 @@ int output_open(struct output *out)
 	return out->fd < 0 ? cmd_error("cannot write %s: %m", out->path) : 0;
 }
 
+/* Returns -1 and sets errno on failure. */
+static int overwrite(const struct output *out)
+{
+	int from = open(out->temp, O_RDONLY | O_CLOEXEC);
+	int to = from < 0 ? -1 : open(out->target, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	ssize_t sent = to;
+
+	while (to >= 0 && (sent = sendfile(to, from, NULL, INT_MAX)) > 0)
+		;
+	if (from >= 0)
+		close(from);
+	return (to >= 0 && close(to)) || sent ? -1 : unlink(out->temp);
+}
+
+/* A file that is mounted by itself, as into a container, cannot be replaced. */
+static int put_in_place(const struct output *out)
+{
+	if (!out->keeps_inode && !rename(out->temp, out->target))
+		return 0;
+	return out->keeps_inode || errno == EBUSY ? overwrite(out) : -1;
+}
+
 int output_commit(struct output *out, int status)
 {
 	char old[PATH_MAX + 4];
@@ -48,7 +82,7 @@ int output_commit(struct output *out, int status)
 	snprintf(old, sizeof(old), "%s.old", out->target);
 	if (status != EXIT_FAILURE && out->is_recording && rename(out->target, old) && errno != ENOENT)
 		status = cmd_error("cannot keep %s as %s: %m", out->path, old);
-	if (status != EXIT_FAILURE && rename(out->temp, out->target))
+	if (status != EXIT_FAILURE && put_in_place(out))
 		status = cmd_error("cannot write %s: %m", out->path);
 	if (status == EXIT_FAILURE)
 		unlink(out->temp);

@@ -131,7 +131,8 @@ static int copy(struct store *store)
 	int fd;
 
 	mmap3_format_path(temp, "%s/%s", cache->dir, store->key->group);
-	if (mkdir(temp, 0700) && errno != EEXIST)
+	/* The user may have deleted the cache meanwhile. */
+	if (mmap3_cache_create(cache) || (mkdir(temp, 0700) && errno != EEXIST))
 		return -errno;
 	mmap3_format_path(temp, "%s/%s/partial-XXXXXX", cache->dir, store->key->group);
 	fd = mkostemp(temp, O_CLOEXEC);

@@ -15,13 +15,20 @@
  * @handled: the times of mapping for which it was copied, or could not be
  * @time: with @pid, identifies the mapping in which it was last sampled
  * @err: why a copy has failed, or 0
+ * @has_debug_file: that was copied too
+ * @has_perf_map: one was copied for it, so that it probably holds generated code
  */
 struct sampled_file {
 	struct span handled;
 	__u64 time;
 	__u32 pid;
 	int err;
-	bool sampled;
+	bool sampled, has_debug_file, has_perf_map;
+};
+
+struct jit_process {
+	__u32 pid;
+	bool copied;
 };
 
 /* The time of day at which a process last mapped a file at an address */
@@ -34,7 +41,7 @@ struct last_mapping {
  * struct pass
  * @files: indexed by &mmap3_file.index
  * @last_mappings: only those of files that need a copy for each mapping
- * @jit_pids: the processes whose perf map file has been dealt with
+ * @jit_processes: those whose perf map file has been dealt with
  * @kernel: the one whose symbols were copied, with the result @kernel_err
  */
 struct pass {
@@ -48,7 +55,7 @@ struct pass {
 	int kernel_err;
 
 	TABLE(struct last_mapping) last_mappings;
-	TABLE(__u32) jit_pids;
+	TABLE(struct jit_process) jit_processes;
 };
 
 /* For a file that need not exist, only a failure to copy it is news. */
@@ -58,35 +65,44 @@ static void note_optional(struct pass *pass, const char *path, int err)
 		mmap3_note_unkept(pass->outcome, path, err, false);
 }
 
-static bool is_pid(const __u32 *item, __u32 pid)
+static bool has_pid(const struct jit_process *process, __u32 pid)
 {
-	return *item == pid;
+	return process->pid == pid;
 }
 
-/* A file that is too old for one mapping may still describe an earlier one. */
+/*
+ * Returns 1 if the cache has it now. A file that is too old for one mapping may still describe
+ * an earlier one.
+ */
 static int capture_perf_map_once(struct pass *pass, __u32 pid, const struct mmap3_map *map)
 {
+	const struct jit_process *known = table_find(&pass->jit_processes, pid, has_pid, pid);
+	struct jit_process process = { .pid = pid };
 	char path[PATH_MAX];
 	int err;
 
-	if (table_find(&pass->jit_pids, pid, is_pid, pid))
-		return 0;
+	if (known)
+		return known->copied;
 	err = mmap3_capture_perf_map(pass->copier, pid, map, mmap3_time_of_day(pass->reader, map->time));
 	mmap3_format_path(path, "/tmp/perf-%u.map", pid);
 	note_optional(pass, path, err);
-	pass->outcome->stats.kept += !err;
-	return err == -ESTALE || table_add(&pass->jit_pids, pid, &pid) ? 0 : -ENOMEM;
+	process.copied = !err;
+	return err == -ESTALE || table_add(&pass->jit_processes, pid, &process) ? process.copied : -ENOMEM;
 }
 
 static int capture_perf_maps(struct pass *pass, __u32 pid, const struct mmap3_map *map)
 {
 	__u32 pids[MAX_MAKERS];
 	size_t nr = mmap3_reader_makers(pass->reader, pid, map, 0, pids);
-	int err = 0;
 
-	for (size_t i = 0; i < nr && !err; i++)
-		err = capture_perf_map_once(pass, pids[i], map);
-	return err;
+	for (size_t i = 0; i < nr; i++) {
+		int ret = capture_perf_map_once(pass, pids[i], map);
+
+		if (ret < 0)
+			return ret;
+		pass->files[map->file->index].has_perf_map |= ret;
+	}
+	return 0;
 }
 
 static int capture_kernel_once(struct pass *pass)
@@ -106,9 +122,12 @@ static int capture_with_debug_file(struct pass *pass, const struct mapping *mapp
 	int err = mmap3_capture_file(pass->copier, mapping, valid);
 	char path[PATH_MAX];
 
-	if (!err)
-		note_optional(pass, path, mmap3_capture_debug_file(pass->copier, mapping, path));
-	return err;
+	if (err)
+		return err;
+	err = mmap3_capture_debug_file(pass->copier, mapping, path);
+	note_optional(pass, path, err);
+	pass->files[mapping->file->index].has_debug_file |= !err;
+	return 0;
 }
 
 static int capture(struct pass *pass, const struct mapping *mapping, struct span *valid)
@@ -232,22 +251,56 @@ static int visit_record(struct pass *pass, const struct mmap3_record *record)
 }
 
 /* A trim may have removed again what was copied. A file that is not ELF would give no names. */
-static void account_file(struct pass *pass, const struct mmap3_file *file, int err)
+static void account_file(struct pass *pass, const struct mmap3_file *file)
 {
+	const struct sampled_file *sampled = &pass->files[file->index];
+	int err = sampled->err;
 	struct cache_key key;
 
 	mmap3_cache_key_file(&key, file);
 	key.version = 0;
 	if (!err && !mmap3_cache_has(&pass->copier->cache, &key))
 		err = NO_ROOM;
-	if (!err) {
-		pass->outcome->stats.kept++;
-	} else if (!mmap3_likely_holds_jit_code(file)) {
-		pass->outcome->stats.missed++;
-		if (err != -ENOEXEC)
-			mmap3_note_unkept(pass->outcome, file->path, err,
-					  err != -ESTALE && mmap3_is_in_place(pass->copier, file));
+	if (mmap3_likely_holds_jit_code(file) && (err == -ENOEXEC || (err && sampled->has_perf_map)))
+		return;
+	pass->outcome->stats.kept += !err;
+	pass->outcome->stats.missed += !!err;
+	if (err && err != -ENOEXEC)
+		mmap3_note_unkept(pass->outcome, file->path, err,
+				  err != -ESTALE && mmap3_is_in_place(pass->copier, file));
+}
+
+static void account_debug_file(struct pass *pass, const struct mmap3_file *file)
+{
+	struct cache_key key;
+	char name[PATH_MAX];
+
+	mmap3_cache_key_debug(&key, file);
+	if (!pass->files[file->index].has_debug_file || mmap3_cache_has(&pass->copier->cache, &key))
+		return;
+	mmap3_format_path(name, "the debug file of %s", file->path);
+	mmap3_note_unkept(pass->outcome, name, NO_ROOM, mmap3_is_in_place(pass->copier, file));
+}
+
+static void account_perf_maps(struct pass *pass)
+{
+	const struct mmap3_keeper *keeper = pass->copier->keeper;
+	struct cache_key key;
+	char path[PATH_MAX];
+
+	table_for_each(process, &pass->jit_processes) {
+		if (!process->copied)
+			continue;
+		mmap3_cache_key_perf_map(&key, process->pid, keeper->boot_id);
+		mmap3_format_path(path, "/tmp/perf-%u.map", process->pid);
+		if (mmap3_cache_has(&pass->copier->cache, &key))
+			pass->outcome->stats.kept++;
+		else
+			mmap3_note_unkept(pass->outcome, path, NO_ROOM,
+					  mmap3_reach_is_local(&pass->copier->reach, path));
 	}
+	if (keeper_flag(&keeper->dropped_perf_map))
+		mmap3_note_unkept(pass->outcome, "the perf map files of some containers", -EMFILE, false);
 }
 
 static void account_kernel(struct pass *pass)
@@ -268,11 +321,14 @@ static void account(struct pass *pass)
 		const struct mmap3_file *file = mmap3_reader_file(pass->reader, i);
 		enum code_kind kind = mmap3_kind_of_code(file);
 
-		if (pass->files[i].sampled && kind == CODE_FILE)
-			account_file(pass, file, pass->files[i].err);
-		else if (pass->files[i].sampled && kind != CODE_JIT && kind != CODE_KSYMBOL)
+		if (pass->files[i].sampled && kind == CODE_FILE) {
+			account_file(pass, file);
+			account_debug_file(pass, file);
+		} else if (pass->files[i].sampled && kind != CODE_JIT && kind != CODE_KSYMBOL) {
 			pass->outcome->stats.kept += !pass->files[i].err;
+		}
 	}
+	account_perf_maps(pass);
 	if (pass->kernel)
 		account_kernel(pass);
 	pass->outcome->stats.bytes = pass->copier->cache.copied;
@@ -315,7 +371,7 @@ void *mmap3_capture_sampled(void *copier)
 
 	if (err)
 		pass.outcome->err = err;
-	table_free(&pass.jit_pids);
+	table_free(&pass.jit_processes);
 	table_free(&pass.last_mappings);
 	free(pass.files);
 	mmap3_walker_free(pass.walker);

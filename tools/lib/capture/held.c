@@ -10,6 +10,9 @@
 
 #define NAME_SIZE	(2 * CACHE_NAME_SIZE + 24)
 
+/* This many descriptors are left for the recorder's own work. */
+#define SPARE_FDS	128
+
 static const char *name_of(const struct cache_key *key, char name[NAME_SIZE])
 {
 	snprintf(name, NAME_SIZE, "%s/%s+%llx", key->group, key->tag, key->version);
@@ -21,15 +24,20 @@ static bool has_name(const struct held_file *held, const char *name)
 	return !strcmp(held->name, name);
 }
 
-/* Descriptors are given out from 0 up, so a high one shows that half of them are in use. */
+/* Descriptors are given out from 0 up, so a high one shows that few are left. */
 static bool is_scarce(int fd)
 {
 	struct rlimit limit;
 
-	return getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd >= limit.rlim_cur / 2;
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return true;
+	if ((rlim_t)fd + SPARE_FDS < limit.rlim_cur)
+		return false;
+	limit.rlim_cur = limit.rlim_max;
+	return setrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd + SPARE_FDS >= limit.rlim_cur;
 }
 
-void mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd)
+bool mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd)
 {
 	char name[NAME_SIZE];
 	struct held_file held = { is_scarce(fd) ? NULL : strdup(name_of(key, name)), fd };
@@ -40,9 +48,10 @@ void mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd
 		added = table_add(&keeper->held, hash_string(0, name), &held);
 	pthread_mutex_unlock(&keeper->lock);
 	if (added)
-		return;
+		return true;
 	free(held.name);
 	close(fd);
+	return mmap3_is_held(keeper, key);
 }
 
 /* The descriptor stays open for as long as the keeper lives. */

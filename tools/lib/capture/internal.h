@@ -49,6 +49,7 @@ struct outcome {
  * @stop: the recording is complete
  * @hurried: the user has asked to stop
  * @abandoned: the caller waits no more
+ * @dropped_perf_map: there was no descriptor left to hold one
  * @tid: of the thread that was started last, or 0 until that has run
  * @lock: guards @held and @waiting_for
  * @waiting_for: what a thread has to announce, or ""
@@ -64,7 +65,7 @@ struct mmap3_keeper {
 	pthread_t thread;
 	int wakeup;
 	__aligned_u64 end;
-	bool stop, hurried, abandoned;
+	bool stop, hurried, abandoned, dropped_perf_map;
 	pid_t tid;
 	int refs;
 
@@ -108,8 +109,8 @@ struct copier *mmap3_copier_new(struct mmap3_keeper *keeper);
 void mmap3_copier_free(struct copier *copier);
 
 /* held.c */
-/* Keep @fd open until the end, or close it if descriptors are scarce. */
-void mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd);
+/* Keep @fd open until the end. If descriptors are scarce, close it and return false. */
+bool mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd);
 bool mmap3_is_held(struct mmap3_keeper *keeper, const struct cache_key *key);
 /* A new descriptor of a file that is held, or -ENOENT */
 int mmap3_open_held(struct mmap3_keeper *keeper, const struct cache_key *key);

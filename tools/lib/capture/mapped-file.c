@@ -58,8 +58,7 @@ bool mmap3_hold_packaged_file(struct copier *copier, const struct mmap3_file *fi
 	if (fd < 0)
 		return false;
 	mmap3_cache_key_file(&key, file);
-	mmap3_hold(copier->keeper, &key, fd);
-	return true;
+	return mmap3_hold(copier->keeper, &key, fd);
 }
 
 /* While the mapping exists, its inode number and device cannot pass to another file. */
@@ -143,6 +142,17 @@ static int read_id(const struct mapping *mapping, int fd, struct build_id *id)
 	return err;
 }
 
+/* For a file that is not ELF now: whether it may have been when it was mapped */
+static bool may_have_been_elf(const struct mapping *mapping, int fd)
+{
+	const struct mmap3_file *file = mapping->file;
+	struct inode_status status;
+
+	if (has_build_id(file) || mmap3_inode_status(fd, &status) || !is_recorded_inode(fd, file))
+		return true;
+	return timespec_ns(status.mtime) > mapping->time && !mmap3_likely_holds_jit_code(file);
+}
+
 /* Returns -ESTALE if @fd is not the file as it was mapped. */
 static int store_file(struct capture *c, int fd, enum route route)
 {
@@ -155,7 +165,7 @@ static int store_file(struct capture *c, int fd, enum route route)
 
 	err = read_id(c->mapping, fd, &id);
 	if (err)
-		return err == -ENOEXEC && has_build_id(file) ? -ESTALE : err;
+		return err == -ENOEXEC && may_have_been_elf(c->mapping, fd) ? -ESTALE : err;
 	if (mmap3_inode_status(fd, &status) || !is_recorded(fd, &id, file))
 		return -ESTALE;
 
@@ -179,7 +189,7 @@ static int store_file(struct capture *c, int fd, enum route route)
 static bool try_descriptor(struct capture *c, int fd, enum route route)
 {
 	int err = fd < 0 ? fd : store_file(c, fd, route);
-	bool final = !err || err == -EFBIG || is_out_of_space(err);
+	bool final = !err || err == -EFBIG || err == -ENOEXEC || is_out_of_space(err);
 
 	close_fd(&fd);
 	/* A reference may be to any of the process's files, so its failure says little. */

@@ -21,10 +21,10 @@ bool mmap3_hold_perf_map(struct copier *copier, __u32 pid)
 	fd = mmap3_proc_open_perf_map(&copier->reach, pid, &contained);
 	if (fd < 0)
 		return !contained;
-	if (contained)
-		mmap3_hold(copier->keeper, &key, fd);
-	else
+	if (!contained)
 		close(fd);
+	else if (!mmap3_hold(copier->keeper, &key, fd))
+		__atomic_store_n(&copier->keeper->dropped_perf_map, true, __ATOMIC_RELEASE);
 	return true;
 }
 

@@ -3,6 +3,7 @@
  * Getting a recording's bytes from its descriptor. They are read and not mapped,
  * because the file may shrink meanwhile, and memory use must not grow with its size.
  */
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
@@ -60,20 +61,40 @@ int mmap3_input_need(struct mmap3_reader *r, size_t size)
 	return 1;
 }
 
+/* One more than the highest number of a part, and at least 1 */
+static unsigned int count_parts(int dir)
+{
+	struct dirent **entries = NULL;
+	int nr = scandirat(dir, ".", &entries, NULL, NULL);
+	unsigned int count = 1;
+	unsigned short number;
+	char more;
+
+	while (nr-- > 0) {
+		if (sscanf(entries[nr]->d_name, "data.%hu%c", &number, &more) == 1)
+			count = max(count, number + 1U);
+		free(entries[nr]);
+	}
+	free(entries);
+	return count;
+}
+
 int mmap3_input_next_part(struct mmap3_reader *r)
 {
 	struct stream *s = &r->stream;
 	char name[32];
 
-	if (!s->has_parts)
-		return 0;
-	snprintf(name, sizeof(name), "data.%u", s->nr_parts++);
-	close_fd(&s->part);
-	s->part = mmap3_open_regular_at(s->dir, name, 0);
-	if (s->part == -ENOENT && s->nr_parts == 1)
-		mmap3_damage(r, "incomplete: %s is missing", name);
-	if (s->part == -ENOENT)
-		return 0;
+	if (s->has_parts && !s->nr_parts)
+		s->nr_parts = count_parts(s->dir);
+	do {
+		close_fd(&s->part);
+		if (s->next_part == s->nr_parts)
+			return 0;
+		snprintf(name, sizeof(name), "data.%u", s->next_part++);
+		s->part = mmap3_open_regular_at(s->dir, name, 0);
+		if (s->part == -ENOENT)
+			mmap3_damage(r, "incomplete: %s is missing", name);
+	} while (s->part == -ENOENT);
 	if (s->part < 0)
 		return mmap3_fail(r, s->part, "cannot open %s: %s", name, strerror(-s->part));
 

@@ -72,11 +72,11 @@ struct counts {
  * @dir: the directory in which @fd is "data", or -1
  * @has_parts: further records are in data.0, data.1 and so on there, each in an order of its own
  * @part: the one of those that is read in place of @fd, or -1
- * @nr_parts: how many have been opened
+ * @next_part: the number of the next to open, of @nr_parts
  */
 struct stream {
 	int fd, dir, part;
-	unsigned int nr_parts;
+	unsigned int next_part, nr_parts;
 	bool own_fd, seekable, unpacking, ended, has_parts;
 	__u64 offset, limit;
 	struct window plain, unpacked;

@@ -66,6 +66,22 @@ static void check_for_stall(struct sink *sink, __u64 now)
 	session_warn(sink->s, "the output has stalled: records are lost once the rings are full");
 }
 
+/* A slow output gets the time that it needs for a whole recording, unless the user then objects. */
+static bool is_abandoned(struct sink *sink)
+{
+	int stops = session_stops(sink->s);
+
+	if (!stops)
+		return false;
+	if (!sink->stopped_at)
+		sink->stopped_at = session_now();
+	if (!sink->stops_at_notice && session_now() - sink->stopped_at >= WARN_AFTER) {
+		sink->stops_at_notice = stops;
+		session_warn(sink->s, "waiting for the output to take the rest; interrupt again to drop it");
+	}
+	return sink->stops_at_notice && stops > sink->stops_at_notice;
+}
+
 static bool keep_waiting(struct sink *sink)
 {
 	__u64 now = session_now();
@@ -146,6 +162,8 @@ int mmap3_sink_write(struct sink *sink, struct iovec *iov, size_t nr, off_t offs
 			return 0;
 		iov->iov_base = (char *)iov->iov_base + done;
 		iov->iov_len -= done;
+		if (is_abandoned(sink))
+			return -ETIMEDOUT;
 
 		sink->last_progress = session_now();
 		sink->deadline = 0;

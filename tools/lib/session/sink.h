@@ -16,6 +16,9 @@ struct sink {
 	bool has_uring, is_stream, warned;
 	/* When the last bytes went out, and when the wait for more ends. */
 	__u64 last_progress, deadline;
+	/* When a request to stop was noticed, and how many there had been when the wait was announced. */
+	__u64 stopped_at;
+	int stops_at_notice;
 };
 
 /* @fd stays the caller's. */

@@ -67,16 +67,19 @@ static void keep_current(struct remote_mounts *mounts)
 
 const char *mmap3_remote_mount_of(struct remote_mounts *mounts, const char *path)
 {
+	const char *last = NULL;
+
 	keep_current(mounts);
 	if (!mounts->complete)
 		return "";
 	for (size_t i = 0; i < mounts->nr; i++) {
 		const char *dir = mounts->dirs[i];
 
-		if (starts_with(path, dir) && (path[strlen(dir)] == '/' || !path[strlen(dir)]))
-			return dir;
+		if (starts_with(path, dir) && (path[strlen(dir)] == '/' || !path[strlen(dir)]) &&
+		    (!last || strlen(dir) > strlen(last)))
+			last = dir;
 	}
-	return NULL;
+	return last;
 }
 
 void mmap3_remote_mounts_release(struct remote_mounts *mounts)

@@ -14,7 +14,7 @@ struct remote_mounts {
 };
 
 /*
- * The first such mount that the absolute @path passes through if it has no symbolic links,
+ * The last such mount that the absolute @path passes through if it has no symbolic links,
  * or NULL. The result lives until the next call. If the mounts are unknown, it is "".
  */
 const char *mmap3_remote_mount_of(struct remote_mounts *mounts, const char *path);

@@ -9,6 +9,8 @@
 /* Steps are counted, and not time, so that a suspended process does not give up on waking. */
 #define STEP_MS		100
 #define HURRIED_MS	300
+/* After so many stalls in a hurry, no further server is tried. */
+#define MAX_HURRIED	3
 
 /* What try_locally() returns if the path may lead to a server */
 #define MAYBE_REMOTE	1
@@ -89,11 +91,14 @@ static void announce(const struct reach *reach, const char *path)
 		reach->announce(reach->arg, what);
 }
 
-static bool comes_back(struct reach *reach, const char *path)
+/* Returns -ETIMEDOUT if the scout is given up, and another error if there is none or it has died. */
+static int send_scout(struct reach *reach, const char *path)
 {
-	int waited = 0;
+	int waited = 0, err = mmap3_scout_send(&reach->scout, path);
 
-	while (mmap3_scout_wait(&reach->scout, STEP_MS) == -ETIMEDOUT) {
+	if (err)
+		return err;
+	while ((err = mmap3_scout_wait(&reach->scout, STEP_MS)) == -ETIMEDOUT) {
 		/* A busy machine is no stalled mount. In another namespace's /proc the pid is not ours. */
 		if (mmap3_proc_is_runnable(reach->scout.pid, reach->scout.pid) && mmap3_proc_usable())
 			continue;
@@ -101,29 +106,51 @@ static bool comes_back(struct reach *reach, const char *path)
 		if (waited == ANNOUNCE_AFTER_MS)
 			announce(reach, path);
 		if (waited >= reach->deadline_ms || (waited >= HURRIED_MS && is_hurried(reach)))
-			return false;
+			break;
 	}
-	return true;
+	return err;
+}
+
+/*
+ * Name the place that would have stalled, and return whether that is a mount. Each process has
+ * its own ways to a file through /proc. If no device ties them together, the file's path does.
+ */
+static bool name_place(struct reach *reach, const char *path, const char *mount, char where[PATH_MAX])
+{
+	const char *slash = strrchr(path, '/');
+
+	if (reach->sought && !reach->device && starts_with(path, "/proc/")) {
+		path = reach->sought;
+		mount = mmap3_remote_mount_of(&reach->mounts, path);
+		slash = strchr(path, '\0');
+	}
+	if (mount && *mount)
+		return !mmap3_format_path(where, "%s", mount);
+	mmap3_format_path(where, "%.*s", slash ? (int)(slash - path) : 0, path);
+	return false;
 }
 
 int mmap3_reach_check(struct reach *reach, const char *path)
 {
-	const char *mount, *slash = strrchr(path, '/');
+	const char *mount;
 	int ret = *path ? try_locally(reach, path, &mount) : -ENOENT;
 	char where[PATH_MAX];
 	bool is_mount;
 
 	if (ret != MAYBE_REMOTE)
 		return ret;
-	is_mount = mount && *mount;
-	mmap3_format_path(where, "%.*s", is_mount ? (int)strlen(mount) : slash ? (int)(slash - path) : 0,
-			  path);
+	is_mount = name_place(reach, path, mount, where);
 
-	if (!is_still_stalled(reach, where, is_mount)) {
+	if (reach->hurried_stalls < MAX_HURRIED && !is_still_stalled(reach, where, is_mount)) {
+		ret = send_scout(reach, path);
+		/* A scout dies with the thread that started it, which may have just ended. */
+		if (ret == -ESRCH)
+			ret = send_scout(reach, path);
 		/* Where no process can be started, the path is used unguarded. */
-		if (mmap3_scout_send(&reach->scout, path) || comes_back(reach, path))
+		if (ret != -ETIMEDOUT)
 			return 0;
 		note_stall(reach, where);
+		reach->hurried_stalls += is_hurried(reach);
 	}
 	reach->stalled = true;
 	return -ETIMEDOUT;

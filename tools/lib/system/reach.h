@@ -16,7 +16,7 @@
 /* Nothing waits longer than this without saying what for. */
 #define ANNOUNCE_AFTER_MS	1500
 
-/* @where is a remote mount or else a directory. @device is that of the file being sought. */
+/* @where is a remote mount, or else a directory or a file. @device is that of the file being sought. */
 struct stall {
 	char *where;
 	__u64 device;
@@ -30,6 +30,7 @@ struct stall {
  * @hurried: returns true once the user wants an end, which cuts waits short; may be NULL
  * @sought: with @device, see reach_begin()
  * @stalled: a path has been given up since reach_begin()
+ * @hurried_stalls: how many were given up because of @hurried
  */
 struct reach {
 	int deadline_ms;
@@ -40,6 +41,7 @@ struct reach {
 	const char *sought;
 	__u64 device;
 	bool stalled;
+	int hurried_stalls;
 	struct remote_mounts mounts;
 	struct scout scout;
 	struct stall *stalls;

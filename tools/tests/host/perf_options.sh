@@ -89,6 +89,14 @@ else
 	skip 'perf record -a' 'this user cannot sample and name the kernel'
 fi
 
+record "${clock[@]}" --threads -- ./prog
+run "$MMAP3" report -o perf.data/data.0 perf.data
+like "a part of such a directory is no place for the output" "$status $err" '^1 .*is the recording itself'
+want=$(our_counts perf.data)
+mv perf.data/data.0 perf.data/data.9999
+is "the parts after a gap are read" "$(our_counts perf.data 2>gap)" "$want"
+like "and the gap is named" "$(<gap)" 'data\.0 is missing'
+
 ./prog forever >/dev/null &
 for option in -p -t; do
 	record "${clock[@]}" $option $! -- ./prog

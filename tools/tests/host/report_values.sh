@@ -42,6 +42,12 @@ done
 echo earlier >out.txt
 run sh -c 'trap "" XFSZ; ulimit -f 0; "$0" report -o out.txt 2>&1 | cat' "$MMAP3"
 is "an output that cannot be written leaves the earlier one, and no other" "$(cat out.txt*)" earlier
+ln out.txt linked.txt
+"$MMAP3" report -o out.txt
+like "an output keeps its other names" "$(cat linked.txt out.txt.*  2>/dev/null)" '^# 7 samples'
+ln -s /dev/stdout stdout.txt
+{ "$MMAP3" report -o stdout.txt; echo after; } >>appended
+like "a link to /dev/stdout is written in place" "$(<appended)" '^# 7 samples.*after$'
 
 compose throttled.data "${map[@]}" sample 1 "$at" throttle throttle info running.0 40
 like "throttling is noted" "$("$MMAP3" report throttled.data)" 'throttled the sampling 2 times'

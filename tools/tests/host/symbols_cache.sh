@@ -65,6 +65,15 @@ is "and is named" "$(<unkept)" "$TMP/noid: it was replaced or rewritten before i
 record_one late.data "$TMP/noid" bravo run "rm noid" keep 2>unkept
 like "as is one that was deleted first" "$(<unkept)" "^$TMP/noid: it was deleted"
 
+cp "$NAMED-alpha-noid" noid
+record_one late.data "$TMP/noid" alpha run ": >noid" keep 2>unkept
+like "and one that is no longer ELF" "$(<unkept)" "^$TMP/noid: it was replaced or rewritten"
+
+cp "$NAMED-alpha" later
+record_one later.data "$TMP/later" alpha run "rm -r '$MMAP3_CACHE'" keep
+rm later
+is "a cache that is deleted during the recording is made again" "$(names later.data)" alpha
+
 cp "$NAMED-alpha-twin" twin
 record_one twin1.data "$TMP/twin" alpha run true keep
 compose tick.data run "cp '$NAMED-bravo-twin' twin"

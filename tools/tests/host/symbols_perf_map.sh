@@ -55,6 +55,11 @@ rm "$MAP" "$CHILD_MAP"
 is "both files are kept" "$(names kept-fork.data)" "childs parents"
 rm -r "$MMAP3_CACHE"
 
+printf '10000 40 %3000s\n' large | tee "$MAP" >"$CHILD_MAP"
+MMAP3_CACHE_LIMIT=4k compose full.data "${steps[@]}" pid $child "${steps[@]:2}" run "touch $MAP $CHILD_MAP" keep 2>unkept
+like "a file that the cache has no room for is named" "$(<unkept)" '^/tmp/perf-[0-9]+\.map \(in place\): .* no room'
+rm -r "$MMAP3_CACHE"
+
 printf '10000 40 early\n' >"$MAP"
 compose grown.data "${steps[@]}" run "touch $MAP" keep
 printf '10040 10 late\n' >>"$MAP"

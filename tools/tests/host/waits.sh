@@ -17,7 +17,11 @@ if [ -z "${MMAP3_TEST_OWN_MOUNTS-}" ]; then
 	tap_done
 fi
 
-mkdir served
+# The overlay counts as remote too, and must not be given up with the server.
+mkdir lower upper work overlay
+mount -t overlay none -o lowerdir=lower,upperdir=upper,workdir=work overlay
+mkdir overlay/served
+ln -s overlay/served served
 exec {mounted}< <(exec "$FIXTURES/frozen-fs" served "$B")
 server=$!
 read -r -u "$mounted" || bail_out 'cannot mount FUSE'
@@ -25,7 +29,7 @@ read -r -u "$mounted" || bail_out 'cannot mount FUSE'
 tap_cleanup() {
 	kill -KILL "$server" ${recorder:+"$recorder"}
 	stop_target
-	umount -l served
+	umount -ql overlay/served overlay
 }
 
 stop_server() {
@@ -33,21 +37,25 @@ stop_server() {
 	wait_for is_stopped "$server"
 }
 
+cp "$A" overlay/healthy
 start_target "load $TMP/served/lib" 'fault 1'
 stop_server
 "$MMAP3" record "${FAULTS[@]}" -p "$target" --ready-fd 3 3>ready 2>recorder.err &
 recorder=$!
 read -r -t "$PATIENCE" <ready || bail_out "record: $(<recorder.err)"
-tell 'fault 100'
+tell 'fault 100' fork 'fault 10' fork 'fault 10' "load $TMP/overlay/healthy" 'fault 10'
 stop_recorder
 expect 'Ctrl-C ends a recording of a library on the server, and it is whole' status=0 'event page-faults:u>99'
-like 'the recorder says what it waits for' "$err" "waiting for the file system of $TMP/served/lib"
+like 'the recorder says what it waits for' "$err" "waiting for the file system of $TMP/overlay/served/lib"
+unlike 'and does not blame a mount that answers' "$err" healthy
 like 'and names the file that it could not keep' "$status $err" \
 	'^0 .*served/lib in the cache: its file system does not answer'
 
 run "$MMAP3" report --no-cache
 like 'a report waits aloud, gives up, and names the reason' "$status $err $out" \
-	"^0 .*waiting for the file system of $TMP/served/lib.*in $TMP/served/lib: a file system or a server did not answer"
+	"^0 .*waiting for the file system of $TMP/overlay/served/lib.*served/lib: a file system or a server did not answer"
+like 'it names what is on other mounts' "$out" 'healthy +touch'
+is 'and waits once' "$(grep -c waiting <<<"$err")" 1
 
 # interrupted NAME MESSAGE ARG...: the command says MESSAGE, and then ends on Ctrl-C.
 interrupted() {
