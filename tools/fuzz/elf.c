@@ -11,10 +11,12 @@ static void check_symbols(struct symfile *symfile)
 	check_lookups(tab);
 	for (size_t i = 0; i < tab->nr; i++) {
 		struct sym *sym = mmap3_symtab_find(tab, tab->syms[i].start);
+		struct named_function function = { .tab = tab, .sym = sym, .start = tab->syms[i].start };
 		struct alias_list list;
 
 		sink = mmap3_symfile_is_trampoline(symfile, tab->syms[i].start);
-		if (!sym || mmap3_aliases_find(&symfile->aliases, tab, sym, false, &list))
+		function.raw_name = sym ? symtab_name(tab, sym) : NULL;
+		if (!sym || mmap3_aliases_find(&symfile->aliases, &function, false, &list))
 			continue;
 		for (size_t j = 0; j < list.nr; j++)
 			sink = strlen(list.names[j]);

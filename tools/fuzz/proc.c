@@ -10,11 +10,13 @@
 #include "system/maps.h"
 #include "system/memory.h"
 #include "system/mounts.h"
+#include "system/perf-map.h"
 #include "system/pmus.h"
 #include "system/process.h"
 #include "target.h"
 
 static const char * const paths[] = {
+	"proc/1/root/tmp/perf-1.map", "proc/self/timens_offsets",
 	"proc/1/maps", "proc/1/status", "proc/1/task/1/stat", "proc/1/task/1/comm",
 	"proc/1/task/1/children", "proc/thread-self/children", "proc/self/cgroup",
 	"proc/self/mounts", "proc/meminfo", "proc/modules", "proc/sys/kernel/random/boot_id",
@@ -66,7 +68,7 @@ static void read_process(void)
 	struct process_tree tree = {};
 	struct proc_mapping mapping;
 	static struct reach reach;
-	bool contained;
+	struct perf_map_place place;
 	char name[16];
 
 	mmap3_proc_find_mapping(1, ~0ULL, &mapping);
@@ -77,7 +79,8 @@ static void read_process(void)
 	mmap3_process_tree_free(&tree);
 
 	/* All inputs share one scout, since it takes long to fork under the sanitizers. */
-	mmap3_proc_open_perf_map(&reach, 1, &contained);
+	mmap3_find_perf_map_place(&reach, 1, &place);
+	close_fd(&place.dir);
 }
 
 static void read_machine(void)

@@ -13,6 +13,9 @@ static void close_held(struct mmap3_keeper *keeper)
 		close(held->fd);
 	}
 	table_free(&keeper->held);
+	table_for_each(place, &keeper->held_places)
+		close(place->dir);
+	table_free(&keeper->held_places);
 }
 
 void mmap3_keeper_put(struct mmap3_keeper *keeper)

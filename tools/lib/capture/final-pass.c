@@ -83,7 +83,7 @@ static int capture_perf_map_once(struct pass *pass, __u32 pid, const struct mmap
 
 	if (known)
 		return known->copied;
-	err = mmap3_capture_perf_map(pass->copier, pid, map, mmap3_time_of_day(pass->reader, map->time));
+	err = mmap3_capture_perf_map(pass->copier, pass->reader, pid, map);
 	mmap3_format_path(path, "/tmp/perf-%u.map", pid);
 	note_optional(pass, path, err);
 	process.copied = !err;

@@ -25,7 +25,7 @@ static bool has_name(const struct held_file *held, const char *name)
 }
 
 /* Descriptors are given out from 0 up, so a high one shows that few are left. */
-static bool is_scarce(int fd)
+bool mmap3_is_scarce(int fd)
 {
 	struct rlimit limit;
 
@@ -40,7 +40,7 @@ static bool is_scarce(int fd)
 bool mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd)
 {
 	char name[NAME_SIZE];
-	struct held_file held = { is_scarce(fd) ? NULL : strdup(name_of(key, name)), fd };
+	struct held_file held = { mmap3_is_scarce(fd) ? NULL : strdup(name_of(key, name)), fd };
 	bool added = false;
 
 	pthread_mutex_lock(&keeper->lock);

@@ -15,6 +15,8 @@
 
 #include "cache/cache.h"
 #include "system/kernel.h"
+#include "system/perf-map.h"
+#include "system/process.h"
 
 /* A file as process @pid mapped it from @offset at the address @start, at the time of day @time */
 struct mapping {
@@ -51,7 +53,8 @@ struct outcome {
  * @abandoned: the caller waits no more
  * @dropped_perf_map: there was no descriptor left to hold one
  * @tid: of the thread that was started last, or 0 until that has run
- * @lock: guards @held and @waiting_for
+ * @lock: guards the members down to @waiting_for
+ * @held_places: where processes in containers write their perf map files
  * @waiting_for: what a thread has to announce, or ""
  */
 struct mmap3_keeper {
@@ -72,6 +75,7 @@ struct mmap3_keeper {
 	pthread_mutex_t lock;
 
 	TABLE(struct held_file) held;
+	TABLE(struct perf_map_place) held_places;
 	char waiting_for[PATH_MAX + 32];
 	struct outcome outcome;
 };
@@ -109,6 +113,8 @@ struct copier *mmap3_copier_new(struct mmap3_keeper *keeper);
 void mmap3_copier_free(struct copier *copier);
 
 /* held.c */
+/* Whether too few descriptors would be left if the new @fd stayed open */
+bool mmap3_is_scarce(int fd);
 /* Keep @fd open until the end. If descriptors are scarce, close it and return false. */
 bool mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd);
 bool mmap3_is_held(struct mmap3_keeper *keeper, const struct cache_key *key);
@@ -135,9 +141,9 @@ int mmap3_capture_kallsyms(struct cache *cache, const struct mmap3_file *kernel,
 /* perf-map.c */
 /* Keep a container's perf map file open. Returns false if the file has not appeared yet. */
 bool mmap3_hold_perf_map(struct copier *copier, __u32 pid);
-/* @map has generated code, and was made at the time of day @mapped_at, or 0 if that is unknown. */
-int mmap3_capture_perf_map(struct copier *copier, __u32 pid, const struct mmap3_map *map,
-			   __u64 mapped_at);
+/* @map has generated code, which process @pid may have made. */
+int mmap3_capture_perf_map(struct copier *copier, const struct mmap3_reader *reader, __u32 pid,
+			   const struct mmap3_map *map);
 
 /* follow.c: the first thread */
 void *mmap3_follow_recording(void *copier);

@@ -1,54 +1,94 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
  * Copying the perf map files of JIT compilers into the cache. Such a file grows until its
- * process exits, so it is copied only at the end. One in a container is held open until then.
+ * process exits, so it is copied only at the end. One in a container is held open until then,
+ * and so is its directory, because a JVM may write the file only as it exits.
  */
 #include "clock.h"
+#include "find/recording.h"
 #include "find/verify.h"
 #include "internal.h"
-#include "system/maps.h"
+
+static bool is_place_of(const struct perf_map_place *place, pid_t pid)
+{
+	return place->pid == pid;
+}
+
+/* The descriptor in *@place stays open for as long as the keeper lives. */
+static bool find_held_place(struct mmap3_keeper *keeper, pid_t pid, struct perf_map_place *place)
+{
+	const struct perf_map_place *held;
+
+	pthread_mutex_lock(&keeper->lock);
+	held = table_find(&keeper->held_places, pid, is_place_of, pid);
+	if (held)
+		*place = *held;
+	pthread_mutex_unlock(&keeper->lock);
+	return held;
+}
+
+/* Takes over the descriptor in @place. */
+static bool hold_place(struct mmap3_keeper *keeper, const struct perf_map_place *place)
+{
+	bool held = false;
+
+	pthread_mutex_lock(&keeper->lock);
+	if (place->contained && !mmap3_is_scarce(place->dir))
+		held = table_add(&keeper->held_places, place->pid, place);
+	pthread_mutex_unlock(&keeper->lock);
+	if (!held)
+		close(place->dir);
+	if (!held && place->contained)
+		__atomic_store_n(&keeper->dropped_perf_map, true, __ATOMIC_RELEASE);
+	return held;
+}
 
 bool mmap3_hold_perf_map(struct copier *copier, __u32 pid)
 {
+	struct mmap3_keeper *keeper = copier->keeper;
+	struct perf_map_place place;
 	struct cache_key key;
-	bool contained;
 	int fd;
 
-	mmap3_cache_key_perf_map(&key, pid, copier->keeper->boot_id);
-	if (mmap3_is_held(copier->keeper, &key))
+	mmap3_cache_key_perf_map(&key, pid, keeper->boot_id);
+	if (mmap3_is_held(keeper, &key))
 		return true;
 	reach_begin(&copier->reach, NULL);
-	fd = mmap3_proc_open_perf_map(&copier->reach, pid, &contained);
-	if (fd < 0)
-		return !contained;
-	if (!contained)
-		close(fd);
-	else if (!mmap3_hold(copier->keeper, &key, fd))
-		__atomic_store_n(&copier->keeper->dropped_perf_map, true, __ATOMIC_RELEASE);
-	return true;
+	if (!find_held_place(keeper, pid, &place) &&
+	    (mmap3_find_perf_map_place(&copier->reach, pid, &place) || !hold_place(keeper, &place)))
+		return true;
+	fd = mmap3_open_perf_map(&place);
+	if (fd >= 0)
+		mmap3_hold(keeper, &key, fd);
+	return fd >= 0 || mmap3_proc_parent(pid) < 0;
 }
 
-/* @path is set if the file was opened in our own /tmp, and is empty otherwise. */
+/* @path is set if the file is in our own /tmp, and is empty otherwise. */
 static int open_perf_map(struct copier *copier, const struct cache_key *key, __u32 pid,
 			 char path[PATH_MAX])
 {
-	int fd = mmap3_open_held(copier->keeper, key);
-	bool contained = true;
+	int err, fd = mmap3_open_held(copier->keeper, key);
+	struct perf_map_place place;
+
+	*path = '\0';
+	if (fd >= 0)
+		return fd;
+	if (find_held_place(copier->keeper, pid, &place))
+		return mmap3_open_perf_map(&place);
 
 	reach_begin(&copier->reach, NULL);
-	if (fd < 0)
-		fd = mmap3_proc_open_perf_map(&copier->reach, pid, &contained);
-	*path = '\0';
-	if (!contained)
+	err = mmap3_find_perf_map_place(&copier->reach, pid, &place);
+	if (!place.contained)
 		mmap3_format_path(path, "/tmp/perf-%u.map", pid);
-	if (fd != -ESRCH)
-		return fd;
-	fd = mmap3_reach_check(&copier->reach, path);
-	return fd ? fd : mmap3_open_regular_at(AT_FDCWD, path, O_NOFOLLOW);
+	if (err == -ESRCH)
+		return mmap3_reach_check(&copier->reach, path) ?: mmap3_open_regular_at(AT_FDCWD, path, O_NOFOLLOW);
+	fd = err ?: mmap3_open_perf_map(&place);
+	close_fd(&place.dir);
+	return fd;
 }
 
-int mmap3_capture_perf_map(struct copier *copier, __u32 pid, const struct mmap3_map *map,
-			   __u64 mapped_at)
+int mmap3_capture_perf_map(struct copier *copier, const struct mmap3_reader *reader, __u32 pid,
+			   const struct mmap3_map *map)
 {
 	struct span span = { .since = copier->keeper->started };
 	struct cache_key key;
@@ -61,7 +101,7 @@ int mmap3_capture_perf_map(struct copier *copier, __u32 pid, const struct mmap3_
 	if (fd < 0)
 		return fd;
 	span.until = clock_ns(CLOCK_REALTIME);
-	if (!fstat(fd, &st) && !mmap3_perf_map_is_stale(timespec_ns(st.st_mtim), map, mapped_at))
+	if (!fstat(fd, &st) && !mmap3_perf_map_is_stale(reader, *path ? pid : 0, timespec_ns(st.st_mtim), map))
 		err = mmap3_cache_store(&copier->cache, &key, span, fd, *path ? path : NULL);
 	close(fd);
 	return err;

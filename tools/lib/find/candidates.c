@@ -104,6 +104,18 @@ static void take(struct image *slot, char slot_path[PATH_MAX], struct image *ima
 	mmap3_format_path(slot_path, "%s", path);
 }
 
+/*
+ * perf reads the build ID of each path only when the recording ends. If the file at the path
+ * is not the mapped one, the recorded ID may be that of the file which replaced it.
+ */
+static bool id_may_be_of_replacement(const struct search *search)
+{
+	return (search->file->flags & MMAP3_FILE_ID_BY_PATH) &&
+	       (search->status == MMAP3_SYMBOL_OTHER_INODE ||
+		search->status == MMAP3_SYMBOL_CHANGED) &&
+	       mmap3_recorded_on_this_host(search->finder->reader);
+}
+
 static void offer(struct search *search, int fd, const char *path, bool ambiguous)
 {
 	struct image image;
@@ -115,7 +127,8 @@ static void offer(struct search *search, int fd, const char *path, bool ambiguou
 			search->status = MMAP3_SYMBOL_OTHER_ID;
 	} else if (!search->exact && !search->unverified &&
 		   (ambiguous || mmap3_is_duplicate(search, &image))) {
-		search->status = MMAP3_SYMBOL_SHARED_ID;
+		if (!id_may_be_of_replacement(search))
+			search->status = MMAP3_SYMBOL_SHARED_ID;
 	} else if (!search->image.elf && mmap3_image_has_code(&image)) {
 		take(&search->image, search->image_path, &image, path);
 	} else if (is_better_debug_file(search, &image)) {
@@ -158,18 +171,6 @@ void mmap3_search_offer_unverified(struct search *search, int fd, const char *pa
 			search->status = MMAP3_SYMBOL_UNVERIFIED;
 		mmap3_image_close(&image);
 	}
-}
-
-/*
- * perf reads the build ID of each path only when the recording ends. If the file at the path
- * is not the mapped one, the recorded ID may be that of the file which replaced it.
- */
-static bool id_may_be_of_replacement(const struct search *search)
-{
-	return (search->file->flags & MMAP3_FILE_ID_BY_PATH) &&
-	       (search->status == MMAP3_SYMBOL_OTHER_INODE ||
-		search->status == MMAP3_SYMBOL_CHANGED) &&
-	       mmap3_recorded_on_this_host(search->finder->reader);
 }
 
 void mmap3_search_conclude(struct search *search)

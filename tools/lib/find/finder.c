@@ -2,9 +2,14 @@
 #include "base/files.h"
 #include "finder.h"
 #include "recording.h"
+#include "system/event-clock.h"
 
 /* How long to wait for a file system. A disk that has to spin up takes several seconds. */
 #define FILE_DEADLINE_MS	10000
+
+/* perf's clock may differ by a tick between CPUs, and drift by this part from the time of day. */
+#define CLOCK_SKEW_NS		(10 * NSEC_PER_MSEC)
+#define CLOCK_DRIFT		1000
 
 /* Replace *@text with a copy. Returns false, and leaves it NULL, without memory. */
 static bool copy_string(const char **text)
@@ -48,11 +53,41 @@ void mmap3_finder_release(struct finder *finder)
 	free((char *)finder->opts.kallsyms);
 }
 
-__u64 mmap3_finder_mapped_at(const struct finder *finder, const struct mmap3_map *map)
+/*
+ * perf records no time of day, but its clock still runs here. If it has stood still meanwhile,
+ * or was reset by a reboot, the result is later than the truth, which rejects no right file.
+ */
+static __u64 latest_time_of_day(struct finder *finder, __u64 time)
 {
+	const struct mmap3_event *event = mmap3_reader_event(finder->reader, 0);
+	__s64 age;
+
+	if (!time || !event || event->attr->use_clockid)
+		return 0;
+	if (!finder->clocks_read && mmap3_recorded_on_this_host(finder->reader)) {
+		finder->perf_time = mmap3_sys_perf_time();
+		finder->real_time = clock_ns(CLOCK_REALTIME);
+	}
+	finder->clocks_read = true;
+	if (!finder->perf_time)
+		return 0;
+	/* It is negative if the recording still goes on, or is of an earlier boot. */
+	age = finder->perf_time - time;
+	return finder->real_time - age + llabs(age / CLOCK_DRIFT) + CLOCK_SKEW_NS;
+}
+
+__u64 mmap3_finder_mapped_at(struct finder *finder, const struct mmap3_map *map)
+{
+	__u64 time = mmap3_time_of_day(finder->reader, map->time), ended = finder->opts.recorded_at;
+
 	if (map->file->flags & MMAP3_FILE_INJECTED)
-		return finder->opts.recorded_at;
-	return mmap3_time_of_day(finder->reader, map->time) ?: finder->opts.recorded_at;
+		return ended;
+	if (time)
+		return time;
+	/* A build ID in the record itself is proof enough, and reading perf's clock takes a while. */
+	if (!map->file->build_id_size || map->file->flags & MMAP3_FILE_ID_BY_PATH)
+		time = latest_time_of_day(finder, map->time);
+	return time && ended ? min(time, ended) : time ?: ended;
 }
 
 struct cache *mmap3_finder_cache(struct finder *finder)

@@ -9,7 +9,13 @@
 #include "debuginfod.h"
 #include "id-index.h"
 
-/* The strings in @opts are the finder's own copies. @cache_checked: see mmap3_finder_cache(). */
+/**
+ * struct finder
+ * @opts: whose strings are the finder's own copies
+ * @perf_time: with @real_time, perf's own clock and the time of day at one moment; 0 if unknown
+ * @clocks_read: those have been asked for
+ * @cache_checked: see mmap3_finder_cache()
+ */
 struct finder {
 	const struct mmap3_reader *reader;
 	struct mmap3_symbolizer_opts opts;
@@ -17,7 +23,8 @@ struct finder {
 	struct servers servers;
 	struct reach reach;
 	struct id_index ids;
-	bool cache_checked;
+	__u64 perf_time, real_time;
+	bool clocks_read, cache_checked;
 };
 
 /* Release it also after a failure. */
@@ -25,8 +32,8 @@ int mmap3_finder_init(struct finder *finder, const struct mmap3_reader *reader,
 		      const struct mmap3_symbolizer_opts *opts);
 void mmap3_finder_release(struct finder *finder);
 
-/* The time of day of a mapping. If that is unknown, the end of the recording, or else 0. */
-__u64 mmap3_finder_mapped_at(const struct finder *finder, const struct mmap3_map *map);
+/* The time of day of a mapping. If that is unknown, the latest that it can be, or else 0. */
+__u64 mmap3_finder_mapped_at(struct finder *finder, const struct mmap3_map *map);
 
 /* The symbol cache, or NULL if it is not to be used or its file system has stalled */
 struct cache *mmap3_finder_cache(struct finder *finder);

@@ -2,6 +2,7 @@
 #include <linux/magic.h>
 
 #include "clock.h"
+#include "recording.h"
 #include "system/inode.h"
 #include "verify.h"
 
@@ -79,10 +80,23 @@ enum version_match mmap3_compare_version(int fd, const struct perf_file_id *id)
 	return VERSION_REWRITTEN;
 }
 
-bool mmap3_perf_map_is_stale(__u64 modified, const struct mmap3_map *map, __u64 mapped_at)
+static bool was_stale_at_start(const struct mmap3_reader *reader, __u32 pid)
+{
+	char *list = (char *)mmap3_reader_info(reader, "stale_perf_maps");
+	unsigned long listed;
+
+	while (list && (listed = strtoul(list, &list, 10)))
+		if (listed == pid)
+			return true;
+	return false;
+}
+
+bool mmap3_perf_map_is_stale(const struct mmap3_reader *reader, __u32 pid, __u64 modified,
+			     const struct mmap3_map *map)
 {
 	/* A snapshot or a fork may report a mapping long after its mmap(), so its age is unknown. */
-	if (map->origin == PERF_MMAP_ORIGIN_SNAPSHOT || map->origin == PERF_MMAP_ORIGIN_FORK)
+	if ((map->origin == PERF_MMAP_ORIGIN_SNAPSHOT || map->origin == PERF_MMAP_ORIGIN_FORK) &&
+	    !was_stale_at_start(reader, pid))
 		return false;
-	return modified + NAMING_AHEAD_NS < mapped_at;
+	return modified + NAMING_AHEAD_NS < mmap3_time_of_day(reader, map->time);
 }

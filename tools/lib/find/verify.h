@@ -34,8 +34,9 @@ enum version_match mmap3_compare_version(int fd, const struct perf_file_id *id);
 
 /*
  * Whether a perf map file is too old to describe a mapping, and so belongs to an earlier
- * process with that pid. @modified and @mapped_at are times of day.
+ * process with that pid. @pid is 0 unless the file is in the recorder's own /tmp.
  */
-bool mmap3_perf_map_is_stale(__u64 modified, const struct mmap3_map *map, __u64 mapped_at);
+bool mmap3_perf_map_is_stale(const struct mmap3_reader *reader, __u32 pid, __u64 modified,
+			     const struct mmap3_map *map);
 
 #endif /* MMAP3_FIND_VERIFY_H */

@@ -1,9 +1,36 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <stdio.h>
+
 #include "aliases.h"
 
 static bool is_mangled(const char *name)
 {
 	return starts_with(name, "_Z") || starts_with(name, "_R");
+}
+
+/* A name without its leading underscores, and without a suffix that C libraries add */
+static const char *stem_of(const char *name, size_t *len)
+{
+	static const char * const suffixes[] = { "_internal", "64" };
+
+	name += strspn(name, "_");
+	*len = strlen(name);
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		if (*len > strlen(suffixes[i]) && starts_with(name + *len - strlen(suffixes[i]), suffixes[i]))
+			*len -= strlen(suffixes[i]);
+	return name;
+}
+
+/* Whether @name is @plain with no more than the decoration of a library's own names */
+static bool decorates(const char *name, const char *plain)
+{
+	size_t len, plain_len;
+	const char *stem = stem_of(name, &len), *plain_stem = stem_of(plain, &plain_len);
+
+	if (len < plain_len || strncmp(stem + len - plain_len, plain_stem, plain_len))
+		return false;
+	return len == plain_len ||
+	       (stem[len - plain_len - 1] == '_' && (starts_with(name, "__") || starts_with(name, "_IO_")));
 }
 
 /* Libraries export a function under several names: malloc and __libc_malloc, open and open64. */
@@ -16,7 +43,7 @@ static bool is_respelling(const struct symtab *tab, const struct sym *a, const s
 		return true;
 	if (!on_purpose || is_mangled(left) || is_mangled(right))
 		return false;
-	return strstr(left, right + strspn(right, "_")) || strstr(right, left + strspn(left, "_"));
+	return decorates(left, right) || decorates(right, left);
 }
 
 /* How many symbols before @sym have its range */
@@ -46,7 +73,7 @@ static void sort_and_drop_repeats(struct alias_list *list)
 }
 
 /* The variants of a C++ constructor have different symbols, but one name for people. */
-static void fill_list(const struct symtab *tab, struct sym *sym, size_t nr, bool demangle,
+static void add_symbols(const struct symtab *tab, struct sym *sym, size_t nr, bool demangle,
 		      struct alias_list *list)
 {
 	const char *shown = mmap3_symtab_demangle(tab, sym);
@@ -57,28 +84,73 @@ static void fill_list(const struct symtab *tab, struct sym *sym, size_t nr, bool
 		if (!other->minor && strcmp(name, shown) && !is_respelling(tab, other, sym))
 			list->names[list->nr++] = demangle ? name : symtab_name(tab, other);
 	}
-	sort_and_drop_repeats(list);
 }
 
-static bool is_list_of(const struct alias_list *list, const struct sym *sym)
+/* DWARF has the name in the source, to which a symbol may add a suffix or C++ mangling. */
+static bool is_symbol_of(const char *symbol, const char *name)
 {
-	return list->of == sym;
+	char *part;
+	bool found;
+
+	if (starts_with(symbol, name) && strchr(".", symbol[strlen(name)]))
+		return true;
+	if (!is_mangled(symbol) || asprintf(&part, "%zu%s", strlen(name), name) < 0)
+		return false;
+	found = strstr(symbol, part);
+	free(part);
+	return found;
 }
 
-int mmap3_aliases_find(struct aliases *aliases, const struct symtab *tab, struct sym *sym,
-		       bool demangle, struct alias_list *list)
+static bool has_symbol(const struct named_function *function, size_t nr_others, const char *name)
 {
-	const struct alias_list *known = table_find(&aliases->lists, sym->start, is_list_of, sym);
-	size_t nr = known ? 0 : count_equal_ranges(tab, sym);
+	for (size_t i = 1; i <= nr_others; i++)
+		if (is_symbol_of(symtab_name(function->tab, function->sym - i), name))
+			return true;
+	return is_symbol_of(function->raw_name, name);
+}
 
-	*list = known ? *known : (struct alias_list){ .of = sym };
-	if (!nr)
+/* A single function in DWARF is the one that has the symbol, however the two spell its name. */
+static int add_from_dwarf(const struct named_function *function, size_t nr_others, bool demangle,
+			  struct alias_list *list)
+{
+	const char *names[MAX_FOLDED];
+	size_t nr = mmap3_debuginfo_folded(function->info, function->start, names);
+
+	for (size_t i = 0; nr > 1 && i < nr; i++) {
+		if (has_symbol(function, nr_others, names[i]))
+			continue;
+		list->names[list->nr] = demangle ? mmap3_debuginfo_demangle(function->info, names[i]) : names[i];
+		if (!list->names[list->nr++])
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static bool is_same_list(const struct alias_list *a, const struct alias_list *b)
+{
+	return a->of == b->of && a->start == b->start;
+}
+
+int mmap3_aliases_find(struct aliases *aliases, const struct named_function *function, bool demangle,
+		       struct alias_list *list)
+{
+	const struct alias_list key = { .of = function->raw_name, .start = function->start };
+	const struct alias_list *known = table_find(&aliases->lists, key.start, is_same_list, &key);
+	size_t nr = known || !function->sym ? 0 : count_equal_ranges(function->tab, function->sym);
+	int err = 0;
+
+	*list = known ? *known : key;
+	if (known || (!nr && !function->info))
 		return 0;
-	list->names = calloc(nr, sizeof(*list->names));
+	list->names = calloc(nr + (function->info ? MAX_FOLDED : 0), sizeof(*list->names));
 	if (!list->names)
 		return -ENOMEM;
-	fill_list(tab, sym, nr, demangle, list);
-	if (table_add(&aliases->lists, sym->start, list))
+	if (nr)
+		add_symbols(function->tab, function->sym, nr, demangle, list);
+	if (function->info)
+		err = add_from_dwarf(function, nr, demangle, list);
+	sort_and_drop_repeats(list);
+	if (!err && table_add(&aliases->lists, key.start, list))
 		return 0;
 	free(list->names);
 	return -ENOMEM;

@@ -27,6 +27,13 @@ void mmap3_debuginfo_load(struct debuginfo *info)
 	info->dwarf = dwarf_begin_elf(info->image.elf, DWARF_C_READ, NULL);
 	elf_cntl(info->image.elf, ELF_C_FDDONE);
 	close_fd(&info->image.fd);
+	if (!info->supplement.elf)
+		return;
+	info->supplement_dwarf = dwarf_begin_elf(info->supplement.elf, DWARF_C_READ, NULL);
+	if (info->dwarf && info->supplement_dwarf)
+		dwarf_setalt(info->dwarf, info->supplement_dwarf);
+	elf_cntl(info->supplement.elf, ELF_C_FDDONE);
+	close_fd(&info->supplement.fd);
 }
 
 void mmap3_debuginfo_release(struct debuginfo *info)
@@ -35,8 +42,11 @@ void mmap3_debuginfo_release(struct debuginfo *info)
 		free(name->plain);
 	table_free(&info->names);
 	dwarf_end(info->dwarf);
+	dwarf_end(info->supplement_dwarf);
 	if (info->image.elf)
 		mmap3_image_close(&info->image);
+	if (info->supplement.elf)
+		mmap3_image_close(&info->supplement);
 	mmap3_zstd_release(&info->unpacked);
 }
 
@@ -95,13 +105,37 @@ struct source_line mmap3_debuginfo_line(const struct debuginfo *info, __u64 addr
  * struct scope_search - a walk through the entries of one unit, in the order of the file
  * @last: the offset of the last entry that was visited
  * @local_functions: also look inside the functions that do not contain @addr
+ * @folded: if it is not NULL, it collects the names of all matches, and none ends the walk
  */
 struct scope_search {
 	const struct debuginfo *info;
 	__u64 addr;
 	Dwarf_Off last;
 	bool local_functions;
+	const char **folded;
+	size_t nr_folded;
 };
+
+static const char *linkage_name(Dwarf_Die *die)
+{
+	Dwarf_Attribute attr;
+
+	if (dwarf_attr_integrate(die, DW_AT_linkage_name, &attr) ||
+	    dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attr))
+		return dwarf_formstring(&attr);
+	return dwarf_diename(die);
+}
+
+static void collect_folded(struct scope_search *search, Dwarf_Die *die)
+{
+	const char *name = dwarf_tag(die) == DW_TAG_subprogram ? linkage_name(die) : NULL;
+
+	for (size_t i = 0; name && i < search->nr_folded; i++)
+		if (!strcmp(search->folded[i], name))
+			return;
+	if (name && search->nr_folded < MAX_FOLDED)
+		search->folded[search->nr_folded++] = name;
+}
 
 /* Whether a function may be defined inside @die, although @die does not contain its code */
 static bool may_define_functions(const struct scope_search *search, Dwarf_Die *die)
@@ -134,7 +168,10 @@ static bool find_inner_scope(struct scope_search *search, Dwarf_Die scope, int d
 		if (dwarf_dieoffset(&child) <= search->last)
 			return false;
 		search->last = dwarf_dieoffset(&child);
-		if (start_of_range(search->info, &child, search->addr)) {
+		if (search->folded) {
+			if (start_of_range(search->info, &child, search->addr) == search->addr)
+				collect_folded(search, &child);
+		} else if (start_of_range(search->info, &child, search->addr)) {
 			*inner = child;
 			return true;
 		}
@@ -151,6 +188,14 @@ static bool find_inner_scope(struct scope_search *search, Dwarf_Die scope, int d
  */
 static bool find_function(struct scope_search *search, Dwarf_Die unit, Dwarf_Die *function)
 {
+	Dwarf_Die split;
+	__u8 type;
+
+	/* With -gsplit-dwarf the functions are in a .dwo file, which libdw finds and verifies. */
+	if (!dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+	    type == DW_UT_skeleton && split.cu)
+		unit = split;
+	search->last = 0;
 	if (find_inner_scope(search, unit, 0, function))
 		return true;
 	search->last = 0;
@@ -158,14 +203,16 @@ static bool find_function(struct scope_search *search, Dwarf_Die unit, Dwarf_Die
 	return find_inner_scope(search, unit, 0, function);
 }
 
-static const char *linkage_name(Dwarf_Die *die)
+size_t mmap3_debuginfo_folded(const struct debuginfo *info, __u64 start, const char *names[MAX_FOLDED])
 {
-	Dwarf_Attribute attr;
+	struct scope_search search = { .info = info, .addr = start, .folded = names };
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die, none;
 
-	if (dwarf_attr_integrate(die, DW_AT_linkage_name, &attr) ||
-	    dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attr))
-		return dwarf_formstring(&attr);
-	return dwarf_diename(die);
+	while (info->dwarf && !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL))
+		if (start_of_range(info, &die, start))
+			find_function(&search, die, &none);
+	return search.nr_folded;
 }
 
 const char *mmap3_debuginfo_function(const struct debuginfo *info, __u64 addr, __u64 *start)
@@ -224,6 +271,6 @@ const char *mmap3_debuginfo_demangle(struct debuginfo *info, const char *raw_nam
 	if (!known)
 		return NULL;
 	if (!known->plain)
-		known->plain = mmap3_demangle(raw_name, false);
+		known->plain = mmap3_demangle(raw_name, info->has_ada);
 	return known->plain ?: raw_name;
 }

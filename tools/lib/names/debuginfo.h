@@ -17,13 +17,15 @@ struct demangled_name {
 
 /*
  * A zeroed one has no data, and answers no question. Its strings live until it is released.
- * The descriptor of @image stays open until the data is loaded. No code lies below @code_start.
+ * The descriptors of @image and of its @supplement from dwz, if any, stay open until the data
+ * is loaded. No code lies below @code_start. @has_ada is as in a symbol table.
  */
 struct debuginfo {
-	struct image image;
+	struct image image, supplement;
 	struct unpacked_sections unpacked;
-	Dwarf *dwarf;
+	Dwarf *dwarf, *supplement_dwarf;
 	__u64 code_start;
+	bool has_ada;
 
 	TABLE(struct demangled_name) names;
 };
@@ -42,6 +44,7 @@ struct inlined_call {
 
 /* Code that is nested deeper than this is attributed to the last of these calls. */
 #define MAX_INLINED_CALLS	64
+#define MAX_FOLDED		64
 
 /* If @info has no file yet and @image has DWARF, take over @image. Returns whether it did. */
 bool mmap3_debuginfo_adopt(struct debuginfo *info, struct image *image, __u64 code_start);
@@ -51,6 +54,8 @@ void mmap3_debuginfo_release(struct debuginfo *info);
 
 /* The symbol of the function at @addr, or NULL. Sets *@start to where that part of it begins. */
 const char *mmap3_debuginfo_function(const struct debuginfo *info, __u64 addr, __u64 *start);
+/* Fill in the distinct symbols of all functions that start at @start. Returns their number. */
+size_t mmap3_debuginfo_folded(const struct debuginfo *info, __u64 start, const char *names[MAX_FOLDED]);
 struct source_line mmap3_debuginfo_line(const struct debuginfo *info, __u64 addr);
 /* Fill in the calls that were inlined at @addr, outermost first. Returns their number. */
 size_t mmap3_debuginfo_inlined(const struct debuginfo *info, __u64 addr,

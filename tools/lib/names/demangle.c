@@ -166,8 +166,11 @@ char *mmap3_demangle(const char *name, bool ada)
 
 	if (!demangle)
 		return NULL;
-	/* The demanglers reject @plt, and D's also .part.0, so a suffix is put back afterwards. */
-	suffix = name + strcspn(name, starts_with(name, "_D") ? "@." : "@");
+	/* The demanglers reject @plt, and D's and Ada's also .part.0, so a suffix is put back afterwards. */
+	suffix = name + strcspn(name, starts_with(name, "_D") || demangle == demangle_ada ? "@." : "@");
+	/* Ada numbers its nested subprograms, and its demangler drops that. */
+	if (demangle == demangle_ada && *suffix == '.' && isdigit((unsigned char)suffix[1]))
+		suffix += 1 + strspn(suffix + 1, "0123456789");
 	base = strndup(name, suffix - name);
 	plain = base ? demangle(base) : NULL;
 	if (!plain || asprintf(&whole, "%s%s", plain, suffix) < 0)

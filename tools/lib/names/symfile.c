@@ -69,11 +69,10 @@ static int read_names(struct symfile *symfile, struct image *image, struct image
 	mmap3_symtab_sort(&symfile->symtab);
 
 	/* DWARF also names the functions that the symbol tables have lost. */
-	if (!err && names.code.nr && (dwarf || has_nameless_function(symfile)) &&
+	if (!err && names.code.nr && (dwarf || symfile->by_gold || has_nameless_function(symfile)) &&
 	    !mmap3_debuginfo_adopt(&symfile->debuginfo, debug, names.code.items[0].start))
 		mmap3_debuginfo_adopt(&symfile->debuginfo, image, names.code.items[0].start);
-	if (dwarf)
-		mmap3_debuginfo_load(&symfile->debuginfo);
+	symfile->debuginfo.has_ada = symfile->symtab.has_ada;
 
 	mmap3_symtab_release(&names.ifuncs);
 	free(names.code.items);
@@ -84,8 +83,10 @@ int mmap3_symfile_read_elf(struct symfile *symfile, struct image *image, struct 
 			   bool dwarf)
 {
 	const struct image *any = image->elf ? image : debug;
+	GElf_Shdr shdr;
 
 	symfile->id = any->id;
+	symfile->by_gold = mmap3_image_section(any, ".note.gnu.gold-version", &shdr);
 	symfile->debug_only = !image->elf;
 	symfile->stripped = !debug->elf && !mmap3_image_has_symtab(image);
 	symfile->complete = mmap3_elf_has_full_symtab(debug) || mmap3_elf_has_full_symtab(image);

@@ -17,6 +17,7 @@
  * @debug_only: only a debug file was found, so @segments have no valid offsets
  * @stripped: there was no .symtab
  * @complete: there was one with the local functions
+ * @by_gold: that linker drops the symbols of the local functions that it folds
  */
 struct symfile {
 	struct symtab symtab;
@@ -27,7 +28,7 @@ struct symfile {
 	struct build_id id;
 	struct segment *segments;
 	int nr_segments;
-	bool debug_only, stripped, complete;
+	bool debug_only, stripped, complete, by_gold;
 };
 
 /* An empty one, or NULL without memory */
@@ -37,7 +38,7 @@ void mmap3_symfile_free(struct symfile *symfile);
 
 /*
  * Read the symbols of an ELF file and of its debug file, of which one may be closed.
- * @symfile may take over either for its DWARF, which it loads at once only with @dwarf.
+ * @symfile takes over one for its DWARF if that may be needed, or if @dwarf asks for it.
  */
 int mmap3_symfile_read_elf(struct symfile *symfile, struct image *image, struct image *debug,
 			   bool dwarf);

@@ -6,6 +6,7 @@
 #include <mmap3/reader.h>
 
 #include "system/maps.h"
+#include "system/reach.h"
 #include "table.h"
 
 /* @maj, @min and @ino are those of stat(). @build_id_size is 0 if the ID does not fit a record. */

@@ -6,6 +6,7 @@
 #include <mmap3/symbols.h>
 
 #include "internal.h"
+#include "system/perf-map.h"
 
 /* Records wait in a ring for at most this long, which limits what a killed recorder loses. */
 #define TICK			(250 * NSEC_PER_MSEC)
@@ -116,6 +117,20 @@ static int note_cmdline(struct mmap3_session *s)
 	return err;
 }
 
+/* Only now can it be seen that a process is younger than the perf map file with its pid. */
+static int note_stale_perf_maps(struct mmap3_session *s)
+{
+	struct pid_set pids __free_pids = {};
+	char list[32768];
+	size_t len = 0;
+
+	if (s->target != TARGET_COMMAND && mmap3_list_stale_perf_maps(&s->reach, &pids))
+		return -ENOMEM;
+	for (size_t i = 0; i < pids.nr && len + sizeof(" 2147483647") < sizeof(list); i++)
+		len += sprintf(list + len, "%s%d", i ? " " : "", pids.pids[i]);
+	return len ? mmap3_writer_add_info(s->writer, "stale_perf_maps", list) : 0;
+}
+
 static int begin_file(struct mmap3_session *s)
 {
 	int err = mmap3_events_describe(s);
@@ -125,6 +140,8 @@ static int begin_file(struct mmap3_session *s)
 	err = note_cmdline(s);
 	if (!err)
 		err = mmap3_writer_begin(s->writer);
+	if (!err)
+		err = note_stale_perf_maps(s);
 	return mmap3_output_result(s, err);
 }
 

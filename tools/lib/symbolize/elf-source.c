@@ -5,6 +5,7 @@
 #include "elf-source.h"
 #include "find/kind.h"
 #include "find/search.h"
+#include "find/supplement.h"
 #include "format/file-id.h"
 #include "system/inode.h"
 
@@ -66,6 +67,16 @@ static bool same_symbols(struct symfile * const *a, struct symfile * const *b)
 	return (*a)->id.size && mmap3_symfile_equal(*a, *b);
 }
 
+static void prepare_dwarf(struct search *search, struct debuginfo *info)
+{
+	if (!info->image.elf)
+		return;
+	info->supplement = IMAGE_CLOSED;
+	mmap3_search_supplement(search, &info->image, &info->supplement);
+	if (finder_wants_dwarf(search->finder))
+		mmap3_debuginfo_load(info);
+}
+
 /* Each container has its own copy of a library. Their symbols are kept once. NULL without memory. */
 static struct symfile *read_symbols(struct elf_source *source, struct search *search)
 {
@@ -75,6 +86,7 @@ static struct symfile *read_symbols(struct elf_source *source, struct search *se
 					       finder_wants_dwarf(search->finder))) {
 		__u64 hash = hash_bytes(symfile->symtab.names_len, symfile->id.bytes, symfile->id.size);
 
+		prepare_dwarf(search, &symfile->debuginfo);
 		/* One that equals no other is in the table only to be freed, under any hash. */
 		if (!symfile->id.size || symfile->debuginfo.image.elf)
 			hash = source->symfiles.nr;

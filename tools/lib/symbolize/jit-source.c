@@ -5,6 +5,7 @@
 #include "find/verify.h"
 #include "jit-source.h"
 #include "names/perf-map.h"
+#include "system/perf-map.h"
 
 static bool has_path(const struct perf_map *perf_map, const char *path)
 {
@@ -23,9 +24,9 @@ static int read_perf_map(int fd, const char *path, struct perf_map *perf_map)
 	return 0;
 }
 
-/* Each path is read once. *@found is left alone if there is no such file. */
-static int load(struct jit_source *source, struct finder *finder, const char *path,
-		struct perf_map *found)
+/* Each path is read once, from @place unless that is NULL. *@found is left alone if there is no file. */
+static int load_from(struct jit_source *source, struct finder *finder, const char *path,
+		     const struct perf_map_place *place, struct perf_map *found)
 {
 	__u64 hash = hash_string(0, path);
 	const struct perf_map *known = table_find(&source->by_path, hash, has_path, path);
@@ -35,7 +36,7 @@ static int load(struct jit_source *source, struct finder *finder, const char *pa
 		*found = *known;
 		return 0;
 	}
-	fd = reach_open(&finder->reach, path);
+	fd = place ? mmap3_open_perf_map(place) : reach_open(&finder->reach, path);
 	if (fd < 0)
 		return 0;
 	err = read_perf_map(fd, path, found);
@@ -45,6 +46,12 @@ static int load(struct jit_source *source, struct finder *finder, const char *pa
 	mmap3_symfile_free(found->symfile);
 	found->symfile = NULL;
 	return -ENOMEM;
+}
+
+static int load(struct jit_source *source, struct finder *finder, const char *path,
+		struct perf_map *found)
+{
+	return load_from(source, finder, path, NULL, found);
 }
 
 /* Its age is not checked, because copying it there has changed its times. */
@@ -127,6 +134,23 @@ static int add_later(struct jit_source *source, struct finder *finder, __u32 pid
 	return err;
 }
 
+/* A process that had started by the time of the mapping, and still runs, is the recorded one. */
+static int load_from_container(struct jit_source *source, struct finder *finder, __u32 pid,
+			       const struct mmap3_map *map, struct perf_map *found)
+{
+	struct perf_map_place place;
+	char path[PATH_MAX];
+	int err = 0;
+
+	if (!recorded_here(finder->reader) || mmap3_find_perf_map_place(&finder->reach, pid, &place))
+		return 0;
+	mmap3_format_path(path, "/tmp/perf-%d.map of process %u", place.own_pid, pid);
+	if (place.contained && place.started && place.started <= mmap3_finder_mapped_at(finder, map))
+		err = load_from(source, finder, path, &place, found);
+	close(place.dir);
+	return err;
+}
+
 static int find_original(struct jit_source *source, struct finder *finder, __u32 pid,
 			 const struct mmap3_map *map, struct process_maps *maps)
 {
@@ -139,8 +163,7 @@ static int find_original(struct jit_source *source, struct finder *finder, __u32
 	err = here || trust ? load(source, finder, path, &found) : 0;
 	if (err || !found.symfile)
 		return err;
-	maps->unverified = !here || mmap3_perf_map_is_stale(found.modified, map,
-							    mmap3_time_of_day(finder->reader, map->time));
+	maps->unverified = !here || mmap3_perf_map_is_stale(finder->reader, pid, found.modified, map);
 	if (maps->unverified && !trust)
 		*maps = (struct process_maps){ .status = MMAP3_SYMBOL_STALE_PERF_MAP };
 	else
@@ -162,6 +185,8 @@ static int find_maps(struct jit_source *source, struct finder *finder, __u32 pid
 		if (!err && found.symfile)
 			err = add_later(source, finder, pid, &found);
 	}
+	if (!err && !found.symfile)
+		err = load_from_container(source, finder, pid, map, &found);
 	maps->first = found.symfile;
 	maps->later = found.later;
 	if (!err && !maps->first)

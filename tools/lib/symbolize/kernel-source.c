@@ -7,6 +7,7 @@
 #include "kernel-source.h"
 #include "names/elf-symbols.h"
 #include "names/kallsyms.h"
+#include "system/event-clock.h"
 #include "system/kernel.h"
 
 #define MODULE_NAME_SIZE	64
@@ -75,6 +76,7 @@ static int load_vmlinux(struct kernel_source *source, struct search *search)
 		mmap3_symfile_free(symfile);
 		return -ENOMEM;
 	}
+	mmap3_debuginfo_load(&symfile->debuginfo);
 	source->symfile = symfile;
 	return 0;
 }
@@ -110,14 +112,27 @@ static int try_given_vmlinux(const struct kernel_search *k)
 	return k->finder->opts.vmlinux ? try_vmlinux(k) : 0;
 }
 
-static int try_running_kernel(const struct kernel_search *k)
+/* perf records no boot ID. On the same host, the same release and randomized base stand in for it. */
+static bool seems_of_this_boot(const struct kernel_search *k)
 {
 	const struct mmap3_reader *reader = k->finder->reader;
-	bool same_boot = mmap3_recorded_on_this_boot(reader);
+	__u64 addr, ended = k->finder->opts.recorded_at;
+	struct utsname uts;
+
+	if (*mmap3_recorded_boot_id(reader) || !mmap3_recorded_on_this_host(reader) || !k->map ||
+	    mmap3_sys_uname(&uts) || strcmp(uts.release, mmap3_reader_info(reader, "osrelease") ?: ""))
+		return false;
+	if (ended && ended + mmap3_sys_event_time(CLOCK_BOOTTIME) < clock_ns(CLOCK_REALTIME))
+		return false;
+	return !mmap3_kallsyms_address(reference_symbol(k), &addr) && addr && addr == k->map->pgoff;
+}
+
+static int try_running_kernel(const struct kernel_search *k)
+{
+	bool same_boot = mmap3_recorded_on_this_boot(k->finder->reader) || seems_of_this_boot(k);
 	bool same_kernel = same_boot;
 	char path[PATH_MAX];
 	struct build_id id;
-	__u64 addr;
 	int err;
 
 	mmap3_sys_kernel_build_id(&id);
@@ -125,11 +140,6 @@ static int try_running_kernel(const struct kernel_search *k)
 		same_kernel = mmap3_build_id_matches(&id, k->kernel);
 	if (!same_kernel)
 		return 0;
-
-	/* perf records no boot ID. On the same host, the same randomized base stands in for it. */
-	if (!*mmap3_recorded_boot_id(reader) && mmap3_recorded_on_this_host(reader) && k->map &&
-	    !mmap3_kallsyms_address(reference_symbol(k), &addr))
-		same_boot = addr == k->map->pgoff;
 	err = try_kallsyms(k, mmap3_sys_kallsyms_path(path), same_boot);
 	k->source->live = k->source->symfile;
 	return err;

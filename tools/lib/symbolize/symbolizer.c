@@ -117,20 +117,37 @@ static bool demangles(const struct mmap3_symbolizer *s)
 	return !finder_has(&s->finder, MMAP3_SYMBOLS_MANGLED);
 }
 
-static int name_by_symbol(const struct mmap3_symbolizer *s, const struct source_result *result,
-			  struct sym *sym, struct mmap3_symbol *symbol)
+/* @sym is NULL if the name is from DWARF. */
+static int add_aliases(const struct mmap3_symbolizer *s, const struct source_result *result,
+		       struct sym *sym, struct mmap3_symbol *symbol)
 {
 	struct symfile *symfile = result->symfile;
+	struct named_function function = {
+		.raw_name = symbol->raw_name, .start = result->addr - symbol->offset,
+		.tab = &symfile->symtab, .sym = sym,
+	};
 	struct alias_list aliases;
 
-	symbol->raw_name = symtab_name(&symfile->symtab, sym);
-	symbol->name = demangles(s) ? mmap3_symtab_demangle(&symfile->symtab, sym) : symbol->raw_name;
-	symbol->offset = result->addr - sym->start;
-	if (mmap3_aliases_find(&symfile->aliases, &symfile->symtab, sym, demangles(s), &aliases))
+	if (symfile->debuginfo.image.elf && (!sym || symfile->by_gold)) {
+		function.info = &symfile->debuginfo;
+		mmap3_debuginfo_load(function.info);
+	}
+	if (mmap3_aliases_find(&symfile->aliases, &function, demangles(s), &aliases))
 		return -ENOMEM;
 	symbol->aliases = aliases.names;
 	symbol->nr_aliases = aliases.nr;
 	return 0;
+}
+
+static int name_by_symbol(const struct mmap3_symbolizer *s, const struct source_result *result,
+			  struct sym *sym, struct mmap3_symbol *symbol)
+{
+	const struct symtab *tab = &result->symfile->symtab;
+
+	symbol->raw_name = symtab_name(tab, sym);
+	symbol->name = demangles(s) ? mmap3_symtab_demangle(tab, sym) : symbol->raw_name;
+	symbol->offset = result->addr - sym->start;
+	return add_aliases(s, result, sym, symbol);
 }
 
 /* Without a name, the start of the function still tells its samples from those of others. */
@@ -160,7 +177,7 @@ static int name_by_dwarf(const struct mmap3_symbolizer *s, const struct source_r
 	}
 	symbol->name = demangles(s) ? mmap3_debuginfo_demangle(info, symbol->raw_name) : symbol->raw_name;
 	symbol->offset = result->addr - start;
-	return symbol->name ? 0 : -ENOMEM;
+	return symbol->name ? add_aliases(s, result, NULL, symbol) : -ENOMEM;
 }
 
 static int name_address(const struct mmap3_symbolizer *s, struct query *query,

@@ -9,4 +9,7 @@
 /* The time in nanoseconds that an event on @clock would be stamped with now */
 __u64 mmap3_sys_event_time(clockid_t clock);
 
+/* What an event without use_clockid is stamped with now, or 0 if no event may be opened */
+__u64 mmap3_sys_perf_time(void);
+
 #endif /* MMAP3_SYSTEM_EVENT_CLOCK_H */

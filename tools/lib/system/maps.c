@@ -130,37 +130,3 @@ void mmap3_proc_for_each_open(pid_t pid, const char *name, bool (*fn)(const char
 	}
 	closedir(dir);
 }
-
-/* The line lists the process's pid in each namespace, and the innermost is last. */
-static int parse_nspid(char *line, bool whole, void *pid)
-{
-	return starts_with(line, "NSpid:\t") && sscanf(strrchr(line, '\t'), "%d", (pid_t *)pid) == 1;
-}
-
-/* No symbolic link is followed, because it would be resolved in our root directory. */
-int mmap3_proc_open_perf_map(struct reach *reach, pid_t pid, bool *contained)
-{
-	int tmp, fd = mmap3_sys_open("/proc/%d/status", pid);
-	struct stat theirs, ours;
-	char path[PATH_MAX];
-	pid_t own_pid = pid;
-
-	*contained = false;
-	if (fd < 0)
-		return -ESRCH;
-	mmap3_sys_read_lines(fd, parse_nspid, &own_pid);
-
-	mmap3_sys_path(path, "/proc/%d/root/tmp/perf-%d.map", pid, own_pid);
-	if (mmap3_reach_check(reach, path) == -ETIMEDOUT)
-		return -ETIMEDOUT;
-	tmp = open(mmap3_proc_root_path(path, pid, "/tmp"),
-		   O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (tmp < 0)
-		return -ESRCH;
-	*contained = own_pid != pid || fstat(tmp, &theirs) || stat("/tmp", &ours) ||
-		     theirs.st_dev != ours.st_dev || theirs.st_ino != ours.st_ino;
-	mmap3_format_path(path, "perf-%d.map", own_pid);
-	fd = mmap3_open_regular_at(tmp, path, O_NOFOLLOW);
-	close(tmp);
-	return fd;
-}

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
-#include "reach.h"
+#include "util.h"
 
 /* A line of /proc/PID/maps. @prot and @flags are as for mmap(), and @name may be empty. */
 struct proc_mapping {
@@ -41,12 +41,5 @@ const char *mmap3_proc_exe_path(char path[PATH_MAX], pid_t pid);
  */
 void mmap3_proc_for_each_open(pid_t pid, const char *name, bool (*fn)(const char *path, void *ctx),
 			      void *ctx);
-
-/*
- * Open the process's /tmp/perf-PID.map, with the pid and the /tmp that it sees
- * itself. *@contained says whether either differs from ours. Returns -ESRCH if
- * the process or its /tmp cannot be reached.
- */
-int mmap3_proc_open_perf_map(struct reach *reach, pid_t pid, bool *contained);
 
 #endif /* MMAP3_SYSTEM_MAPS_H */

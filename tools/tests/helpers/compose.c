@@ -10,6 +10,7 @@
  *	file PATH ADDR LEN OFFSET	map a file, with its true inode and no more
  *	anon ADDR LEN
  *	no-inode		the next mapping has its build ID alone, as in an MMAP2
+ *	existing		the next mapping is from a snapshot
  *	kernel ADDR		map a kernel whose _text is at ADDR
  *	module NAME ADDR LEN
  *	bpf NAME ADDR LEN
@@ -48,7 +49,7 @@
 
 static struct mmap3_writer *writer;
 static const char *next_id, *next_path;
-static bool next_without_inode;
+static bool next_without_inode, next_existing;
 static __u64 period = 1000, fixed_time;
 static __u32 pid = 100;
 static char **args;
@@ -168,7 +169,8 @@ static void step_map(const char *file)
 	record.mmap.addr = number();
 	record.mmap.len = number();
 	record.mmap.prot = PROT_READ | PROT_EXEC;
-	record.mmap.origin = PERF_MMAP_ORIGIN_MMAP;
+	record.mmap.origin = next_existing ? PERF_MMAP_ORIGIN_SNAPSHOT : PERF_MMAP_ORIGIN_MMAP;
+	next_existing = false;
 	if (file) {
 		record.mmap.pgoff = number();
 		identify(file);
@@ -305,6 +307,8 @@ static void take_step(const char *name)
 		step_info();
 	else if (!strcmp(name, "no-inode"))
 		next_without_inode = true;
+	else if (!strcmp(name, "existing"))
+		next_existing = true;
 	else if (!strcmp(name, "sample"))
 		step_sample();
 	else if (!strcmp(name, "lost"))

@@ -84,6 +84,9 @@ EOF
 if "$PERF" record -q -a -N --no-bpf-event -o perf.data -- true 2>/dev/null; then
 	check -a -g -e cpu-clock
 	check -a --namespaces --all-cgroups "${clock[@]}"
+	record -z -e cpu-clock:k -- dd if=/dev/zero of=/dev/null bs=1M count=500
+	like "the running kernel, where perf has recorded no build ID" "$("$MMAP3" report perf.data)" \
+		'[0-9]  dd +\[kernel.kallsyms\] +[a-z_]'
 	check -C "0-$(($(nproc --all) - 1))" "${clock[@]}"
 else
 	skip 'perf record -a' 'this user cannot sample and name the kernel'
@@ -121,6 +124,17 @@ for option in -N --buildid-mmap; do
 	"$PERF" inject --jit -i perf.data -o injected.data 2>perf.err
 	agree "perf inject --jit, after perf record $option" injected.data
 done
+
+# perf notes no time of day, and takes the build ID from what is at the path in the end.
+record "${clock[@]}" -- sh -c "./prog; cp '$NAMED-bravo' prog; ./prog"
+unlike "a program that is overwritten during the recording lends no names backwards" \
+	"$("$MMAP3" report --format json --sort pid,symbol perf.data |
+	   jq -c '[.rows[] | select(.symbol == "bravo") | .pid] | length')" '^[02]'
+cp "$NAMED-alpha" prog
+record "${clock[@]}" -o - -- ./prog >piped.data
+cp "$NAMED-bravo" prog
+unlike "nor one that is overwritten before the recording is read from a pipe" "$(names - < <(cat piped.data))" bravo
+cp "$NAMED-alpha" prog
 
 record "${clock[@]}" --call-graph dwarf,512 -- ./prog
 like "stack dumps are not dropped in silence" "$("$MMAP3" report perf.data)" 'callers in user space are missing'

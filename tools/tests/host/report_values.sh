@@ -49,6 +49,9 @@ ln -s /dev/stdout stdout.txt
 { "$MMAP3" report -o stdout.txt; echo after; } >>appended
 like "a link to /dev/stdout is written in place" "$(<appended)" '^# 7 samples.*after$'
 
+compose empty.data "${map[@]}"
+like "a recording without samples" "$("$MMAP3" report empty.data)" 'there are no samples: the program may'
+
 compose throttled.data "${map[@]}" sample 1 "$at" throttle throttle info running.0 40
 like "throttling is noted" "$("$MMAP3" report throttled.data)" 'throttled the sampling 2 times'
 like "and multiplexing" "$("$MMAP3" report throttled.data)" 'multiplexed: it had a counter for only 40%'

@@ -38,6 +38,16 @@ mv app/prog.debug root/usr/lib/debug/bin
 compose merged.data "${map[@]:0:2}" as /usr/bin/prog file root/usr/bin/prog "${steps[@]:4}"
 is "a debug file under /bin serves a program under /usr/bin" "$(names --symfs root merged.data)" alpha
 
+# dwz moves the names that two programs share into a third file.
+for copy in one two; do
+	objcopy --strip-all --keep-section='.debug_*' "$NAMED-alpha" $copy
+done
+dwz -m common.dwz -M common.dwz one two
+mapping "$TMP/one"
+compose dwz.data "${map[@]}" sample 1 "$(address "$NAMED-alpha" alpha)" keep
+is "a file of dwz is found from the program's path, when the cache has the program" "$(names dwz.data)" alpha
+rm -r "$MMAP3_CACHE"
+
 # Two plugins that differ in a static function's name alone get one build ID.
 cp "$NAMED-alpha-twin" a.so
 cp "$NAMED-bravo-twin" b.so

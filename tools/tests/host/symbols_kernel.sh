@@ -41,6 +41,9 @@ compose bpf.data kernel $text "${first[@]}" bpf bpf_prog_1_old $at 64 sample 1 $
 	bpf bpf_prog_2_new $at 64 sample 1 $((at + 8))
 is "two BPF programs at one address in turn" "$(names bpf.data)" 'bpf_prog_1_old bpf_prog_2_new'
 
+like "a list that is not the kernel's is not ignored in silence" \
+	"$("$MMAP3" report --kallsyms "$NAMED-alpha" up.data)" 'named-alpha was not used'
+
 compose idle.data kernel $text pid 0 sample 1 $((text + 0x110))
 is "the idle task" "$("$MMAP3" report --kallsyms kallsyms --format folded idle.data 2>/dev/null)" 'swapper;core_[k] 1'
 

@@ -35,6 +35,19 @@ is "and JSON lists the others" \
 	"$("$MMAP3" report --format json one.data | jq -c '.rows[] | [.symbol] + .aliases | sort')" \
 	'["twin_a","twin_b"]'
 
+objcopy --redefine-sym twin_a=_parse --redefine-sym twin_b=_parse_header c-lld similar
+sample_in similar c-lld twin_a
+like "also if one name begins the other" "$(label one.data)" '^_parse(_header)? or _parse(_header)?$'
+objcopy --redefine-sym twin_a=open --redefine-sym twin_b=__libc_open64 c-lld respelled
+sample_in respelled c-lld twin_a
+is "but not a library's spellings of one name" "$(label one.data)" open
+
+printf 'static __attribute__((noinline)) int %s(int x) { return x * 7; }\n' first second >local.c
+echo 'int main(int argc, char **argv) { return first(argc) + second(argc); }' >>local.c
+cc -g -O1 -ffunction-sections -fuse-ld=gold -Wl,--icf=all local.c -o local
+sample_in local local first
+is "gold drops a folded local symbol, which DWARF still has" "$(label one.data)" 'first or second'
+
 sample_in c-bfd c-bfd label_inside
 is "a label is no function" "$(names one.data)" outer
 sample_in c-shared-bfd+all c-shared-bfd unsized:20
@@ -49,6 +62,10 @@ like "which has its start" "$(label one.data)" "c-bfd\+all\+$(printf 0x%x $(($(a
 
 sample_in c-bfd+symtab c-bfd main
 is "DWARF names a function that has no symbol" "$(names one.data)" main
+cc -g -gsplit-dwarf -O1 local.c -o split
+objcopy --strip-all --keep-section='.debug_*' split split+symtab
+sample_in split+symtab split second
+is "also if it is split into a .dwo file" "$(names one.data)" second
 for way in linker sections; do
 	sample_in "go+$way" go 'main.(*counter).add'
 	is "Go's own table, stripped of $way" "$(names one.data)" 'main.(*counter).add'
@@ -90,10 +107,11 @@ check_name _D3app6Worker3runMFiZv 'app.Worker.run(int)'
 check_name camlStdlib__List__map_482 Stdlib.List.map_482
 check_name pkg__inner__step pkg__inner__step
 check_name pkg__inner__step pkg.inner.step --redefine-sym work=__gnat_work
+check_name pkg__step.0.constprop.0 pkg.step.constprop.0 --redefine-sym work=__gnat_work
 
 long=$(printf 'n%.0s' {1..20000})
 check_name "_Z20000${long}v" "$long()"
 check_name "_Z1fI$(printf '6nestedI%.0s' {1..300})i$(printf 'E%.0s' {1..301})vv" \
-	"void f<$(printf 'nested<%.0s' {1..300})int>$(printf ' >%.0s' {1..300})()"
+	"f<$(printf 'nested<%.0s' {1..300})int>$(printf ' >%.0s' {1..300})()"
 
 tap_done

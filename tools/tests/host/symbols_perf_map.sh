@@ -70,6 +70,11 @@ printf '10000 50 one\n' >"$MAP"
 touch -d '1 hour ago' "$MAP"
 is "left by an earlier process" "$(names jit.data)" \
 	"(stale_perf_map) (stale_perf_map) (stale_perf_map)"
+compose attached.data pid "$pid" existing "${steps[@]:2}"
+is "an attach does not know the age of the code" "$(names attached.data)" one
+compose attached.data info stale_perf_maps "7 $pid" pid "$pid" existing "${steps[@]:2}"
+is "but notes if the file is older than the process" "$(names attached.data)" \
+	"(stale_perf_map) (stale_perf_map) (stale_perf_map)"
 install -D -p "$MAP" "root$MAP"
 is "--symfs" "$(names --symfs root jit.data)" one
 

@@ -155,6 +155,24 @@ is "JIT code in a memfd, and a program run from one" "$(hot ids)" "$jit=null alp
 record 'held $PPID | unshare -mpf sh -c "mount -t tmpfs none /tmp && exec ./loader jit"'
 is "the perf map file of a container" "$(hot names)" "$jit"
 
+# The recorder follows no link, so the file appears only when the process has ended, as a JVM's may.
+record 'until find /proc/$PPID/fd -lname /tmp | grep -q . || [ $SECONDS -gt 120 ]; do sleep 0.05; done |
+	unshare -mpf sh -c "mount -t tmpfs none /tmp; ln -s later /tmp/perf-4.map
+		./loader jit; mv /tmp/later /tmp/perf-4.map"'
+is "and one that is written at the exit" "$(hot names)" "$jit"
+
+mkfifo jit-input jit-output
+exec {jit_input}<>jit-input {jit_output}<>jit-output
+record 'unshare -mpf sh -c "mount -t tmpfs none /tmp && exec ./loader jit" <jit-input >jit-output &
+	read -r <jit-output' -N {jit_input}>&-
+is "and, without the cache, that of one which still runs" "$(hot names)" "$jit"
+exec {jit_input}>&- {jit_output}>&-
+
+touch -d '1 hour ago' "/tmp/perf-$$.map"
+record true -N -p $$
+rm "/tmp/perf-$$.map"
+like "an attach notes a file that is older than its process" "$("$MMAP3" dump | grep stale_perf_maps)" "value=$$"
+
 nasty=$'a b;\n<i>\xff'
 cp "$NAMED-alpha" "$nasty"
 record './a\ b*' -g

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "labels.h"
 #include "notes.h"
 
 /* Counting samples misleads if it would move this share of the profile to other functions. */
@@ -62,10 +63,31 @@ static char *callers_note(const struct profile *p, const struct perf_event_attr 
 	return format_string("callers in user space are missing: %s", what);
 }
 
+/* @path is what the user gave for the kernel's symbols, or NULL. */
+static char *unused_note(const struct profile *p, const char *path)
+{
+	bool has_kernel = false;
+
+	table_for_each(object, &p->objects) {
+		if (path && object->origin && !strcmp(object->origin, path))
+			return NULL;
+		has_kernel |= object_is_kernel(object);
+	}
+	if (!path || !has_kernel)
+		return NULL;
+	return format_string("%s was not used: it has no symbols of the recorded kernel", path);
+}
+
 void profile_add_notes(struct profile *p)
 {
 	char *callers = NULL;
 
+	if (!mmap3_reader_stats(p->reader)->samples)
+		add_note(p, format_string("there are no samples: the program may have slept or ended too soon, %s",
+					  "or be setuid or unreadable, and then only root can sample it"));
+	add_note(p, unused_note(p, p->opts->symbols.kallsyms));
+	if (!p->opts->symbols.kallsyms)
+		add_note(p, unused_note(p, p->opts->symbols.vmlinux));
 	add_note(p, late_records_note(p->reader));
 	if (p->throttled)
 		add_note(p, format_string("the kernel throttled the sampling %llu times, %s", p->throttled,

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* The file into which dwz moves the DWARF that several programs have in common. */
+#ifndef MMAP3_FIND_SUPPLEMENT_H
+#define MMAP3_FIND_SUPPLEMENT_H
+
+#include "search.h"
+
+/* Open the one that @holder names. @search has found @holder. @found stays closed if there is none. */
+void mmap3_search_supplement(struct search *search, const struct image *holder, struct image *found);
+
+#endif /* MMAP3_FIND_SUPPLEMENT_H */
