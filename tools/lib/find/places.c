@@ -236,6 +236,8 @@ int mmap3_search_places(struct search *search)
 
 	if (is_file && !search->image.elf && !search->debug.elf)
 		try_unverified(search, path);
+	if (mmap3_kind_of_code(search->file) == CODE_VDSO && !has_build_id(search->file))
+		mmap3_search_offer_unverified(search, mmap3_open_own_vdso(), "[vdso]");
 	if (search->finder->reach.stalled && !search->image.elf)
 		search->status = MMAP3_SYMBOL_STALLED;
 	return 0;
