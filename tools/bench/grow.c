@@ -76,7 +76,8 @@ static void *map_and_call(const char *path)
 
 static void mappings(void)
 {
-	must(map_and_call(library_path));
+	/* cppcheck-suppress leakReturnValNotUsed ; the mappings are meant to pile up */
+	map_and_call(library_path);
 }
 
 static void reloads(void)

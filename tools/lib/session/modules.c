@@ -36,17 +36,16 @@ static bool is_listed(const struct module_list *list, const struct module *modul
 }
 
 /* Its size includes data that lies elsewhere, so it is cut at the start of the @next module. */
-static int describe_module(struct mmap3_session *s, const struct module *loaded, __u64 next,
+static int describe_module(struct mmap3_session *s, const struct module *module, __u64 next,
 			   __u64 time)
 {
-	char label[sizeof(loaded->name) + 2];
-	const struct mmap3_mmap text = {
-		.addr = loaded->addr, .len = min(loaded->size, next - loaded->addr), .file.path = label,
-	};
+	char label[sizeof(module->name) + 2];
+	__u64 len = min(module->size, next - module->addr);
+	const struct mmap3_mmap text = { .addr = module->addr, .len = len, .file.path = label };
 	struct build_id id;
 
-	snprintf(label, sizeof(label), "[%s]", loaded->name);
-	if (!mmap3_sys_module_build_id(loaded->name, &id)) {
+	snprintf(label, sizeof(label), "[%s]", module->name);
+	if (!mmap3_sys_module_build_id(module->name, &id)) {
 		int err = mmap3_writer_build_id(s->writer, label, true, id.bytes, id.size);
 
 		if (err)
