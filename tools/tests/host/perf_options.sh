@@ -78,8 +78,9 @@ done <<'EOF'
 --switch-events
 --overwrite --tail-synthesize
 --running-time --raw-samples
--D 1
 EOF
+record "${clock[@]}" -D 1 -- sh -c 'sleep 0.5; ./prog'
+agree "perf record -D" perf.data
 
 if "$PERF" record -q -a -N --no-bpf-event -o perf.data -- true 2>/dev/null; then
 	check -a -g -e cpu-clock
