@@ -85,4 +85,17 @@ for way in --sample-cpu --no-io-uring; do
 	learn piped
 	expect "$way: and what came through is read" status=3 'in a>1000'
 done
+
+# A reader that takes a page now and then
+while head -c 4096 >/dev/null; do sleep 0.05; done <pipe &
+reader=$!
+start_recorder -o pipe -m 8M
+tell 'fault 60000'
+kill -INT "$recorder"
+wait_for said 1 'waiting for the output to take the rest'
+kill -INT "$recorder"
+wait_recorder
+kill "$reader"
+like "a slow output is waited for aloud, until a further signal" "$status $err" '^1 .*pipe: it has stalled'
+
 tap_done
