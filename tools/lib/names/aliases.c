@@ -8,11 +8,15 @@ static bool is_mangled(const char *name)
 	return starts_with(name, "_Z") || starts_with(name, "_R");
 }
 
-/* A name without its leading underscores, and without a suffix that C libraries add */
+/* A name without its leading underscores, and without what C libraries put around it */
 static const char *stem_of(const char *name, size_t *len)
 {
+	static const char * const prefixes[] = { "_IO_new_", "_IO_", "__GI_", "__EI_" };
 	static const char * const suffixes[] = { "_internal", "64" };
 
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(name, prefixes[i]))
+			name += strlen(prefixes[i]);
 	name += strspn(name, "_");
 	*len = strlen(name);
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
@@ -21,16 +25,21 @@ static const char *stem_of(const char *name, size_t *len)
 	return name;
 }
 
-/* Whether @name is @plain with no more than the decoration of a library's own names */
+/*
+ * Whether @name is a library's own spelling of @plain, such as __libc_malloc or
+ * __pthread_create_2_1. Fortran's names all begin with "__", and may continue each other.
+ */
 static bool decorates(const char *name, const char *plain)
 {
 	size_t len, plain_len;
 	const char *stem = stem_of(name, &len), *plain_stem = stem_of(plain, &plain_len);
+	const char *at = memmem(stem, len, plain_stem, plain_len);
 
-	if (len < plain_len || strncmp(stem + len - plain_len, plain_stem, plain_len))
+	if (!at || len == plain_len)
+		return at;
+	if (!starts_with(name, "__") || (at > stem && at[-1] != '_'))
 		return false;
-	return len == plain_len ||
-	       (stem[len - plain_len - 1] == '_' && (starts_with(name, "__") || starts_with(name, "_IO_")));
+	return at + plain_len == stem + len || (at[plain_len] == '_' && !starts_with(plain, "__"));
 }
 
 /* Libraries export a function under several names: malloc and __libc_malloc, open and open64. */

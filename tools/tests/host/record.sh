@@ -41,8 +41,11 @@ ok 'replaces neither file' eval 'cmp first mmap3.data.old && cmp second mmap3.da
 is 'and leaves no other' "$(echo mmap3.data*)" 'mmap3.data mmap3.data.old'
 run "$MMAP3" record -N sh -c 'kill -SEGV $$'
 is "a command's fatal signal is passed on" "$status" 139
-run "$MMAP3" record -N grep -E '^Sig(Ign|Blk)' /proc/self/status
-is 'the command inherits no signal settings' "$out" "$(grep -E '^Sig(Ign|Blk)' /proc/self/status)"
+# Signals 32 and 33 are the C library's own, which takes them over once there is a second thread.
+# shellcheck disable=SC2016
+signals='s/^(Sig(?:Ign|Blk)):\s*(\w+)/"$1 " . (hex($2) & ~0x180000000)/e && print'
+run "$MMAP3" record -N perl -ne "$signals" /proc/self/status
+is 'the command inherits no signal settings' "$out" "$(perl -ne "$signals" /proc/self/status)"
 run "$MMAP3" record -N ls /proc/self/fd
 is 'and no descriptors' "$out" "$(ls /proc/self/fd)"
 

@@ -35,12 +35,18 @@ is "and JSON lists the others" \
 	"$("$MMAP3" report --format json one.data | jq -c '.rows[] | [.symbol] + .aliases | sort')" \
 	'["twin_a","twin_b"]'
 
-objcopy --redefine-sym twin_a=_parse --redefine-sym twin_b=_parse_header c-lld similar
-sample_in similar c-lld twin_a
-like "also if one name begins the other" "$(label one.data)" '^_parse(_header)? or _parse(_header)?$'
-objcopy --redefine-sym twin_a=open --redefine-sym twin_b=__libc_open64 c-lld respelled
-sample_in respelled c-lld twin_a
-is "but not a library's spellings of one name" "$(label one.data)" open
+
+# folded A B: the label of a function with those two names
+folded() {
+	objcopy --redefine-sym "twin_a=$1" --redefine-sym "twin_b=$2" c-lld renamed
+	sample_in renamed c-lld twin_a
+	label one.data
+}
+
+like "also if one name begins the other" "$(folded _parse _parse_header)" ' or '
+like "as Fortran's may" "$(folded __m_MOD_step __m_MOD_step_back)" ' or '
+is "but not a library's spellings of one name" \
+	"$(folded open __libc_open64) $(folded spawn __spawn_2_1) $(folded puts _IO_new_puts)" "open spawn puts"
 
 printf 'static __attribute__((noinline)) int %s(int x) { return x * 7; }\n' first second >local.c
 echo 'int main(int argc, char **argv) { return first(argc) + second(argc); }' >>local.c
