@@ -16,12 +16,12 @@ struct usage {
  * A hypervisor may have taken back the free pages, and faulting them in costs
  * several times the write. Leave used ones at the head of the free lists.
  */
-static void warm_free_pages(void)
+static void warm_free_pages(int mib)
 {
 	static char block[1 << 20];
 	int fd = open(".", O_TMPFILE | O_WRONLY, 0600);
 
-	for (int i = 0; i < 32; i++)
+	for (int i = 0; i < mib; i++)
 		must(write(fd, block, sizeof(block)) > 0);
 	close(fd);
 }
@@ -39,7 +39,7 @@ static double cpu_per_kib(pid_t pid, const char *output)
 	for (int i = -1; i < WINDOWS; i++) {
 		double used;
 
-		warm_free_pages();
+		warm_free_pages(32);
 		usleep(WINDOW_US);
 		used = now(clock);
 		must(!stat(output, &st));
@@ -77,9 +77,14 @@ static struct usage run(const char *metric, char **argv)
 {
 	bool counted = !strcmp(metric, "cpu");
 	double before = counted ? cgroup_cpu_time() : 0;
-	struct command command = command_start(argv, counted);
 	struct usage usage = { };
+	struct command command;
 	struct rusage ru;
+
+	/* A recorder that keeps thousands of files fills this much of the page cache. */
+	if (!strcmp(metric, "own"))
+		warm_free_pages(512);
+	command = command_start(argv, counted);
 
 	if (!strcmp(metric, "per-kib"))
 		usage.per_kib = cpu_per_kib(command.pid, command_output(argv));
