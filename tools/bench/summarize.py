@@ -13,8 +13,9 @@ from typing import Iterator
 LEAST_PERCENT = 5
 
 OUR_SAMPLES = re.compile(r"# (\d+) samples ")
+# After a loss, the number of samples is followed by that of the doubtful ones.
 OUR_ROW = re.compile(r" *(?P<self>[\d.]+)% +(?:(?P<total>[\d.]+)% +)?"
-                     r"\d+ +probe +\S+ +(?P<name>\S+)")
+                     r"(?:\d+ +){1,2}probe +\S+ +(?P<name>\S+)")
 PERF_PERIODS = re.compile(r"# Event count \(approx\.\): (\d+)")
 PERF_ROW = re.compile(r" *(?:(?P<total>[\d.]+)% +)?(?P<self>[\d.]+)% +"
                       r"probe +\S+ +\[.\] (?P<name>\S+)")

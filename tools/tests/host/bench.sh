@@ -54,6 +54,10 @@ is "the expected counts are no fault" "$(counts 20 20)" ""
 is "threads that both sides lack are one" "$(counts 19 19)" \
 	"threads: ours has 19, and should have 20; threads: the peer has 19, and should have 20"
 
+is "a report's shares are read also if it has doubtful samples" \
+	"$(python3 -B "$ROOT/tools/bench/summarize.py" 1 <<<'  24.79%  25.23%  679  3  probe  probe  step0')" \
+	"self:step0=24.79 total:step0=25.23"
+
 echo '{"results": [{"name": "alone"}]}' >partial.json
 run "$bench" --from partial.json --output out
 is "other JSON is refused" "$status $err" "1 bench: partial.json is not a bench.json"
