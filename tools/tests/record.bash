@@ -114,6 +114,26 @@ is_stopped() {
 	[[ $(<"/proc/$1/status") == *'(stopped)'* ]]
 }
 
+# start_server DIR: mounts a FUSE file system in which every name is plugin B. Sets $server.
+start_server() {
+	exec {mounted}< <(exec "$FIXTURES/frozen-fs" "$1" "$B")
+	server=$!
+	served=$1
+	read -r -u "$mounted" || bail_out 'cannot mount FUSE'
+}
+
+stop_server() {
+	kill -STOP "$server"
+	wait_for is_stopped "$server"
+}
+
+# For a test's tap_cleanup. It also ends the processes that may be waiting for the server.
+remove_server() {
+	kill -KILL "$server" ${recorder:+"$recorder"}
+	stop_target
+	umount -l "$served"
+}
+
 # learn [FILE]: sets fact[], where "status" is the reader's.
 learn() {
 	local count key

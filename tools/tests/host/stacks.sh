@@ -55,7 +55,7 @@ sample_all() {
 
 # same_lines NAME
 same_lines() {
-	is "$1" "$("$HELPERS/frame-lines" prog.data)" \
+	is "$1" "$("$HELPERS/print-frames" lines prog.data)" \
 		"$(addr2line -ise prog "${addresses[@]}" | sed -E 's/ \(.*//; s/.*:(\?|0)$/-/')"
 }
 

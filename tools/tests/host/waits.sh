@@ -22,19 +22,11 @@ mkdir lower upper work overlay
 mount -t overlay none -o lowerdir=lower,upperdir=upper,workdir=work overlay
 mkdir overlay/served
 ln -s overlay/served served
-exec {mounted}< <(exec "$FIXTURES/frozen-fs" served "$B")
-server=$!
-read -r -u "$mounted" || bail_out 'cannot mount FUSE'
+start_server overlay/served
 
 tap_cleanup() {
-	kill -KILL "$server" ${recorder:+"$recorder"}
-	stop_target
-	umount -ql overlay/served overlay
-}
-
-stop_server() {
-	kill -STOP "$server"
-	wait_for is_stopped "$server"
+	remove_server
+	umount -ql overlay
 }
 
 cp "$A" overlay/healthy

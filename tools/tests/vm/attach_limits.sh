@@ -72,32 +72,27 @@ interrupt() {
 }
 
 # Opening the file anew drops its pages, so whoever needs one has to ask the server.
-stop_server() {
+go_cold() {
 	: <served/lib
-	kill -STOP "$server"
-	wait_for is_stopped "$server"
+	stop_server
 }
 
 mkdir served
-exec {mounted}< <(exec "$FIXTURES/frozen-fs" served "$B")
-server=$!
-read -r -u "$mounted" || bail_out 'cannot mount FUSE'
+start_server served
 
 tap_cleanup() {
-	kill -KILL "$server" ${recorder:+"$recorder"}
-	stop_target
-	umount -l served
+	remove_server
 }
 
 start_target "load $TMP/served/lib"
-stop_server
+go_cold
 interrupt 'Ctrl-C ends a snapshot that waits for a dead server' said 1 'snapshot is waiting'
 kill -CONT "$server"
 
 # The kernels that lack this bit also wait for their target until they are killed.
 require_feature exact_fork
 start_target "cold $TMP/served/lib"
-stop_server
+go_cold
 tell jam
 wait_for is_jammed
 interrupt 'Ctrl-C ends an attach that its target holds up' is_attaching
