@@ -58,6 +58,17 @@ static void text(const char *name, const char *value)
 	(json ? put_json : put_text)(stdout, value);
 }
 
+static void addresses(const char *name, const __u64 *values, __u32 nr)
+{
+	if (!values)
+		return;
+	key(name);
+	putchar('[');
+	for (__u32 i = 0; i < nr; i++)
+		printf(json ? "%s%llu" : "%s%#llx", i ? "," : "", values[i]);
+	putchar(']');
+}
+
 static void dump_sample(const struct mmap3_record *rec)
 {
 	const struct mmap3_sample *sample = &rec->sample;
@@ -68,12 +79,11 @@ static void dump_sample(const struct mmap3_record *rec)
 		address("addr", sample->addr);
 	number("period", sample->period);
 	flag("doubtful", rec->doubtful);
-	if (sample->callchain) {
-		key("callchain");
-		putchar('[');
-		for (__u32 i = 0; i < sample->nr_callchain; i++)
-			printf(json ? "%s%llu" : "%s%#llx", i ? "," : "", sample->callchain[i]);
-		putchar(']');
+	addresses("callchain", sample->callchain, sample->nr_callchain);
+	addresses("regs_user", sample->regs, __builtin_popcountll(rec->event->attr->sample_regs_user));
+	if (sample->stack) {
+		number("stack_size", sample->stack_room);
+		number("stack_dyn_size", sample->stack_size);
 	}
 	if (rec->comm)
 		text("comm", rec->comm);
@@ -187,6 +197,10 @@ static void dump_body(const struct mmap3_record *rec)
 	case PERF_RECORD_MMAP2:
 	case PERF_RECORD_MMAP3:
 		dump_mmap(rec);
+		break;
+	case MMAP3_RECORD_CALLCHAIN_DEFERRED:
+		address("cookie", rec->sample.cookie);
+		addresses("callchain", rec->sample.callchain, rec->sample.nr_callchain);
 		break;
 	case PERF_RECORD_KSYMBOL:
 		address("addr", rec->mmap.addr);

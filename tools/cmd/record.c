@@ -13,6 +13,8 @@
 /* Without -v, no more unkept files than this are named. */
 #define MAX_UNKEPT_SHOWN	20
 
+#define DEFAULT_STACK_DUMP	8192
+
 static const char usage[] =
 "usage: mmap3 record [OPTIONS] [--] COMMAND...\n"
 "       mmap3 record [OPTIONS] {-p PID[,PID...] | -a | -G CGROUP} [-- COMMAND...]\n"
@@ -34,6 +36,9 @@ static const char usage[] =
 "  -F, --freq HZ            samples per second, or 'max' (default 4000)\n"
 "  -c, --count N            one sample every N events\n"
 "  -g, --call-graph fp      record call chains by frame pointer (-g takes no value)\n"
+"      --call-graph dwarf[,SIZE]\n"
+"                           copy SIZE bytes of the stack (default 8192, at most 65528), for\n"
+"                           report to unwind; it needs no frame pointers\n"
 "  -d, --data               record data addresses and data mappings\n"
 "      --sample-cpu         record each sample's CPU\n"
 "      --all-user           sample only user space\n"
@@ -49,7 +54,9 @@ static const char usage[] =
 "Output:\n"
 "  -o, --output FILE        default mmap3.data, '-' for a pipe; keeps FILE.old\n"
 "  -m, --mmap-pages N       each CPU's ring, in pages or with B, K, M or G (default 512K,\n"
-"                           more at a high frequency)\n"
+"                           more at a high frequency or with stack dumps)\n"
+"  -z, --compression-level[=N]  compress with zstd, at level 1 (default) to 22\n"
+"      --io-uring           write through io_uring, and not in the way that suits the output\n"
 "      --no-io-uring        use plain writes\n"
 "  -N, --no-buildid-cache   do not keep the sampled binaries in the symbol cache\n"
 "  -B, --no-buildid         the same\n"
@@ -90,6 +97,8 @@ static const struct option options[] = {
 	{ "fallback", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_FALLBACK },
 	{ "output", required_argument, NULL, 'o' },
 	{ "mmap-pages", required_argument, NULL, 'm' },
+	{ "compression-level", optional_argument, NULL, 'z' },
+	{ "io-uring", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_IO_URING },
 	{ "no-io-uring", no_argument, NULL, OPT_FLAG | MMAP3_SESSION_NO_IO_URING },
 	{ "no-buildid-cache", no_argument, NULL, 'N' },
 	{ "no-buildid", no_argument, NULL, 'B' },
@@ -140,6 +149,47 @@ static int parse_ring(const char *text, __u32 *pages)
 		return EXIT_USAGE;
 	for (*pages = 1; *pages * page_size < bytes; )
 		*pages *= 2;
+	return 0;
+}
+
+/* People give 64K for the most that there is, so that is taken too. */
+static int parse_stack_dump(const char *text, __u32 *size)
+{
+	__u64 bytes = DEFAULT_STACK_DUMP;
+
+	if (text && parse_bytes("--call-graph dwarf", text, 1, UINT64_MAX, &bytes))
+		return EXIT_USAGE;
+	if (bytes > UINT16_MAX + 1)
+		return cmd_usage_error("--call-graph dwarf: %s is more than the %d bytes that a sample has room for",
+				       text, MMAP3_MAX_STACK_DUMP);
+	*size = min(bytes, (__u64)MMAP3_MAX_STACK_DUMP);
+	return 0;
+}
+
+static int parse_call_graph(const char *text, struct mmap3_session_opts *opts)
+{
+	char *copy = must(strdup(text)), *size = copy;
+	const char *mode = trim(strsep(&size, ","));
+	int status = 0;
+
+	opts->flags |= MMAP3_SESSION_CALLCHAIN;
+	opts->stack_dump = 0;
+	if (!strcasecmp(mode, "dwarf"))
+		status = parse_stack_dump(size ? trim(size) : NULL, &opts->stack_dump);
+	else if (strcasecmp(mode, "fp") || size)
+		status = cmd_usage_error("--call-graph: '%s' is neither fp nor dwarf[,SIZE]", text);
+	free(copy);
+	return status;
+}
+
+/* As in perf, the level 0 turns compression off. */
+static int parse_level(const char *text, __u32 *level)
+{
+	__u64 value = 1;
+
+	if (text && parse_number("-z", text + (*text == '='), MMAP3_MAX_COMPRESSION, &value))
+		return EXIT_USAGE;
+	*level = value;
 	return 0;
 }
 
@@ -237,10 +287,10 @@ static int parse_option(struct request *r, int option, const char *arg)
 	case 'c':
 		return parse_positive("-c", arg, LLONG_MAX, &opts->period);
 	case OPT_CALL_GRAPH:
+		return parse_call_graph(arg, opts);
+	case 'z':
+		return parse_level(arg, &opts->compression);
 	case 'g':
-		if (option != 'g' && strcmp(arg, "fp"))
-			return cmd_usage_error("--call-graph %s: only fp is supported; build with %s",
-					       arg, "-fno-omit-frame-pointer");
 		opts->flags |= MMAP3_SESSION_CALLCHAIN;
 		return 0;
 	case 'd':
@@ -351,7 +401,7 @@ static void summarize(const struct request *r, const struct mmap3_session_stats 
 {
 	const char *name = strcmp(r->opts.output, "-") ? r->opts.output : "standard output";
 	bool small = stats->bytes < 1024 * 1024;
-	char lost[64];
+	char lost[64], ratio[64] = "";
 
 	if (r->nr_unkept > MAX_UNKEPT_SHOWN && r->verbosity != MMAP3_LOG_INFO)
 		cmd_warn("could not keep %zu more files, which -v names", r->nr_unkept - MAX_UNKEPT_SHOWN);
@@ -362,8 +412,10 @@ static void summarize(const struct request *r, const struct mmap3_session_stats 
 			 stats->lost == 1 ? "" : "s");
 	else
 		snprintf(lost, sizeof(lost), "'mmap3 dump --stats' counts the records lost");
-	cmd_warn("wrote %.1f %s to %s, %s%s", stats->bytes / (small ? 1024.0 : 1048576.0),
-		 small ? "KiB" : "MiB", name, lost,
+	if (r->opts.compression && stats->bytes)
+		snprintf(ratio, sizeof(ratio), " (compressed %.1f times)", 1.0 * stats->unpacked_bytes / stats->bytes);
+	cmd_warn("wrote %.1f %s%s to %s, %s%s", stats->bytes / (small ? 1024.0 : 1048576.0),
+		 small ? "KiB" : "MiB", ratio, name, lost,
 		 stats->lost ? "\nUse larger rings (-m), fewer samples (-F) or a faster disk." : "");
 	if (r->verbosity == MMAP3_LOG_INFO)
 		cmd_warn("%llu %s writes, %u snapshots", stats->writes,
@@ -429,7 +481,7 @@ int cmd_record(int argc, char **argv)
 	int status = 0;
 
 	while (!status && !r.help) {
-		int option = cmd_getopt(argc, argv, "+p:aG:C:iD:e:F:c:gdo:m:NBqvTh", options);
+		int option = cmd_getopt(argc, argv, "+p:aG:C:iD:e:F:c:gdo:m:z::NBqvTh", options);
 
 		if (option < 0)
 			break;

@@ -16,6 +16,8 @@ static const char usage[] =
 	"                         (default comm,file,symbol, after a table by file)\n"
 	"      --children         order rows by total, with callees, and not by self\n"
 	"      --no-children      ignore call chains\n"
+	"      --inline           a frame for each inlined function (default for svg and pprof)\n"
+	"      --no-inline        only the functions that the code was compiled into\n"
 	"      --limit N          at most N rows in a table\n"
 	"      --percent-limit P  no rows below P percent\n"
 	"      --weight WEIGHT    period (default), or samples (default for folded)\n"
@@ -38,14 +40,14 @@ static const char usage[] =
 	"      --trust-files      believe inodes and times where the kernel does not vouch for them\n"
 	"      --trust-paths      take a file that cannot be verified, and mark its names\n"
 	"      --no-demangle      leave mangled names as they are\n"
-	"      --lines            put source lines into pprof\n"
+	"      --lines            put source lines into svg and pprof, also with --no-inline\n"
 	"  -h, --help\n";
 
 enum {
 	OPT_FORMAT = 256, OPT_CHILDREN, OPT_NO_CHILDREN, OPT_LIMIT, OPT_PERCENT_LIMIT, OPT_WEIGHT,
 	OPT_TITLE, OPT_PID, OPT_TID, OPT_TIME, OPT_SYMFS, OPT_KALLSYMS, OPT_CACHE_DIR,
 	OPT_NO_CACHE, OPT_NO_DEBUGINFOD, OPT_TRUST_FILES, OPT_TRUST_PATHS, OPT_NO_DEMANGLE, OPT_LINES,
-	OPT_STDIO,
+	OPT_INLINE, OPT_NO_INLINE, OPT_STDIO,
 };
 
 static const struct option long_options[] = {
@@ -54,6 +56,8 @@ static const struct option long_options[] = {
 	{ "sort", required_argument, NULL, 's' },
 	{ "children", no_argument, NULL, OPT_CHILDREN },
 	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
+	{ "inline", no_argument, NULL, OPT_INLINE },
+	{ "no-inline", no_argument, NULL, OPT_NO_INLINE },
 	{ "limit", required_argument, NULL, OPT_LIMIT },
 	{ "percent-limit", required_argument, NULL, OPT_PERCENT_LIMIT },
 	{ "weight", required_argument, NULL, OPT_WEIGHT },
@@ -250,6 +254,10 @@ static int parse_option(int option, struct report_request *request, const char *
 		opts->by_total = option == OPT_CHILDREN;
 		opts->self_only = option == OPT_NO_CHILDREN;
 		break;
+	case OPT_INLINE:
+	case OPT_NO_INLINE:
+		request->inlining = option == OPT_INLINE ? INLINE_ALWAYS : INLINE_NEVER;
+		break;
 	case 'o':
 		request->output = strcmp(optarg, "-") ? optarg : NULL;
 		break;
@@ -308,6 +316,8 @@ static int apply_defaults(struct report_request *request, const char *weight)
 	}
 	if (sorts_by(&opts->order, SORT_SRCLINE))
 		opts->symbols.flags |= MMAP3_SYMBOLS_LINES;
+	if (request->inlining == INLINE_BY_FORMAT ? request->format->inlines : request->inlining == INLINE_ALWAYS)
+		opts->symbols.flags |= MMAP3_SYMBOLS_INLINED;
 	opts->by_address = request->format->has_addresses;
 	opts->by_thread = opts->by_address || sorts_by(&opts->order, SORT_PID) ||
 			  sorts_by(&opts->order, SORT_TID);

@@ -5,11 +5,12 @@
 
 #include "formats/formats.h"
 
-/* @output is NULL for standard output. */
+/* @output is NULL for standard output. @inlining is what the user has said of inlined functions. */
 struct report_request {
 	struct report_settings settings;
 	const struct format *format;
 	const char *output;
+	enum { INLINE_BY_FORMAT, INLINE_ALWAYS, INLINE_NEVER } inlining;
 };
 
 /* Returns -1 if there is a report to make, or else the exit status. */

@@ -7,6 +7,7 @@
 #include "clock.h"
 #include "options.h"
 #include "profile/collect.h"
+#include "profile/ends.h"
 #include "profile/events.h"
 #include "profile/labels.h"
 #include "profile/notes.h"
@@ -104,9 +105,12 @@ static int report(struct profile *p, const struct report_request *request)
 	if (profile_choose_event(p, request->format->table))
 		return EXIT_FAILURE;
 
-	err = profile_resolve(p);
+	err = profile_review_files(p);
+	if (!err)
+		err = profile_resolve(p);
 	if (err)
 		return cmd_error("cannot read symbols: %s", strerror(-err));
+	profile_review_ends(p);
 	profile_add_notes(p);
 	if (write_output(p, request))
 		return EXIT_FAILURE;

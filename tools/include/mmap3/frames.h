@@ -3,7 +3,8 @@
  * A walker yields the frames of a sample, from the code that was running to its
  * outermost caller. It follows the call chain from the kernel into user space,
  * moves each return address back into its call, finds the mapping, and asks a
- * symbolizer for the name. Since libmmap3 0.2.
+ * symbolizer for the name. If the sample has a stack dump, the walker unwinds that,
+ * by the files that the symbolizer has verified. Since libmmap3 0.2.
  *
  *	mmap3_walker_start(walker, record, 0);
  *	while (mmap3_walker_next(walker, &frame) > 0)
@@ -23,6 +24,30 @@ struct mmap3_walker;
 /* As a frame's pid: the code of a hypervisor or a guest, whose mappings are not recorded. */
 #define MMAP3_FOREIGN		((__u32)-2)
 
+/* Why a stack ends before its outermost caller. Later versions may add reasons. */
+enum mmap3_stack_end {
+	MMAP3_END_NONE,
+	/* The user's frames are in a record of their own; see mmap3_walker_start(). */
+	MMAP3_END_DEFERRED,
+	MMAP3_END_BAD_FRAME_POINTER,
+	MMAP3_END_CHAIN_LIMIT,
+	MMAP3_END_SMALL_DUMP,
+	MMAP3_END_UNREAD_STACK,
+	MMAP3_END_OTHER_STACK,
+	MMAP3_END_NO_DUMP,
+	MMAP3_END_DAMAGED_DUMP,
+	MMAP3_END_OTHER_ARCH,
+	MMAP3_END_NO_FILE,
+	MMAP3_END_NO_RULE,
+	MMAP3_END_DAMAGED_TABLE,
+	MMAP3_END_BAD_CALLER,
+};
+
+/* For an &enum mmap3_stack_end: a word for programs, a short label, and a phrase with the remedy */
+MMAP3_API const char *mmap3_stack_end_name(unsigned int end);
+MMAP3_API const char *mmap3_stack_end_label(unsigned int end);
+MMAP3_API const char *mmap3_stack_end_reason(unsigned int end);
+
 /**
  * struct mmap3_frame - one function of a stack; valid until the walker's next call
  * @addr: an address within the instruction; in a caller, within its call
@@ -33,6 +58,8 @@ struct mmap3_walker;
  *	if the symbolizer finds a trampoline there, which is returned to without having called.
  * @inlined: this function was inlined into that of the next frame, which has the
  *	same @addr. It happens only with MMAP3_SYMBOLS_INLINED.
+ * @end: if not 0, this last frame is no function, but says why the callers are missing. It
+ *	has no @addr and no @map, and the name in its @symbol is mmap3_stack_end_label().
  */
 struct mmap3_frame {
 	__u64 addr;
@@ -41,9 +68,10 @@ struct mmap3_frame {
 	__u32 pid;
 	bool return_address;
 	bool inlined;
+	__u8 end;
 };
 
-/* @symbolizer may be NULL. It and @reader must outlive the walker. */
+/* Without a @symbolizer, no stack dump is unwound. It and @reader must outlive the walker. */
 MMAP3_API int mmap3_walker_new(struct mmap3_reader *reader, struct mmap3_symbolizer *symbolizer,
 			       struct mmap3_walker **walker);
 /* Takes NULL. */
@@ -58,13 +86,17 @@ MMAP3_API void mmap3_walker_free(struct mmap3_walker *walker);
 /**
  * mmap3_walker_start() - begin to walk a sample
  * @sample: the record that the reader handed out last. It may also be the caller's copy
- *	of an earlier one, call chain included, which is then resolved as of its own time.
+ *	of an earlier one, with all that it points to, which is then resolved as of its own time.
  * @flags: MMAP3_WALK_*
  *
  * The walk reads @sample's call chain in place, and its frames point to the reader's
  * mappings. So finish with both before the next mmap3_reader_next().
  *
- * Return: 0; -EINVAL for an unknown flag or a record that is no sample. The walker then
+ * A sample that has a cookie ends in MMAP3_END_DEFERRED. Its user's frames come from a walk
+ * of the CALLCHAIN_DEFERRED record with that cookie, which mostly follows it. They begin
+ * where user space was interrupted, which is also the address of a sample in user space.
+ *
+ * Return: 0; -EINVAL for an unknown flag or a record that is neither. The walker then
  * yields nothing.
  */
 MMAP3_API int mmap3_walker_start(struct mmap3_walker *walker, const struct mmap3_record *sample,
@@ -82,7 +114,7 @@ MMAP3_API void mmap3_walker_start_at(struct mmap3_walker *walker, const struct m
 /**
  * mmap3_walker_next() - step outwards to the next frame
  *
- * Return: 1 with a frame, of which each walk has at least one; 0 at the end; -ENOMEM;
+ * Return: 1 with a frame, of which each sample has at least one; 0 at the end; -ENOMEM;
  * -ERANGE for an earlier sample if its process has changed since and the reader lacks
  * MMAP3_READ_HISTORY. An error ends the walk.
  */

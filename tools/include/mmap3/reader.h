@@ -94,12 +94,31 @@ struct mmap3_event {
 	__u32 index;
 };
 
-/* @callchain is as the kernel wrote it, with its PERF_CONTEXT_* markers. */
+/**
+ * struct mmap3_sample - SAMPLE; since libmmap3 0.2 also CALLCHAIN_DEFERRED, with chain and cookie
+ * @callchain: as the kernel wrote it, with its PERF_CONTEXT_* markers
+ * @regs_abi: PERF_SAMPLE_REGS_ABI_*. It and all that follows exist since libmmap3 0.2.
+ * @regs: the user's registers, one for each bit of the event's sample_regs_user; or NULL
+ * @stack: a "stack dump": the @stack_size bytes from the user's stack pointer on; or NULL
+ * @stack_room: the size that the dump would have if the kernel had been able to read on
+ * @cookie: if not 0, the user's part of the chain is in the CALLCHAIN_DEFERRED record that
+ *	has this cookie and this thread
+ * @damaged_dump: the registers or the stack dump do not fit into the record
+ */
 struct mmap3_sample {
 	__u64 ip, addr, period;
 	const __u64 *callchain;
 	__u32 nr_callchain;
+	__u32 regs_abi;
+	const __u64 *regs;
+	const void *stack;
+	__u32 stack_size, stack_room;
+	__u64 cookie;
+	bool damaged_dump;
 };
+
+/* PERF_RECORD_CALLCHAIN_DEFERRED, which older kernel headers lack */
+#define MMAP3_RECORD_CALLCHAIN_DEFERRED	22
 
 /*
  * MMAP, MMAP2 and MMAP3. @file is what this record says and no more. Since libmmap3 0.2

@@ -58,7 +58,7 @@ enum mmap3_session_flags {
 	 */
 	MMAP3_SESSION_READ_FILES	= 1 << 9,
 	MMAP3_SESSION_NO_READ_FILES	= 1 << 10,
-	/* Write with writev(), not io_uring. */
+	/* Write with writev(), whatever the output is. */
 	MMAP3_SESSION_NO_IO_URING	= 1 << 11,
 	/* Use MMAP2 and /proc even where the kernel offers MMAP3. */
 	MMAP3_SESSION_FALLBACK		= 1 << 12,
@@ -66,7 +66,13 @@ enum mmap3_session_flags {
 	MMAP3_SESSION_KEEP_BINARIES	= 1 << 13,
 	/* Give each thread an event for every CPU, as on a kernel without percpu_output. */
 	MMAP3_SESSION_NO_PERCPU_OUTPUT	= 1 << 14,
+	/* Write through io_uring, whatever the output is. Since libmmap3 0.2. */
+	MMAP3_SESSION_IO_URING		= 1 << 15,
 };
+
+/* A record's size has 16 bits. */
+#define MMAP3_MAX_STACK_DUMP	65528
+#define MMAP3_MAX_COMPRESSION	22
 
 /* As a frequency: the highest that the kernel allows. */
 #define MMAP3_FREQUENCY_MAX	(~0ULL)
@@ -109,6 +115,9 @@ typedef void (*mmap3_log_fn)(void *ctx, enum mmap3_log_level level, const char *
  *	Once a signal handler has set it, an attach fails with -EINTR.
  * @unkept: is told at the end, with @log_ctx, of each sampled file that is not in the symbol
  *	cache. Without it, @log gets a warning for each. Since libmmap3 0.2.
+ * @stack_dump: copy the user's registers and so many bytes of the stack into each sample, for a
+ *	walker to unwind. It is rounded up to 8. x86-64 and arm64 only. Since libmmap3 0.2.
+ * @compression: the zstd level at which to compress the kernel's records. Since libmmap3 0.2.
  *
  * What the pointers refer to must outlive the session.
  */
@@ -132,6 +141,8 @@ struct mmap3_session_opts {
 	void *log_ctx;
 	const volatile sig_atomic_t *interrupted;
 	void (*unkept)(void *ctx, const struct mmap3_unkept_file *file);
+	__u32 stack_dump;
+	__u32 compression;
 };
 
 /**
@@ -146,6 +157,7 @@ struct mmap3_session_opts {
  * @mmap3: the recording has MMAP3 records, not the fallback's MMAP2
  * @io_uring: it was written through io_uring
  * @reserved: 0
+ * @unpacked_bytes: the size that the recording would have without compression. Since libmmap3 0.2.
  */
 struct mmap3_session_stats {
 	size_t sz;
@@ -158,6 +170,7 @@ struct mmap3_session_stats {
 	bool mmap3;
 	bool io_uring;
 	__u8 reserved[5];
+	__u64 unpacked_bytes;
 };
 
 /*

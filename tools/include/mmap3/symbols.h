@@ -43,6 +43,10 @@ enum mmap3_symbol_status {
 	MMAP3_SYMBOL_UNPROVEN,
 	MMAP3_SYMBOL_UNVERIFIED,
 	MMAP3_SYMBOL_STALLED,
+	MMAP3_SYMBOL_NO_JITDUMP,
+	MMAP3_SYMBOL_BAD_JITDUMP,
+	MMAP3_SYMBOL_CUT_JITDUMP,
+	MMAP3_SYMBOL_JITDUMP_CLOCK,
 };
 
 /* Leave names mangled. */
@@ -128,12 +132,13 @@ MMAP3_API void mmap3_symbolizer_free(struct mmap3_symbolizer *symbolizer);
 
 /**
  * mmap3_symbolize() - name the function that the code at an address was compiled into
- * @pid: the process, for its perf map file
+ * @pid: the process, for its perf map file or jitdump
  * @map: what the reader found at @addr, a copy of that, or NULL for nothing
  *
  * Files are looked for on first use. That two of them share a build ID is
  * noticed among those that the reader has met by then. A path that may lead to a
- * server is first tried by a child process, which sends no SIGCHLD.
+ * server is first tried by a child process, which sends no SIGCHLD. Where a JIT compiler
+ * has reused an address, only a walker can name it, since that knows the sample's time.
  *
  * Return: 0, also when there is no name and @symbol says why; -ENOMEM.
  */
@@ -144,7 +149,8 @@ MMAP3_API int mmap3_symbolize(struct mmap3_symbolizer *symbolizer, __u32 pid,
  * mmap3_symbolizer_group() - tell which mappings of a file are named alike
  * @time: of a sample in the mapping
  * @group: set to a number. Two mappings with the same file, offset, length and number have
- *	the same names at equal distances from their starts, whatever their processes.
+ *	the same names at equal distances from their starts, whatever their processes, unless
+ *	mmap3_symbolizer_version() tells those addresses apart.
  *
  * With this, a profiler's memory need not grow each time that a library is mapped again.
  * It may look for the file, but reads no symbols. Since libmmap3 0.2.
@@ -153,6 +159,20 @@ MMAP3_API int mmap3_symbolize(struct mmap3_symbolizer *symbolizer, __u32 pid,
  */
 MMAP3_API int mmap3_symbolizer_group(struct mmap3_symbolizer *symbolizer, __u32 pid,
 				     const struct mmap3_map *map, __u64 time, __u64 *group);
+
+/**
+ * mmap3_symbolizer_version() - tell apart the code that has lain at one address of a mapping
+ * @time: of a sample at @addr
+ * @version: set to a number, which is equal for the times at which @addr has the same name
+ *
+ * A JIT compiler reuses its memory, and its jitdump says when. Since libmmap3 0.2.
+ *
+ * Return: 1 if the number depends on @time; 0 if it is 0 until the process's mappings
+ * change; -ENOMEM.
+ */
+MMAP3_API int mmap3_symbolizer_version(struct mmap3_symbolizer *symbolizer, __u32 pid,
+				       const struct mmap3_map *map, __u64 addr, __u64 time,
+				       __u64 *version);
 
 /* A phrase for people, and a word for programs, such as "other_build_id". */
 MMAP3_API const char *mmap3_symbol_reason(unsigned int status);

@@ -88,6 +88,7 @@ static void key_without_path(struct cache_key *key, const struct mmap3_file *fil
 		 file->ino_generation);
 	key->version = version_of(file->file_id);
 	key->grows = false;
+	key->has_lines = false;
 	key->compare_bytes = may_change_unseen(file) && !needs_own_copy(file) &&
 			     (!id.size || file->file_id->size <= MAX_COMPARED);
 }
@@ -109,9 +110,17 @@ void mmap3_cache_key_debug(struct cache_key *key, const struct mmap3_file *file)
 
 void mmap3_cache_key_perf_map(struct cache_key *key, __u32 pid, const char *boot_id)
 {
-	*key = (struct cache_key){ .grows = true };
+	*key = (struct cache_key){ .grows = true, .has_lines = true };
 	snprintf(key->group, sizeof(key->group), "perf-map-%u", pid);
 	snprintf(key->tag, sizeof(key->tag), "%s", boot_id);
+}
+
+void mmap3_cache_key_jitdump(struct cache_key *key, const struct mmap3_file *file, const char *boot_id)
+{
+	*key = (struct cache_key){ .grows = true };
+	snprintf(key->group, sizeof(key->group), "jitdump-%u", jitdump_pid(file->path));
+	snprintf(key->tag, sizeof(key->tag), "%.36s-%u.%u-%llu-%llu", boot_id, file->maj, file->min, file->ino,
+		 file->ino_generation);
 }
 
 void mmap3_cache_key_kallsyms(struct cache_key *key, const struct mmap3_file *kernel,

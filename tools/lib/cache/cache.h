@@ -28,6 +28,7 @@ void mmap3_cache_key_file(struct cache_key *key, const struct mmap3_file *file);
 /* The key of the debug file that was found with @file */
 void mmap3_cache_key_debug(struct cache_key *key, const struct mmap3_file *file);
 void mmap3_cache_key_perf_map(struct cache_key *key, __u32 pid, const char *boot_id);
+void mmap3_cache_key_jitdump(struct cache_key *key, const struct mmap3_file *file, const char *boot_id);
 void mmap3_cache_key_kallsyms(struct cache_key *key, const struct mmap3_file *kernel,
 			      const char *boot_id);
 int mmap3_cache_entry_path(const struct cache *cache, const struct cache_key *key, struct span span,

@@ -35,12 +35,13 @@ struct cache {
  * @version: 0 without a file block, and then any version matches
  * @compare_bytes: the original can change and keep this key, so storing compares contents
  * @grows: the original is a log, which may be appended to while it is copied
+ * @has_lines: that log is text, of which only whole lines are to be kept
  */
 struct cache_key {
 	char group[CACHE_NAME_SIZE];
 	char tag[CACHE_NAME_SIZE];
 	__u64 version;
-	bool compare_bytes, grows;
+	bool compare_bytes, grows, has_lines;
 };
 
 struct cache_entry {

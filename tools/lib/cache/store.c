@@ -140,7 +140,7 @@ static int copy(struct store *store)
 		return -errno;
 
 	size = copy_bytes(store->fd, fd, cache->limit);
-	if (size >= 0 && store->key->grows && !unchanged(store))
+	if (size >= 0 && store->key->has_lines && !unchanged(store))
 		size = drop_last_line(fd, size);
 	if (close(fd) && size >= 0)
 		size = -errno;

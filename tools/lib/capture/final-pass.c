@@ -1,62 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The keeper's pass over the complete recording. It copies every file that a frame lies in. */
-#include <mmap3/frames.h>
+#include <sys/mman.h>
 
 #include "clock.h"
 #include "find/kind.h"
 #include "find/recording.h"
 #include "format/file-id.h"
 #include "format/perf-data.h"
-#include "internal.h"
+#include "pass.h"
 #include "read/lookup.h"
-
-/**
- * struct sampled_file - what has been done about a file
- * @handled: the times of mapping for which it was copied, or could not be
- * @time: with @pid, identifies the mapping in which it was last sampled
- * @err: why a copy has failed, or 0
- * @has_debug_file: that was copied too
- * @has_perf_map: one was copied for it, so that it probably holds generated code
- */
-struct sampled_file {
-	struct span handled;
-	__u64 time;
-	__u32 pid;
-	int err;
-	bool sampled, has_debug_file, has_perf_map;
-};
-
-struct jit_process {
-	__u32 pid;
-	bool copied;
-};
-
-/* The time of day at which a process last mapped a file at an address */
-struct last_mapping {
-	__u64 start, time;
-	__u32 pid, file;
-};
-
-/**
- * struct pass
- * @files: indexed by &mmap3_file.index
- * @last_mappings: only those of files that need a copy for each mapping
- * @jit_processes: those whose perf map file has been dealt with
- * @kernel: the one whose symbols were copied, with the result @kernel_err
- */
-struct pass {
-	struct copier *copier;
-	struct outcome *outcome;
-	struct mmap3_reader *reader;
-	struct mmap3_walker *walker;
-	struct sampled_file *files;
-	size_t nr_files, files_capacity;
-	const struct mmap3_file *kernel;
-	int kernel_err;
-
-	TABLE(struct last_mapping) last_mappings;
-	TABLE(struct jit_process) jit_processes;
-};
 
 /* For a file that need not exist, only a failure to copy it is news. */
 static void note_optional(struct pass *pass, const char *path, int err)
@@ -101,6 +53,29 @@ static int capture_perf_maps(struct pass *pass, __u32 pid, const struct mmap3_ma
 		if (ret < 0)
 			return ret;
 		pass->files[map->file->index].has_perf_map |= ret;
+	}
+	return 0;
+}
+
+static bool is_jitdump(const struct sampled_jitdump *dump, const struct mmap3_file *file)
+{
+	return dump->file == file;
+}
+
+static int capture_jitdumps(struct pass *pass, __u32 pid, const struct mmap3_map *map)
+{
+	struct jitdump_link links[MAX_JITDUMPS];
+	size_t nr = mmap3_reader_jitdumps(pass->reader, pid, map, 0, links);
+
+	for (size_t i = 0; i < nr; i++) {
+		struct sampled_jitdump dump = { .file = links[i].use.file };
+
+		pass->files[map->file->index].has_perf_map = true;
+		if (table_find(&pass->jitdumps, dump.file->index, is_jitdump, dump.file))
+			continue;
+		dump.err = mmap3_capture_jitdump(pass->copier, dump.file, links[i].use.pid);
+		if (!table_add(&pass->jitdumps, dump.file->index, &dump))
+			return -ENOMEM;
 	}
 	return 0;
 }
@@ -202,7 +177,7 @@ static void capture_mapping(struct pass *pass, struct sampled_file *file, __u32 
 	file->handled.until = max(file->handled.until, mapping.time);
 }
 
-static int visit_frame(struct pass *pass, __u32 pid, const struct mmap3_map *map)
+static int visit_mapping(struct pass *pass, __u32 pid, const struct mmap3_map *map)
 {
 	struct sampled_file *file;
 
@@ -210,6 +185,9 @@ static int visit_frame(struct pass *pass, __u32 pid, const struct mmap3_map *map
 			 map->file->index + 1UL, sizeof(*file)))
 		return -ENOMEM;
 	file = &pass->files[map->file->index];
+	/* A runtime may begin its jitdump when its code has had samples already. */
+	if (!map->file->build_id_size && mmap3_may_hold_jit_code(map->file) && capture_jitdumps(pass, pid, map))
+		return -ENOMEM;
 	if (file->sampled && file->time == map->time && file->pid == pid)
 		return 0;
 	file->sampled = true;
@@ -224,114 +202,89 @@ static int visit_frame(struct pass *pass, __u32 pid, const struct mmap3_map *map
 	return 0;
 }
 
+static bool is_pid(const __u32 *item, __u32 pid)
+{
+	return *item == pid;
+}
+
+static __u64 hash_pid(const __u32 *item)
+{
+	return *item;
+}
+
+struct dumped_process {
+	struct pass *pass;
+	__u32 pid;
+};
+
+static int visit_code(const struct mmap3_map *map, void *arg)
+{
+	const struct dumped_process *process = arg;
+
+	if (!(map->prot & PROT_EXEC) || jitdump_pid(map->file->path))
+		return 0;
+	return visit_mapping(process->pass, process->pid, map);
+}
+
+/*
+ * Nothing is unwound while recording, so the callers in a stack dump may lie in any code of
+ * its process. All that the process has is kept, and so is all that it maps from then on.
+ */
+static int visit_dump(struct pass *pass, __u32 pid)
+{
+	int err;
+
+	if (pid == MMAP3_UNKNOWN || table_find(&pass->dumped, pid, is_pid, pid))
+		return 0;
+	if (!table_add(&pass->dumped, pid, &pid))
+		return -ENOMEM;
+	err = mmap3_reader_for_each_map(pass->reader, pid, visit_code, &(struct dumped_process){ pass, pid });
+	return err == -ESRCH ? 0 : err;
+}
+
 static int visit_sample(struct pass *pass, const struct mmap3_record *record)
 {
 	const struct mmap3_frame *frame;
 	int err = mmap3_walker_start(pass->walker, record, MMAP3_WALK_ADDRESSES);
 
-	while (!err && mmap3_walker_next(pass->walker, &frame) > 0) {
+	while (!err && mmap3_walker_next(pass->walker, &frame) > 0 && !frame->end) {
 		const struct mmap3_map *map = mmap3_reader_find(pass->reader, frame->pid, frame->addr);
 
 		if (map)
-			err = visit_frame(pass, frame->pid, map);
+			err = visit_mapping(pass, frame->pid, map);
 	}
-	return err;
+	return err || !record->sample.stack ? err : visit_dump(pass, record->pid);
+}
+
+static int visit_mmap(struct pass *pass, const struct mmap3_record *record)
+{
+	const struct mmap3_map *map = mmap3_reader_find(pass->reader, record->pid, record->mmap.addr);
+
+	if (!map)
+		return 0;
+	if (record->type == PERF_RECORD_MMAP3 && note_remapping(pass, record->pid, map))
+		return -ENOMEM;
+	if (!table_find(&pass->dumped, record->pid, is_pid, record->pid))
+		return 0;
+	return visit_code(map, &(struct dumped_process){ pass, record->pid });
 }
 
 static int visit_record(struct pass *pass, const struct mmap3_record *record)
 {
-	const struct mmap3_map *map;
+	__u32 *dumped;
 
-	if (record->type == PERF_RECORD_SAMPLE)
+	if (record->type == PERF_RECORD_SAMPLE || record->type == MMAP3_RECORD_CALLCHAIN_DEFERRED)
 		return visit_sample(pass, record);
-	if (record->type != PERF_RECORD_MMAP3)
-		return 0;
-	map = mmap3_reader_find(pass->reader, record->pid, record->mmap.addr);
-	return map ? note_remapping(pass, record->pid, map) : 0;
-}
+	if (record->type == PERF_RECORD_MMAP3 || record->type == PERF_RECORD_MMAP2)
+		return visit_mmap(pass, record);
 
-/* A trim may have removed again what was copied. A file that is not ELF would give no names. */
-static void account_file(struct pass *pass, const struct mmap3_file *file)
-{
-	const struct sampled_file *sampled = &pass->files[file->index];
-	int err = sampled->err;
-	struct cache_key key;
-
-	mmap3_cache_key_file(&key, file);
-	key.version = 0;
-	if (!err && !mmap3_cache_has(&pass->copier->cache, &key))
-		err = NO_ROOM;
-	if (mmap3_likely_holds_jit_code(file) && (err == -ENOEXEC || (err && sampled->has_perf_map)))
-		return;
-	pass->outcome->stats.kept += !err;
-	pass->outcome->stats.missed += !!err;
-	if (err && err != -ENOEXEC)
-		mmap3_note_unkept(pass->outcome, file->path, err,
-				  err != -ESTALE && mmap3_is_in_place(pass->copier, file));
-}
-
-static void account_debug_file(struct pass *pass, const struct mmap3_file *file)
-{
-	struct cache_key key;
-	char name[PATH_MAX];
-
-	mmap3_cache_key_debug(&key, file);
-	if (!pass->files[file->index].has_debug_file || mmap3_cache_has(&pass->copier->cache, &key))
-		return;
-	mmap3_format_path(name, "the debug file of %s", file->path);
-	mmap3_note_unkept(pass->outcome, name, NO_ROOM, mmap3_is_in_place(pass->copier, file));
-}
-
-static void account_perf_maps(struct pass *pass)
-{
-	const struct mmap3_keeper *keeper = pass->copier->keeper;
-	struct cache_key key;
-	char path[PATH_MAX];
-
-	table_for_each(process, &pass->jit_processes) {
-		if (!process->copied)
-			continue;
-		mmap3_cache_key_perf_map(&key, process->pid, keeper->boot_id);
-		mmap3_format_path(path, "/tmp/perf-%u.map", process->pid);
-		if (mmap3_cache_has(&pass->copier->cache, &key))
-			pass->outcome->stats.kept++;
-		else
-			mmap3_note_unkept(pass->outcome, path, NO_ROOM,
-					  mmap3_reach_is_local(&pass->copier->reach, path));
-	}
-	if (keeper_flag(&keeper->dropped_perf_map))
-		mmap3_note_unkept(pass->outcome, "the perf map files of some containers", -EMFILE, false);
-}
-
-static void account_kernel(struct pass *pass)
-{
-	int err = pass->kernel_err;
-	struct cache_key key;
-
-	mmap3_cache_key_kallsyms(&key, pass->kernel, pass->copier->keeper->boot_id);
-	if (!err && !mmap3_cache_has(&pass->copier->cache, &key))
-		err = NO_ROOM;
-	if (err == NO_ROOM || err == -EFBIG || is_out_of_space(err))
-		mmap3_note_unkept(pass->outcome, KERNEL_NAME, err, true);
-}
-
-static void account(struct pass *pass)
-{
-	for (size_t i = 0; i < pass->nr_files; i++) {
-		const struct mmap3_file *file = mmap3_reader_file(pass->reader, i);
-		enum code_kind kind = mmap3_kind_of_code(file);
-
-		if (pass->files[i].sampled && kind == CODE_FILE) {
-			account_file(pass, file);
-			account_debug_file(pass, file);
-		} else if (pass->files[i].sampled && kind != CODE_JIT && kind != CODE_KSYMBOL) {
-			pass->outcome->stats.kept += !pass->files[i].err;
-		}
-	}
-	account_perf_maps(pass);
-	if (pass->kernel)
-		account_kernel(pass);
-	pass->outcome->stats.bytes = pass->copier->cache.copied;
+	/* The process may have other mappings after any of these. */
+	dumped = table_find(&pass->dumped, record->pid, is_pid, record->pid);
+	if (dumped && record->pid == record->tid &&
+	    (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT ||
+	     (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)))
+		table_remove(&pass->dumped, dumped, hash_pid);
+	return 0;
 }
 
 /* A damaged recording is no failure here: the files of its intact part were copied. */
@@ -360,7 +313,7 @@ static int run_pass(struct pass *pass)
 		err = visit_records(pass);
 	/* Trim even if nothing was added, because the limit may have been lowered. */
 	trim_err = mmap3_cache_trim(&copier->cache);
-	account(pass);
+	mmap3_pass_account(pass);
 	return err ? err : trim_err;
 }
 
@@ -372,6 +325,8 @@ void *mmap3_capture_sampled(void *copier)
 	if (err)
 		pass.outcome->err = err;
 	table_free(&pass.jit_processes);
+	table_free(&pass.jitdumps);
+	table_free(&pass.dumped);
 	table_free(&pass.last_mappings);
 	free(pass.files);
 	mmap3_walker_free(pass.walker);

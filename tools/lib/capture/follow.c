@@ -18,14 +18,13 @@
 #include "internal.h"
 #include "space/files.h"
 #include "system/event-clock.h"
+#include "tail.h"
 
 /* The priority is low, but not so low that a busy machine delays a copy until the file is gone. */
 #define NICENESS		10
 #define IOPRIO_WHO_PROCESS	1
 #define IOPRIO_BEST_EFFORT_LAST	(2 << 13 | 7)
 
-/* It holds two records of the largest size. */
-#define BUFFER_SIZE	(128 * 1024)
 #define PID_LIMIT	(1U << 22)
 #define MAX_PENDING	65536
 #define NR_RECENT_FORKS	4096
@@ -54,7 +53,6 @@ struct recent_fork {
 
 /**
  * struct follower - the state of the keeper's thread
- * @pos: the offset in the recording of the next record
  * @clock_offset: converts a record's time to the time of day
  * @states: indexed by &mmap3_file.index
  * @forks: indexed by a hash of the child, until that has a sample or execs
@@ -64,7 +62,7 @@ struct follower {
 	struct copier *copier;
 	struct mmap3_keeper *keeper;
 	struct record_layout layout;
-	__u64 pos, clock_offset;
+	__u64 clock_offset;
 	struct file_set files;
 	struct file_state *states;
 	size_t nr_states, states_capacity;
@@ -72,7 +70,7 @@ struct follower {
 	size_t nr_pending, pending_capacity;
 	struct recent_fork forks[NR_RECENT_FORKS];
 	__u8 sampled[PID_LIMIT / 8];
-	__u64 buf[BUFFER_SIZE / 8];
+	struct tail tail;
 };
 
 /* The follower's own copy of @recorded, which has a state, or NULL without memory */
@@ -113,6 +111,10 @@ static void note_mapping(struct follower *f, const struct perf_event_header *hea
 		return;
 	if (rec.mmap.file.path[0] != '/' && !starts_with(rec.mmap.file.path, "[anon"))
 		return;
+	if (jitdump_pid(rec.mmap.file.path)) {
+		mmap3_hold_jitdump(f->copier, &rec.mmap.file, rec.pid);
+		return;
+	}
 
 	mapping = (struct mapping){
 		.file = intern_file(f, &rec.mmap.file),
@@ -162,25 +164,16 @@ static void note_fork_or_exec(struct follower *f, const struct perf_event_header
 		fork->child = 0;
 }
 
-/* Go through the whole records among the @size bytes in the buffer, and return their size. */
-static size_t scan(struct follower *f, size_t size)
+static void note_record(void *follower, const struct perf_event_header *header)
 {
-	size_t pos = 0;
+	struct follower *f = follower;
 
-	while (size - pos >= sizeof(struct perf_event_header)) {
-		const struct perf_event_header *header = (void *)&f->buf[pos / 8];
-
-		if (!header->size || header->size % 8 || header->size > size - pos)
-			break;
-		if (header->type == PERF_RECORD_SAMPLE)
-			mark_sampled(f, peek_sample_pid(header, &f->layout));
-		else if (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_COMM)
-			note_fork_or_exec(f, header);
-		else if (header->type == PERF_RECORD_MMAP3 || header->type == PERF_RECORD_MMAP2)
-			note_mapping(f, header);
-		pos += header->size;
-	}
-	return pos;
+	if (header->type == PERF_RECORD_SAMPLE)
+		mark_sampled(f, peek_sample_pid(header, &f->layout));
+	else if (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_COMM)
+		note_fork_or_exec(f, header);
+	else if (header->type == PERF_RECORD_MMAP3 || header->type == PERF_RECORD_MMAP2)
+		note_mapping(f, header);
 }
 
 /* Returns false if the mapping has to stay pending. */
@@ -205,17 +198,9 @@ static bool handle_pending(struct follower *f, struct pending *pending)
 
 static void catch_up(struct follower *f)
 {
-	const struct mmap3_keeper *keeper = f->keeper;
-	__u64 end = __atomic_load_n(&keeper->end, __ATOMIC_ACQUIRE);
-	size_t kept = 0, scanned = 1;
+	size_t kept = 0;
 
-	while (f->pos < end && scanned) {
-		ssize_t got = pread(keeper->recording, f->buf,
-				    min(end - f->pos, (__u64)BUFFER_SIZE), f->pos);
-
-		scanned = got > 0 ? scan(f, got) : 0;
-		f->pos += scanned;
-	}
+	mmap3_tail_read(&f->tail, __atomic_load_n(&f->keeper->end, __ATOMIC_ACQUIRE));
 	for (size_t i = 0; i < f->nr_pending; i++) {
 		if (!handle_pending(f, &f->pending[i]))
 			f->pending[kept++] = f->pending[i];
@@ -260,7 +245,10 @@ void *mmap3_follow_recording(void *copier)
 
 	f->copier = copier;
 	f->keeper = keeper;
-	f->pos = keeper->opts.data_offset;
+	f->tail.visit = note_record;
+	f->tail.arg = f;
+	f->tail.fd = keeper->recording;
+	f->tail.pos = keeper->opts.data_offset;
 	mmap3_layout_init(&f->layout, &attr);
 	while (!TEMP_FAILURE_RETRY(eventfd_read(keeper->wakeup, &wakeups)) && !keeper_flag(&keeper->stop)) {
 		/* The start of the recording is sure to be written only after the first wakeup. */
@@ -269,6 +257,7 @@ void *mmap3_follow_recording(void *copier)
 		catch_up(f);
 	}
 
+	mmap3_tail_release(&f->tail);
 	mmap3_files_free(&f->files);
 	free(f->states);
 	free(f->pending);

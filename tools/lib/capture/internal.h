@@ -145,14 +145,18 @@ bool mmap3_hold_perf_map(struct copier *copier, __u32 pid);
 int mmap3_capture_perf_map(struct copier *copier, const struct mmap3_reader *reader, __u32 pid,
 			   const struct mmap3_map *map);
 
-/* follow.c: the first thread */
+/* jitdump.c: @pid has mapped @file */
+void mmap3_hold_jitdump(struct copier *copier, const struct mmap3_file *file, __u32 pid);
+int mmap3_capture_jitdump(struct copier *copier, const struct mmap3_file *file, __u32 pid);
+
+/* follow.c: the first thread, which reads through tail.c */
 void *mmap3_follow_recording(void *copier);
 
 /* unkept.c: note a file that is not in the cache because of @err, or of NO_ROOM */
 #define NO_ROOM		(-ENOBUFS)
 void mmap3_note_unkept(struct outcome *outcome, const char *path, int err, bool in_place);
 
-/* final-pass.c: the second thread, which fills in the keeper's outcome and frees the copier */
+/* final-pass.c: the second thread, which has account.c fill in the keeper's outcome, and frees the copier */
 void *mmap3_capture_sampled(void *copier);
 
 #endif /* MMAP3_CAPTURE_INTERNAL_H */

@@ -147,7 +147,7 @@ static void convert_record(struct mmap3_converter *c, const struct mmap3_record 
 		copy_record(c, rec);
 		break;
 	case PERF_RECORD_MMAP:
-	case PERF_RECORD_COMM ... RECORD_CALLCHAIN_DEFERRED:
+	case PERF_RECORD_COMM ... MMAP3_RECORD_CALLCHAIN_DEFERRED:
 	case RECORD_BUILD_ID:
 	case RECORD_ID_INDEX:
 	case RECORD_THREAD_MAP ... RECORD_TIME_CONV:

@@ -45,6 +45,23 @@ bool mmap3_recorded_on_this_host(const struct mmap3_reader *reader)
 	       (host && !mmap3_sys_uname(&uts) && !strcmp(host, uts.nodename));
 }
 
+bool mmap3_recorded_here(const struct mmap3_reader *reader)
+{
+	if (*mmap3_recorded_boot_id(reader))
+		return mmap3_recorded_on_this_boot(reader);
+	return mmap3_recorded_on_this_host(reader);
+}
+
+bool mmap3_recorded_stack_dumps(const struct mmap3_reader *reader)
+{
+	const struct mmap3_event *event;
+
+	for (unsigned int i = 0; (event = mmap3_reader_event(reader, i)); i++)
+		if (event->attr->sample_type & PERF_SAMPLE_STACK_USER)
+			return true;
+	return false;
+}
+
 const struct mmap3_file *mmap3_recorded_kernel(const struct mmap3_reader *reader)
 {
 	const struct mmap3_file *file;

@@ -11,6 +11,10 @@ __u64 mmap3_time_of_day(const struct mmap3_reader *reader, __u64 time);
 const char *mmap3_recorded_boot_id(const struct mmap3_reader *reader);
 bool mmap3_recorded_on_this_boot(const struct mmap3_reader *reader);
 bool mmap3_recorded_on_this_host(const struct mmap3_reader *reader);
+/* On this boot or, for a recording that does not tell its boot, on this host */
+bool mmap3_recorded_here(const struct mmap3_reader *reader);
+/* Whether any event has stack dumps */
+bool mmap3_recorded_stack_dumps(const struct mmap3_reader *reader);
 /* The file of the kernel's image, or NULL if the reader has not met it. */
 const struct mmap3_file *mmap3_recorded_kernel(const struct mmap3_reader *reader);
 

@@ -4,6 +4,7 @@
 #include "decode.h"
 #include "file-id.h"
 #include "records.h"
+#include "stack-dump.h"
 
 /* The fields that a struct sample_id can have */
 #define SAMPLE_ID_FIELDS	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
@@ -26,7 +27,9 @@ void mmap3_layout_init(struct record_layout *layout, const struct perf_event_att
 	*layout = (struct record_layout){
 		.sample_type = type,
 		.read_format = attr->read_format,
+		.branch_type = attr->branch_sample_type,
 		.period = attr->freq ? 1 : attr->sample_period,
+		.nr_user_regs = __builtin_popcountll(attr->sample_regs_user),
 	};
 	if (type & PERF_SAMPLE_TID)
 		layout->tid_word = 1 + count_words(type, before_tid);
@@ -46,22 +49,6 @@ void mmap3_layout_init(struct record_layout *layout, const struct perf_event_att
 		layout->id_back = 1;
 	else if (type & PERF_SAMPLE_ID)
 		layout->id_back = count_words(type, from_id);
-}
-
-union word {
-	__u64 value;
-	__u32 half[2];
-};
-
-/* A cursor. Reading past @end gives zeros and moves @at on, so one check at the end is enough. */
-struct words {
-	const union word *base;
-	size_t at, end;
-};
-
-static inline union word next_word(struct words *w)
-{
-	return w->at++ < w->end ? w->base[w->at - 1] : (union word){};
 }
 
 static inline void get_task(struct words *w, __u32 *pid, __u32 *tid)
@@ -120,7 +107,18 @@ bool mmap3_decode_read_value(const struct perf_event_header *header,
 	return w.at <= w.end;
 }
 
-/* Fields after the call chain are not decoded. */
+static inline bool decode_callchain(struct words *w, struct mmap3_sample *sample)
+{
+	__u64 nr = next_word(w).value;
+
+	sample->callchain = take_words(w, nr);
+	if (!sample->callchain)
+		return false;
+	sample->nr_callchain = nr;
+	return true;
+}
+
+/* Of the fields after the call chain, only the user's registers and stack are decoded. */
 static bool decode_sample(struct words *w, const struct record_layout *layout,
 			  struct mmap3_record *rec)
 {
@@ -138,13 +136,13 @@ static bool decode_sample(struct words *w, const struct record_layout *layout,
 	if (type & PERF_SAMPLE_READ)
 		skip_read_values(w, layout->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN) {
-		__u64 nr = next_word(w).value;
-
-		if (w->at > w->end || nr > w->end - w->at)
+		if (!decode_callchain(w, sample))
 			return false;
-		sample->callchain = (const __u64 *)(w->base + w->at);
-		sample->nr_callchain = nr;
+		if (sample->nr_callchain >= 2 && sample->callchain[sample->nr_callchain - 2] == CONTEXT_USER_DEFERRED)
+			sample->cookie = sample->callchain[sample->nr_callchain - 1];
 	}
+	if (unlikely(type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)))
+		sample->damaged_dump = !mmap3_decode_stack_dump(*w, layout, sample);
 	return w->at <= w->end;
 }
 
@@ -311,6 +309,9 @@ static bool decode_body(struct words *w, size_t trailer, struct mmap3_record *re
 		rec->id = next_word(w).value;
 		rec->lost = next_word(w).value;
 		break;
+	case MMAP3_RECORD_CALLCHAIN_DEFERRED:
+		rec->sample = (struct mmap3_sample){ .cookie = next_word(w).value };
+		return decode_callchain(w, &rec->sample);
 	case PERF_RECORD_LOST_SAMPLES:
 		rec->lost = next_word(w).value;
 		break;

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <endian.h>
+#include <zstd.h>
+
 #include "encode.h"
 #include "records.h"
 
@@ -265,6 +268,24 @@ void mmap3_encode_feature(struct bytes *out, unsigned int feature, const void *d
 
 		put_word(out, feature);
 		bytes_add(out, data, size);
+		end_record(out, start);
+	}
+}
+
+/*
+ * Older versions of perf do not know COMPRESSED2, which may be padded. So the data itself is
+ * brought to a multiple of 8 bytes, by a frame that zstd skips.
+ */
+void mmap3_encode_compressed(struct bytes *out, const void *frame, size_t size)
+{
+	const size_t most = MAX_RECORD_SIZE - 3 * sizeof(__u64);
+
+	for (size_t done = 0; done < size; done += most) {
+		size_t start = begin_record(out, RECORD_COMPRESSED, 0), part = min(size - done, most);
+
+		bytes_add(out, (const char *)frame + done, part);
+		if (part % 8)
+			put_pair(out, htole32(ZSTD_MAGIC_SKIPPABLE_START), htole32(-part % 8));
 		end_record(out, start);
 	}
 }

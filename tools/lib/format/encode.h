@@ -43,6 +43,9 @@ void mmap3_encode_as_mmap2(struct bytes *out, const struct mmap3_record *rec,
 void mmap3_encode_build_id(struct bytes *out, const char *path, bool kernel, const void *id,
 			   size_t size);
 
+/* The RECORD_COMPRESSED records that carry one whole zstd frame */
+void mmap3_encode_compressed(struct bytes *out, const void *frame, size_t size);
+
 /* RECORD_ATTR, which describes an event in pipe mode. -E2BIG if it would be too large. */
 int mmap3_encode_attr(struct bytes *out, const void *attr, size_t attr_size, const void *ids,
 		      size_t ids_size);

@@ -66,9 +66,15 @@ struct clock_data {
 	__u64 wall_ns, clock_ns;
 };
 
-/* The kernel's types that old headers lack, and from 64 up the types that perf adds */
+/* FEATURE_COMPRESSED. No compressed record unpacks to more than @max_unpacked bytes. */
+struct compression_data {
+	__u32 version, type, level, ratio, max_unpacked;
+};
+
+#define COMPRESSION_TYPE_ZSTD	1
+
+/* The types that perf adds to the kernel's */
 enum record_type {
-	RECORD_CALLCHAIN_DEFERRED	= 22,
 	RECORD_USER_START		= 64,
 	RECORD_ATTR			= 64,
 	/* perf's obsolete HEADER_EVENT_TYPE, which it skips. Our notes use it. */
@@ -91,6 +97,12 @@ enum record_type {
 #define MISC_FORK_EXEC		(1U << 13)
 #define MISC_MMAP_BUILD_ID	(1U << 14)
 #define READ_FORMAT_LOST	(1U << 4)
+#define BRANCH_HW_INDEX		(1U << 17)
+#define BRANCH_COUNTERS		(1U << 19)
+#define REGS_ABI_SIMD		(1U << 2)
+
+/* This marker is followed by a cookie in place of the user's frames. Old headers lack it too. */
+#define CONTEXT_USER_DEFERRED	((__u64)-640)
 
 /* The PERF_RECORD_MISC_KERNEL, _USER and so on of a header's misc field */
 static inline unsigned int cpu_mode(__u16 misc)
@@ -115,6 +127,19 @@ static inline size_t undeleted_length(const char *path)
 	if (len > strlen(deleted) && !strcmp(path + len - strlen(deleted), deleted))
 		return len - strlen(deleted);
 	return len;
+}
+
+/* The PID if @path ends in /jit-PID.dump, or else 0. A runtime maps that file to make it known. */
+static inline __u32 jitdump_pid(const char *path)
+{
+	const char *name = strrchr(path, '/');
+	unsigned long pid;
+	char *end;
+
+	if (!name || !starts_with(name, "/jit-"))
+		return 0;
+	pid = strtoul(name + strlen("/jit-"), &end, 10);
+	return starts_with(end, ".dump") && end + strlen(".dump") == path + undeleted_length(path) ? pid : 0;
 }
 
 /* The string at @offset of @size bytes, or NULL if it does not end within them */

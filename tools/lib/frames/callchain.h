@@ -7,9 +7,6 @@
 
 #include "format/perf-data.h"
 
-/* This marker is followed by a cookie in place of the user's frames. Old headers lack it. */
-#define CONTEXT_USER_DEFERRED	((__u64)-640)
-
 /**
  * struct callchain - a position in a chain
  * @process: the sample's pid
@@ -51,6 +48,31 @@ static inline __u32 space_of_sample(const struct mmap3_record *sample)
 	default:
 		return MMAP3_FOREIGN;
 	}
+}
+
+/* Begin a CALLCHAIN_DEFERRED record's, which is all in user space. */
+static inline void callchain_start_deferred(struct callchain *chain, const struct mmap3_record *record)
+{
+	*chain = (struct callchain){
+		.next = record->sample.callchain,
+		.end = record->sample.callchain + record->sample.nr_callchain,
+		.process = record->pid,
+		.space = record->pid,
+		.interrupted = true,
+	};
+}
+
+/* Whether the kernel has stopped at its limit, which does not count the markers */
+static inline bool callchain_is_cut(const struct mmap3_record *record)
+{
+	const struct mmap3_sample *sample = &record->sample;
+	__u32 limit = record->event->attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH, nr = 0;
+
+	if (likely(sample->nr_callchain < limit))
+		return false;
+	for (__u32 i = 0; i < sample->nr_callchain; i++)
+		nr += sample->callchain[i] < (__u64)PERF_CONTEXT_MAX;
+	return nr == limit;
 }
 
 /* Set the address and pid of @frame to the sample's own. */

@@ -7,9 +7,10 @@
 
 #include "util.h"
 
-/* @end is the first address past it. @signal_frame is for the ranges of .eh_frame. */
+/* @end is the first address past it. The rest is for an unwind table, in which @fde is an offset. */
 struct range {
 	__u64 start, end;
+	__u32 fde;
 	bool signal_frame;
 };
 

@@ -62,8 +62,11 @@ static int read_names(struct symfile *symfile, struct image *image, struct image
 	struct elf_names names = { .tab = &symfile->symtab, .functions = &symfile->functions };
 	int err = mmap3_image_code(image->elf ? image : debug, &names.code);
 
-	if (!err && image->elf)
-		err = mmap3_eh_frame_read(image, &symfile->functions);
+	if (!err && image->elf) {
+		const struct frame_table table = mmap3_eh_frame_of(image);
+
+		err = mmap3_frame_table_index(&table, &symfile->functions);
+	}
 	if (!err)
 		err = read_tables(symfile, image, debug, &names);
 	mmap3_symtab_sort(&symfile->symtab);

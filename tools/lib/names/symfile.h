@@ -12,6 +12,7 @@
 /**
  * struct symfile
  * @functions: where an ELF file's functions begin and end, named or not
+ * @unwind: set and freed by the source that has read an ELF file, if stacks are to be unwound
  * @origin: the path from which the symbols were read
  * @segments: an ELF file's executable ones
  * @debug_only: only a debug file was found, so @segments have no valid offsets
@@ -24,6 +25,7 @@ struct symfile {
 	struct aliases aliases;
 	struct ranges functions;
 	struct debuginfo debuginfo;
+	struct unwind_file *unwind;
 	char *origin;
 	struct build_id id;
 	struct segment *segments;

@@ -41,6 +41,22 @@ static inline __u64 view_number(const struct view *view, __u64 offset, size_t si
 	return value;
 }
 
+/* The unsigned LEB128 number at *@offset, which moves past it, or past the view if it is cut */
+static inline __u64 view_leb128(const struct view *view, __u64 *offset)
+{
+	__u64 value = 0;
+
+	for (unsigned int shift = 0; shift < 64 && *offset < view->size; shift += 7) {
+		__u8 byte = view->bytes[(*offset)++];
+
+		value |= (__u64)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return value;
+	}
+	*offset = view->size + 1ULL;
+	return 0;
+}
+
 /* The string at @offset, or NULL if it does not end within the view */
 static inline const char *view_string(const struct view *view, __u64 offset)
 {

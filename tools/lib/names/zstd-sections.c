@@ -3,17 +3,15 @@
 
 #include "zstd-sections.h"
 
-#define COMPRESSION_ZSTD	2
-
 /* Real debug data shrinks to about a fifth. A section that claims far more is refused. */
 #define MAX_RATIO		1024
 
-static void *unpack(const struct image *image, const Elf_Data *raw, __u64 size)
+void *mmap3_zstd_unpack(const struct image *image, const Elf_Data *raw, __u64 size)
 {
 	size_t header = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
 	void *bytes;
 
-	if (raw->d_size < header || size / MAX_RATIO > raw->d_size || size != (size_t)size)
+	if (!raw || raw->d_size < header || size / MAX_RATIO > raw->d_size || size != (size_t)size)
 		return NULL;
 	bytes = malloc(size);
 	if (bytes && ZSTD_decompress(bytes, size, (char *)raw->d_buf + header,
@@ -35,7 +33,7 @@ static void *unpack_section(const struct image *image, Elf_Scn *scn)
 		return NULL;
 	data = elf_getdata(scn, NULL);
 	raw = elf_rawdata(scn, NULL);
-	bytes = data && raw ? unpack(image, raw, chdr.ch_size) : NULL;
+	bytes = data && raw ? mmap3_zstd_unpack(image, raw, chdr.ch_size) : NULL;
 	if (!bytes)
 		return NULL;
 

@@ -5,6 +5,11 @@
 
 #include "image.h"
 
+#define COMPRESSION_ZSTD	2
+
+/* The @size bytes that the section with the data @raw unpacks to, for the caller to free; or NULL */
+void *mmap3_zstd_unpack(const struct image *image, const Elf_Data *raw, __u64 size);
+
 /* The unpacked bytes, which must outlive the Elf handle. A zeroed list is empty. */
 struct unpacked_sections {
 	void **buffers;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The public functions that look into the reader's address spaces. */
+#include <sys/mman.h>
+
 #include "base/sized.h"
 #include "internal.h"
 #include "lookup.h"
@@ -30,23 +32,58 @@ bool mmap3_reader_is_at(const struct mmap3_reader *r, const struct mmap3_record 
 	return record == &r->record;
 }
 
-/* A mapping that the kernel listed at a fork has the time of that, and not of its mmap(). */
-size_t mmap3_reader_makers(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,
-			   __u64 time, __u32 pids[MAX_MAKERS])
+/*
+ * A mapping that the kernel listed at a fork has the time of that, and not of its mmap().
+ * @forked_at gets the time at which each ancestor handed the mapping down.
+ */
+static size_t find_makers(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map, __u64 time,
+			  __u32 pids[MAX_MAKERS], __u64 forked_at[MAX_MAKERS])
 {
 	bool listed = map->origin == PERF_MMAP_ORIGIN_FORK;
 	size_t nr = 0;
 
+	forked_at[nr] = ~0ULL;
 	pids[nr++] = pid;
 	for (time = time ?: ~0ULL; nr < MAX_MAKERS;) {
 		const struct jit_fork *fork = mmap3_jit_fork_find(&r->machine, pids[nr - 1], time);
 
 		if (!fork || (!listed && map->time > fork->time))
 			break;
+		forked_at[nr] = fork->time;
 		pids[nr++] = fork->parent;
 		if (listed && map->time >= fork->time && fork->parent_made_code)
 			break;
 		time = fork->time;
+	}
+	return nr;
+}
+
+size_t mmap3_reader_makers(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,
+			   __u64 time, __u32 pids[MAX_MAKERS])
+{
+	__u64 forked_at[MAX_MAKERS];
+
+	return find_makers(r, pid, map, time, pids, forked_at);
+}
+
+size_t mmap3_reader_jitdumps(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,
+			     __u64 time, struct jitdump_link links[MAX_JITDUMPS])
+{
+	struct span own = time ? (struct span){ time, time } : (struct span){ map->time, ~0ULL };
+	size_t nr = 0, nr_makers;
+	__u64 forked_at[MAX_MAKERS];
+	__u32 pids[MAX_MAKERS];
+
+	if (likely(!r->machine.jitdumps.nr))
+		return 0;
+	nr_makers = find_makers(r, pid, map, time, pids, forked_at);
+	for (size_t i = 0; i < nr_makers; i++) {
+		struct span span = i ? (struct span){ forked_at[i], forked_at[i] } : own;
+		struct jitdump_use uses[MAX_JITDUMPS];
+		size_t found = mmap3_jitdumps_find(&r->machine, pids[i], span, uses, MAX_JITDUMPS - nr);
+
+		for (size_t j = 0; j < found; j++)
+			links[nr++] = (struct jitdump_link){ uses[j], map->flags & MAP_SHARED ? ~0ULL : forked_at[i] };
 	}
 	return nr;
 }

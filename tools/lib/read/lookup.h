@@ -3,7 +3,7 @@
 #ifndef MMAP3_READ_LOOKUP_H
 #define MMAP3_READ_LOOKUP_H
 
-#include <mmap3/reader.h>
+#include "space/machine.h"
 
 /* Whether @record is the one that the reader handed out last, and not a copy */
 bool mmap3_reader_is_at(const struct mmap3_reader *r, const struct mmap3_record *record);
@@ -16,5 +16,17 @@ bool mmap3_reader_is_at(const struct mmap3_reader *r, const struct mmap3_record 
  */
 size_t mmap3_reader_makers(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,
 			   __u64 time, __u32 pids[MAX_MAKERS]);
+
+#define MAX_JITDUMPS	8
+
+/* What its writer has added to the file after @inherited_at is not the asking process's. */
+struct jitdump_link {
+	struct jitdump_use use;
+	__u64 inherited_at;
+};
+
+/* The jitdump files of those processes, in the same order. Returns their number. */
+size_t mmap3_reader_jitdumps(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,
+			     __u64 time, struct jitdump_link links[MAX_JITDUMPS]);
 
 #endif /* MMAP3_READ_LOOKUP_H */

@@ -11,8 +11,16 @@
 #include "internal.h"
 #include "system/kernel.h"
 
-#define DEFAULT_FREQUENCY	4000
 #define MAX_PRECISION		3
+
+/* The registers that perf asks for with a stack dump. On x86 that leaves out four segment registers. */
+#if defined(__x86_64__)
+#define DUMPED_REGS		0xff0fffULL
+#elif defined(__aarch64__)
+#define DUMPED_REGS		0x1ffffffffULL
+#else
+#define DUMPED_REGS		0
+#endif
 
 static __u64 sample_type(const struct mmap3_session *s)
 {
@@ -26,6 +34,8 @@ static __u64 sample_type(const struct mmap3_session *s)
 		type |= PERF_SAMPLE_CPU;
 	if (session_has(s, MMAP3_SESSION_CALLCHAIN))
 		type |= PERF_SAMPLE_CALLCHAIN;
+	if (s->opts.stack_dump)
+		type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	if (session_has(s, MMAP3_SESSION_DATA))
 		type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
 	return type;
@@ -33,6 +43,8 @@ static __u64 sample_type(const struct mmap3_session *s)
 
 static void set_common(const struct mmap3_session *s, struct perf_event_attr *attr)
 {
+	long long max_stack;
+
 	attr->size = mmap3_dummy_attr().size;
 	attr->sample_type = sample_type(s);
 	attr->read_format = s->can.lost_count ? PERF_FORMAT_LOST : 0;
@@ -40,6 +52,14 @@ static void set_common(const struct mmap3_session *s, struct perf_event_attr *at
 		attr->read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	/* Recent kernels treat a request for kernel call chains as sampling the kernel. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	/* This is the kernel's default too. Stating it lets a reader tell that a chain was cut. */
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !mmap3_sys_perf_setting("max_stack", &max_stack))
+		attr->sample_max_stack = min(max_stack, (long long)UINT16_MAX);
+	if (s->opts.stack_dump) {
+		attr->sample_regs_user = DUMPED_REGS;
+		attr->sample_stack_user = ALIGN(s->opts.stack_dump, 8);
+		attr->exclude_callchain_user = 1;
+	}
 	attr->disabled = 1;
 	attr->inherit = session_per_task(s);
 	attr->inherit_thread = attr->inherit && session_has(s, MMAP3_SESSION_NO_CHILDREN);
@@ -63,7 +83,8 @@ static void set_side_band(const struct mmap3_session *s, struct perf_event_attr 
 	attr->comm = 1;
 	attr->comm_exec = 1;
 	attr->mmap = 1;
-	attr->mmap_data = session_has(s, MMAP3_SESSION_DATA);
+	/* To unwind, perf takes a file's base address from its first mapping, which has no code. */
+	attr->mmap_data = session_has(s, MMAP3_SESSION_DATA) || s->opts.stack_dump;
 	if (!s->can.mmap3) {
 		attr->mmap2 = 1;
 		attr->build_id = s->can.build_id;
@@ -178,6 +199,9 @@ int mmap3_events_prepare(struct mmap3_session *s)
 	char why[REASON_SIZE];
 	int err;
 
+	if (s->opts.stack_dump && !DUMPED_REGS)
+		return session_fail(s, -EOPNOTSUPP, "stack dumps are unwound only for x86-64 and arm64; %s",
+				    "use -g, and build with -fno-omit-frame-pointer");
 	s->tracker = mmap3_dummy_attr();
 	err = mmap3_parse_events(s, s->opts.events ?: default_event());
 	if (err)

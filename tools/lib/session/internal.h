@@ -28,6 +28,7 @@
 #include "write/writer.h"
 
 #define DEFAULT_RING_BYTES	(512 * 1024)
+#define DEFAULT_FREQUENCY	4000
 
 #define FEWER_EVENTS	"Use -a or -G CGROUP, whose events are per CPU and not per thread."
 
@@ -210,6 +211,12 @@ static inline bool session_has(const struct mmap3_session *s, __u64 flags)
 	return s->opts.flags & flags;
 }
 
+/* The recorder is woken when a ring is half full, and the other half must take more samples. */
+static inline size_t smallest_ring(const struct mmap3_session *s)
+{
+	return max(4 * (size_t)s->opts.stack_dump, (size_t)getpagesize());
+}
+
 static inline bool session_per_task(const struct mmap3_session *s)
 {
 	return s->target == TARGET_COMMAND || s->target == TARGET_PROCESSES;
@@ -247,7 +254,7 @@ void mmap3_workload_end(struct mmap3_session *s);
 int mmap3_output_open(struct mmap3_session *s);
 /* Give the file its name. *@path is set to that if it is a regular file, or else to NULL. */
 int mmap3_output_commit(struct mmap3_session *s, const char **path);
-/* Append to the recording. This changes @iov. */
+/* Append the kernel's records to the recording. This changes @iov. */
 int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr);
 /* Pass on a result of the writer, logging an error unless that has been done. */
 int mmap3_output_result(struct mmap3_session *s, int err);

@@ -15,6 +15,8 @@ struct output {
 	/* Both NULL if the output is written in place. */
 	char *path, *temporary;
 	bool committed, failed;
+	/* How much smaller compression has made the recording */
+	__s64 saved;
 };
 
 static const char *label(const struct mmap3_session *s)
@@ -105,10 +107,12 @@ int mmap3_output_open(struct mmap3_session *s)
 	if (isatty(out->fd))
 		return session_fail(s, -EINVAL, "%s is a terminal; redirect it", label(s));
 
-	mmap3_sink_open(&out->sink, s, out->fd);
+	mmap3_sink_open(&out->sink, s, out->fd, out->path);
 	err = mmap3_writer_new(out->fd, is_stdout ? MMAP3_WRITE_PIPE : 0, &s->writer);
 	if (!err)
 		mmap3_writer_set_sink(s->writer, write_for_writer, &out->sink);
+	if (!err && s->opts.compression)
+		err = mmap3_writer_set_compression(s->writer, s->opts.compression);
 	return mmap3_output_result(s, err);
 }
 
@@ -142,7 +146,30 @@ int mmap3_output_commit(struct mmap3_session *s, const char **path)
 	return 0;
 }
 
-int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr)
+static void update_size(struct mmap3_session *s)
+{
+	s->stats.bytes = mmap3_writer_size(s->writer);
+	s->stats.unpacked_bytes = s->stats.bytes + s->output->saved;
+}
+
+/* perf expects only the kernel's records inside a compressed one, and so not the end of a round. */
+static int append_compressed(struct mmap3_session *s, const struct iovec *iov, size_t nr)
+{
+	int err = 0;
+
+	for (; nr && !err; iov++, nr--) {
+		__u64 before = mmap3_writer_size(s->writer);
+
+		if (iov->iov_base == &mmap3_finished_round)
+			err = mmap3_writer_end_round(s->writer);
+		else
+			err = mmap3_writer_compress(s->writer, iov->iov_base, iov->iov_len);
+		s->output->saved += iov->iov_len - (mmap3_writer_size(s->writer) - before);
+	}
+	return err;
+}
+
+static int append_in_place(struct mmap3_session *s, struct iovec *iov, size_t nr)
 {
 	size_t size = 0;
 	off_t offset;
@@ -151,10 +178,17 @@ int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr)
 	for (size_t i = 0; i < nr; i++)
 		size += iov[i].iov_len;
 	err = mmap3_writer_reserve(s->writer, size, &offset);
+	if (err)
+		return err;
+	return mmap3_sink_write(&s->output->sink, iov, nr, offset);
+}
+
+int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr)
+{
+	int err = s->opts.compression ? append_compressed(s, iov, nr) : append_in_place(s, iov, nr);
+
 	if (!err)
-		err = mmap3_sink_write(&s->output->sink, iov, nr, offset);
-	if (!err)
-		s->stats.bytes = mmap3_writer_size(s->writer);
+		update_size(s);
 	return mmap3_output_result(s, err);
 }
 
@@ -164,7 +198,7 @@ int mmap3_output_finish(struct mmap3_session *s)
 	int err = out->failed ? 0 : mmap3_writer_finish(s->writer);
 
 	if (!err && !out->failed)
-		s->stats.bytes = mmap3_writer_size(s->writer);
+		update_size(s);
 	mmap3_sink_close(&out->sink);
 	/* A network file system may report a full disk only now. */
 	if (close(out->fd) && !err)

@@ -8,6 +8,7 @@
 #define RECORD_LIMIT		65536
 /* The default size grows only while all rings together stay within this. */
 #define MAX_GROWN_BYTES		(32 << 20)
+#define MAX_GROWN_FOR_DUMPS	(128 << 20)
 
 static void unmap_rings(struct mmap3_session *s)
 {
@@ -89,16 +90,19 @@ int mmap3_ring_open(struct mmap3_session *s, struct ring *ring)
 static size_t default_size(const struct mmap3_session *s)
 {
 	size_t size = ALIGN(DEFAULT_RING_BYTES, (size_t)getpagesize());
+	size_t limit = s->opts.stack_dump ? MAX_GROWN_FOR_DUMPS : MAX_GROWN_BYTES;
 	__u64 bytes_per_second = 0;
 
 	for (size_t i = 0; i < s->nr_events; i++) {
 		const struct perf_event_attr *attr = &s->events[i].attr;
 
+		/* The rate of an event with a period is not known, and matters only for large samples. */
+		bytes_per_second += (attr->freq ? attr->sample_freq : DEFAULT_FREQUENCY) * s->opts.stack_dump;
 		if (attr->freq)
 			bytes_per_second += attr->sample_freq *
 					    (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 128 : 48);
 	}
-	while (2 * size <= bytes_per_second / 2 && 2 * size * s->nr_rings <= MAX_GROWN_BYTES)
+	while (2 * size <= bytes_per_second / 2 && 2 * size * s->nr_rings <= limit)
 		size *= 2;
 	return size;
 }
@@ -121,7 +125,7 @@ int mmap3_rings_open(struct mmap3_session *s)
 		err = map_rings(s);
 		if (!err)
 			break;
-		if (err != -EPERM || s->opts.ring_pages || s->ring_size == page_size)
+		if (err != -EPERM || s->opts.ring_pages || s->ring_size / 2 < smallest_ring(s))
 			return session_fail(s, err == -EINVAL ? -ENOMEM : err,
 					    "cannot map %zu rings of %zu KiB: %s", s->nr_rings,
 					    s->ring_size / 1024, mmap3_explain_ring(err, why));
@@ -207,6 +211,7 @@ static bool must_find_sharers(const struct mmap3_session *s)
 
 int mmap3_rings_drain(struct mmap3_session *s)
 {
+	bool ends_round = s->round_open && !s->in_snapshot;
 	__u64 start = session_now();
 	size_t nr = 0;
 	int err;
@@ -215,7 +220,7 @@ int mmap3_rings_drain(struct mmap3_session *s)
 	 * The previous round's FINISHED_ROUND is written only now. That saves a write, and
 	 * keeps the note of a loss that was found after that round's data within the round.
 	 */
-	if (s->round_open && !s->in_snapshot)
+	if (ends_round)
 		s->iov[nr++] = (struct iovec){
 			(void *)&mmap3_finished_round, sizeof(mmap3_finished_round),
 		};
@@ -227,7 +232,7 @@ int mmap3_rings_drain(struct mmap3_session *s)
 		nr += pieces;
 	}
 
-	if (nr > (s->round_open && !s->in_snapshot)) {
+	if (nr > ends_round) {
 		err = mmap3_output_append(s, s->iov, nr);
 		if (err)
 			return err;

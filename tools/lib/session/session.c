@@ -7,7 +7,7 @@
 #include "system/cgroup.h"
 #include "system/process.h"
 
-#define KNOWN_FLAGS		(2 * MMAP3_SESSION_NO_PERCPU_OUTPUT - 1)
+#define KNOWN_FLAGS		(2 * MMAP3_SESSION_IO_URING - 1)
 #define MAX_RING_BYTES		(1ULL << 31)
 
 /* Beyond this many events in the kernel, doubling them for trackers costs too much. */
@@ -37,6 +37,12 @@ static const char *find_conflict(const struct mmap3_session *s)
 		return "give a frequency (-F) or a period (-c), not both";
 	if (has_both(s, MMAP3_SESSION_USER_ONLY | MMAP3_SESSION_KERNEL_ONLY))
 		return "--all-user and --all-kernel exclude each other";
+	if (has_both(s, MMAP3_SESSION_IO_URING | MMAP3_SESSION_NO_IO_URING))
+		return "--io-uring and --no-io-uring exclude each other";
+	if (opts->stack_dump > MMAP3_MAX_STACK_DUMP || opts->compression > MMAP3_MAX_COMPRESSION)
+		return "a stack dump has at most 65528 bytes, and the highest level of compression is 22";
+	if (opts->ring_pages && (__u64)opts->ring_pages * getpagesize() < smallest_ring(s))
+		return "a ring (-m) must hold four stack dumps at least";
 	if ((opts->ring_pages & (opts->ring_pages - 1)) ||
 	    opts->ring_pages > MAX_RING_BYTES / getpagesize())
 		return "a ring's pages (-m) must be a power of two, and at most 2 GiB";

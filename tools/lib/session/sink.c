@@ -5,14 +5,24 @@
  */
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
 
 #include "sink.h"
+#include "system/inode.h"
 
 #define WAIT_MS			100
 #define WARN_AFTER		(ANNOUNCE_AFTER_MS * NSEC_PER_MSEC)
 #define TIMEOUT_AFTER_STOP	NSEC_PER_SEC
 #define PIPE_SIZE		(1024 * 1024)
+
+/* The bounds of how many bytes are allocated ahead of the file's end */
+#define MIN_AHEAD		(1LL << 20)
+#define MAX_AHEAD		(16LL << 20)
+
+/* Old headers lack these. A kernel before 6.1 refuses them. */
+#define SETUP_SINGLE_ISSUER	(1U << 12)
+#define SETUP_DEFER_TASKRUN	(1U << 13)
 
 static void drop_uring(struct sink *sink)
 {
@@ -30,8 +40,39 @@ static void use_plain_writes(struct sink *sink)
 	fcntl(sink->fd, F_SETFL, sink->saved_flags | O_NONBLOCK);
 }
 
-void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd)
+static bool has_server(__u64 fs_type)
 {
+	static const __u32 types[] = {
+		NFS_SUPER_MAGIC, FUSE_SUPER_MAGIC, CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC, V9FS_MAGIC,
+		CEPH_SUPER_MAGIC, AFS_FS_MAGIC,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (fs_type == types[i])
+			return true;
+	return false;
+}
+
+/* One thread submits and waits, so a completion need not interrupt it. */
+static int start_uring(struct sink *sink)
+{
+	int err = io_uring_queue_init(1, &sink->uring, SETUP_SINGLE_ISSUER | SETUP_DEFER_TASKRUN);
+
+	if (err == -EINVAL)
+		err = io_uring_queue_init(1, &sink->uring, 0);
+	if (err)
+		return err;
+	sink->has_uring = true;
+	return sink->uring.features & IORING_FEAT_EXT_ARG ? 0 : -EOPNOTSUPP;
+}
+
+/*
+ * A plain write is the cheaper one, since io_uring hands a file's writes to another thread.
+ * That is worth its price where a server may stop answering: only such a write can be left behind.
+ */
+void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd, bool own_file)
+{
+	__u64 fs_type = 0;
 	struct stat st;
 	int err;
 
@@ -39,19 +80,46 @@ void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd)
 	sink->is_stream = !fstat(fd, &st) && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
 	if (sink->is_stream)
 		fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
+	else
+		mmap3_inode_fs_type(fd, &fs_type);
+	sink->allocates = own_file && fs_type == EXT4_SUPER_MAGIC;
 
-	if (!session_has(s, MMAP3_SESSION_NO_IO_URING)) {
-		err = io_uring_queue_init(1, &sink->uring, 0);
-		sink->has_uring = !err;
-		if (!err && (sink->uring.features & IORING_FEAT_EXT_ARG))
+	if (session_has(s, MMAP3_SESSION_IO_URING) ||
+	    (has_server(fs_type) && !session_has(s, MMAP3_SESSION_NO_IO_URING))) {
+		err = start_uring(sink);
+		if (!err)
 			return;
-		session_info(s, "using plain writes: io_uring: %s", strerror(err ? -err : EOPNOTSUPP));
+		session_info(s, "using plain writes: io_uring: %s", strerror(-err));
 	}
 	use_plain_writes(sink);
 }
 
+/* ext4 takes less time to write into blocks that exist than to reserve each new one. */
+static void allocate_ahead(struct sink *sink, const struct iovec *iov, size_t nr, off_t offset)
+{
+	off_t end = offset, ahead = min(max(offset / 4, MIN_AHEAD), MAX_AHEAD);
+
+	for (size_t i = 0; i < nr; i++)
+		end += iov[i].iov_len;
+	if (end <= sink->allocated || end < MIN_AHEAD / 4)
+		return;
+	sink->allocated = end + ahead;
+	sink->allocates = !fallocate(sink->fd, FALLOC_FL_KEEP_SIZE, offset, sink->allocated - offset);
+}
+
+/* Truncating a file to its own size frees the blocks beyond its end. */
+static void free_unused_blocks(struct sink *sink)
+{
+	struct stat st;
+
+	if (sink->allocated && !fstat(sink->fd, &st) && ftruncate(sink->fd, st.st_size))
+		session_info(sink->s, "cannot free the blocks beyond the recording's end: %m");
+	sink->allocated = 0;
+}
+
 void mmap3_sink_close(struct sink *sink)
 {
+	free_unused_blocks(sink);
 	drop_uring(sink);
 	if (sink->saved_flags >= 0)
 		fcntl(sink->fd, F_SETFL, sink->saved_flags);
@@ -155,6 +223,8 @@ int mmap3_sink_write(struct sink *sink, struct iovec *iov, size_t nr, off_t offs
 {
 	ssize_t done = 0;
 
+	if (sink->allocates)
+		allocate_ahead(sink, iov, nr, offset);
 	for (;;) {
 		for (; nr && (size_t)done >= iov->iov_len; iov++, nr--)
 			done -= iov->iov_len;

@@ -14,6 +14,9 @@ struct sink {
 	/* The descriptor's flags to restore, or -1. */
 	int saved_flags;
 	bool has_uring, is_stream, warned;
+	/* Whether blocks are allocated before they are written, and up to which offset. */
+	bool allocates;
+	off_t allocated;
 	/* When the last bytes went out, and when the wait for more ends. */
 	__u64 last_progress, deadline;
 	/* When a request to stop was noticed, and how many there had been when the wait was announced. */
@@ -21,8 +24,8 @@ struct sink {
 	int stops_at_notice;
 };
 
-/* @fd stays the caller's. */
-void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd);
+/* @fd stays the caller's. @own_file: the session has created it, and writes it at offsets. */
+void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd, bool own_file);
 void mmap3_sink_close(struct sink *sink);
 
 /*

@@ -8,6 +8,7 @@
 
 #include <sys/queue.h>
 
+#include "base/span.h"
 #include "base/string-set.h"
 #include "files.h"
 #include "tree.h"
@@ -83,6 +84,13 @@ struct jit_fork {
 	bool parent_made_code;
 };
 
+/* Process @pid, which had @started at that time or at 0, wrote this jitdump from @since to @until. */
+struct jitdump_use {
+	const struct mmap3_file *file;
+	__u64 started, since, until;
+	__u32 pid;
+};
+
 /* A time in which records were lost */
 struct loss {
 	__u64 since, until;
@@ -90,7 +98,7 @@ struct loss {
 
 /**
  * struct machine
- * @jit_forks: by pid; they outlive their processes
+ * @jit_forks: by pid; they outlive their processes, and so do the @jitdumps
  * @names: thread names, and the reader's other strings
  * @kernel: the kernel's own mappings
  * @exited_threads: the latest ones, since a thread can be sampled after its EXIT
@@ -111,6 +119,7 @@ struct machine {
 	TABLE(struct process *) processes;
 	TABLE(struct thread *) threads;
 	TABLE(struct jit_fork) jit_forks;
+	TABLE(struct jitdump_use) jitdumps;
 	struct string_set names;
 	struct file_set files;
 	struct tree *kernel;
@@ -170,6 +179,15 @@ static inline bool is_doubtful_now(const struct machine *m, __u32 pid, const str
 }
 
 /* The files follow in order: each calls only those above it. */
+
+/* jitdumps.c */
+/* Call this for each new mapping of @p. */
+int mmap3_jitdumps_note(struct machine *m, const struct process *p, const struct mmap3_map *map);
+/* The process with this pid has exited, or runs another program now. */
+void mmap3_jitdumps_end(struct machine *m, __u32 pid);
+/* Fill in at most @room of those that @pid used at any time in @span. Returns their number. */
+size_t mmap3_jitdumps_find(const struct machine *m, __u32 pid, struct span span, struct jitdump_use *found,
+			   size_t room);
 
 /* machine.c */
 void mmap3_machine_init(struct machine *m, __u32 flags);

@@ -230,7 +230,7 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 	p->moved = NULL;
 
 	map.file = mmap3_files_intern(&m->files, &file);
-	if (!map.file)
+	if (!map.file || mmap3_jitdumps_note(m, p, &map))
 		return -ENOMEM;
 	note_jit_code(p, &map);
 	if (map.origin != PERF_MMAP_ORIGIN_FORK && map.origin != PERF_MMAP_ORIGIN_SNAPSHOT)

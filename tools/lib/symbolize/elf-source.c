@@ -4,10 +4,12 @@
 #include "clock.h"
 #include "elf-source.h"
 #include "find/kind.h"
+#include "find/recording.h"
 #include "find/search.h"
 #include "find/supplement.h"
 #include "format/file-id.h"
 #include "system/inode.h"
+#include "unwind/file.h"
 
 /* What a search found. An exact match serves the mappings that are within @span and @part. */
 struct search_result {
@@ -64,7 +66,25 @@ static bool is_image(const struct loaded_image *loaded, const struct wanted_imag
 
 static bool same_symbols(struct symfile * const *a, struct symfile * const *b)
 {
-	return (*a)->id.size && mmap3_symfile_equal(*a, *b);
+	return (*a)->id.size && mmap3_symfile_equal(*a, *b) && mmap3_unwind_file_equal((*a)->unwind, (*b)->unwind);
+}
+
+static void free_symbols(struct symfile *symfile)
+{
+	if (symfile)
+		mmap3_unwind_file_free(symfile->unwind);
+	mmap3_symfile_free(symfile);
+}
+
+/* The tables come first, since the symbols may take over either file. */
+static int read_files(struct symfile *symfile, struct search *search)
+{
+	if (mmap3_recorded_stack_dumps(search->finder->reader)) {
+		symfile->unwind = mmap3_unwind_file_new(&search->image, &search->debug);
+		if (!symfile->unwind)
+			return -ENOMEM;
+	}
+	return mmap3_symfile_read_elf(symfile, &search->image, &search->debug, finder_wants_dwarf(search->finder));
 }
 
 static void prepare_dwarf(struct search *search, struct debuginfo *info)
@@ -82,8 +102,7 @@ static struct symfile *read_symbols(struct elf_source *source, struct search *se
 {
 	struct symfile **known = NULL, *symfile = mmap3_symfile_new(search_origin(search));
 
-	if (symfile && !mmap3_symfile_read_elf(symfile, &search->image, &search->debug,
-					       finder_wants_dwarf(search->finder))) {
+	if (symfile && !read_files(symfile, search)) {
 		__u64 hash = hash_bytes(symfile->symtab.names_len, symfile->id.bytes, symfile->id.size);
 
 		prepare_dwarf(search, &symfile->debuginfo);
@@ -93,7 +112,7 @@ static struct symfile *read_symbols(struct elf_source *source, struct search *se
 		known = table_intern(&source->symfiles, hash, same_symbols, &symfile);
 	}
 	if (!known || *known != symfile)
-		mmap3_symfile_free(symfile);
+		free_symbols(symfile);
 	return known ? *known : NULL;
 }
 
@@ -296,7 +315,7 @@ void mmap3_elf_source_release(struct elf_source *source)
 		free(source->files[i].exact);
 	free(source->files);
 	table_for_each(symfile, &source->symfiles)
-		mmap3_symfile_free(*symfile);
+		free_symbols(*symfile);
 	table_free(&source->symfiles);
 	table_free(&source->images);
 }

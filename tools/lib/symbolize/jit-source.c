@@ -86,14 +86,6 @@ static int load_from_cache(struct jit_source *source, struct finder *finder, __u
 	return load(source, finder, entry.path, found);
 }
 
-/* Whether this machine's /tmp can have the recorded process's file */
-static bool recorded_here(const struct mmap3_reader *reader)
-{
-	if (*mmap3_recorded_boot_id(reader))
-		return mmap3_recorded_on_this_boot(reader);
-	return mmap3_recorded_on_this_host(reader);
-}
-
 /* A file that has a line in common with our copy is the same process's, and no successor's. */
 static bool have_common_line(const struct symtab *copy, const struct symtab *later)
 {
@@ -124,7 +116,7 @@ static int add_later(struct jit_source *source, struct finder *finder, __u32 pid
 	if (copy->later_known)
 		return 0;
 	mmap3_format_path(path, "/tmp/perf-%u.map", pid);
-	if (recorded_here(finder->reader) && !mmap3_reach_check(&finder->reach, path) &&
+	if (mmap3_recorded_here(finder->reader) && !mmap3_reach_check(&finder->reach, path) &&
 	    !has_same_bytes(copy_path, path))
 		err = load(source, finder, path, &later);
 	if (later.symfile && have_common_line(&copy->symfile->symtab, &later.symfile->symtab))
@@ -142,7 +134,7 @@ static int load_from_container(struct jit_source *source, struct finder *finder,
 	char path[PATH_MAX];
 	int err = 0;
 
-	if (!recorded_here(finder->reader) || mmap3_find_perf_map_place(&finder->reach, pid, &place))
+	if (!mmap3_recorded_here(finder->reader) || mmap3_find_perf_map_place(&finder->reach, pid, &place))
 		return 0;
 	mmap3_format_path(path, "/tmp/perf-%d.map of process %u", place.own_pid, pid);
 	if (place.contained && place.started && place.started <= mmap3_finder_mapped_at(finder, map))
@@ -154,7 +146,7 @@ static int load_from_container(struct jit_source *source, struct finder *finder,
 static int find_original(struct jit_source *source, struct finder *finder, __u32 pid,
 			 const struct mmap3_map *map, struct process_maps *maps)
 {
-	bool here = recorded_here(finder->reader), trust = finder_has(finder, MMAP3_SYMBOLS_TRUST_PATHS);
+	bool here = mmap3_recorded_here(finder->reader), trust = finder_has(finder, MMAP3_SYMBOLS_TRUST_PATHS);
 	struct perf_map found = {};
 	char path[PATH_MAX];
 	int err;

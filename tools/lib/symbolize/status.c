@@ -41,6 +41,13 @@ static const struct {
 	[MMAP3_SYMBOL_UNVERIFIED] = { "unverified",
 		"a file of this name was found, but no build ID to verify it by (see --trust-paths)" },
 	[MMAP3_SYMBOL_STALLED] = { "stalled", "a file system or a server did not answer" },
+	[MMAP3_SYMBOL_NO_JITDUMP] = { "no_jitdump",
+		"the process's jit-PID.dump was not found, or is another run's" },
+	[MMAP3_SYMBOL_BAD_JITDUMP] = { "bad_jitdump", "the jitdump file is damaged" },
+	[MMAP3_SYMBOL_CUT_JITDUMP] = { "cut_jitdump",
+		"the jitdump file ends too early: report once its process has exited, or see --trust-paths" },
+	[MMAP3_SYMBOL_JITDUMP_CLOCK] = { "jitdump_clock",
+		"the jitdump file and the recording have different clocks (perf record needs -k mono)" },
 };
 
 const char *mmap3_symbol_reason(unsigned int status)

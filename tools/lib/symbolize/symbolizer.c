@@ -4,16 +4,21 @@
 #include "elf-source.h"
 #include "find/kind.h"
 #include "jit-source.h"
+#include "jitdump-source.h"
 #include "kernel-source.h"
 #include "symbolizer.h"
+#include "unwind/file.h"
 
 #define KNOWN_FLAGS	(2 * MMAP3_SYMBOLS_TRUST_PATHS - 1)
 
+/* @by_frame_pointer is the rule for generated code whose instructions are not known. */
 struct mmap3_symbolizer {
 	struct finder finder;
 	struct elf_source elf;
 	struct kernel_source kernel;
 	struct jit_source jit;
+	struct jitdump_source jitdump;
+	struct rule by_frame_pointer;
 };
 
 int mmap3_symbolizer_new(const struct mmap3_reader *reader,
@@ -49,11 +54,33 @@ void mmap3_symbolizer_free(struct mmap3_symbolizer *s)
 	mmap3_elf_source_release(&s->elf);
 	mmap3_kernel_source_release(&s->kernel);
 	mmap3_jit_source_release(&s->jit);
+	mmap3_jitdump_source_release(&s->jitdump);
 	mmap3_finder_release(&s->finder);
 	free(s);
 }
 
-/* If no ELF file is found, the file may hold generated code. A perf map that names it wins. */
+static bool has_name(const struct source_result *result)
+{
+	return result->symfile && mmap3_symtab_find(&result->symfile->symtab, result->addr);
+}
+
+/* A jitdump has times, so the perf map is asked only for what that cannot name. */
+static int ask_for_generated(struct mmap3_symbolizer *s, const struct query *query,
+			     struct source_result *result)
+{
+	struct source_result from_map;
+	__u64 version;
+	int err, has_dump = mmap3_jitdump_source_lookup(&s->jitdump, &s->finder, query, result, &version);
+
+	if (has_dump < 0 || (has_dump && !result->status))
+		return min(has_dump, 0);
+	err = mmap3_jit_source_lookup(&s->jit, &s->finder, query, &from_map);
+	if (!err && (!has_dump || (!from_map.status && has_name(&from_map))))
+		*result = from_map;
+	return err;
+}
+
+/* If no ELF file is found, the file may hold generated code. A runtime that names it wins. */
 static int ask_for_file(struct mmap3_symbolizer *s, const struct query *query,
 			struct source_result *result)
 {
@@ -62,8 +89,8 @@ static int ask_for_file(struct mmap3_symbolizer *s, const struct query *query,
 
 	if (err || result->symfile || !mmap3_may_hold_jit_code(query->map->file))
 		return err;
-	err = mmap3_jit_source_lookup(&s->jit, &s->finder, query, &jit);
-	if (!err && jit.symfile && mmap3_symtab_find(&jit.symfile->symtab, jit.addr))
+	err = ask_for_generated(s, query, &jit);
+	if (!err && has_name(&jit))
 		*result = jit;
 	return err;
 }
@@ -83,7 +110,7 @@ static int ask_source(struct mmap3_symbolizer *s, const struct query *query,
 		*result = (struct source_result){};
 		return 0;
 	case CODE_JIT:
-		return mmap3_jit_source_lookup(&s->jit, &s->finder, query, result);
+		return ask_for_generated(s, query, result);
 	default:
 		return ask_for_file(s, query, result);
 	}
@@ -104,6 +131,58 @@ int mmap3_symbolizer_group(struct mmap3_symbolizer *s, __u32 pid, const struct m
 	if (!*group && mmap3_may_hold_jit_code(map->file))
 		*group = mmap3_jit_source_version(&s->finder, &query);
 	return err;
+}
+
+int mmap3_symbolizer_version(struct mmap3_symbolizer *s, __u32 pid, const struct mmap3_map *map, __u64 addr,
+			     __u64 time, __u64 *version)
+{
+	const struct query query = { .pid = pid, .map = map, .addr = addr, .time = time };
+	struct source_result result;
+
+	*version = 0;
+	if (!mmap3_may_hold_jit_code(map->file))
+		return 0;
+	return mmap3_jitdump_source_lookup(&s->jitdump, &s->finder, &query, &result, version);
+}
+
+/* The kernel's own pages, such as [vsyscall], are not a runtime's, and keep no frame pointer. */
+static int rule_without_file(struct mmap3_symbolizer *s, const struct query *query, const struct arch *arch,
+			     const struct rule **rule)
+{
+	const struct mmap3_file *file = query->map->file;
+	int err = mmap3_jitdump_source_rule(&s->jitdump, &s->finder, query, arch, rule);
+
+	if (err || *rule)
+		return err;
+	if (!mmap3_likely_holds_jit_code(file)) {
+		*rule = mmap3_rule_ending(MMAP3_END_NO_FILE);
+	} else if (starts_with(file->path, "[v") || starts_with(file->path, "[uprobes")) {
+		*rule = mmap3_rule_ending(MMAP3_END_NO_RULE);
+	} else {
+		if (!s->by_frame_pointer.nr_places)
+			mmap3_rule_for_frame_pointer(arch, &s->by_frame_pointer);
+		*rule = &s->by_frame_pointer;
+	}
+	return 0;
+}
+
+int mmap3_symbolizer_rule(struct mmap3_symbolizer *s, const struct query *query, const struct arch *arch,
+			  const struct rule **rule)
+{
+	enum code_kind kind = mmap3_kind_of_code(query->map->file);
+	struct source_result result = {};
+
+	if ((kind == CODE_FILE || kind == CODE_VDSO) && mmap3_elf_source_lookup(&s->elf, &s->finder, query, &result))
+		return -ENOMEM;
+	if (!result.symfile && mmap3_may_hold_jit_code(query->map->file))
+		return rule_without_file(s, query, arch, rule);
+
+	if (result.symfile && result.symfile->unwind && !result.status)
+		*rule = mmap3_unwind_file_rule(result.symfile->unwind, result.symfile, arch, result.addr,
+					       query->return_address);
+	else
+		*rule = mmap3_rule_ending(result.status == MMAP3_SYMBOL_GAP ? MMAP3_END_NO_RULE : MMAP3_END_NO_FILE);
+	return *rule ? 1 : -ENOMEM;
 }
 
 static void set_line(struct mmap3_symbol *symbol, struct source_line line)

@@ -4,6 +4,7 @@
 #define MMAP3_SYMBOLIZE_SYMBOLIZER_H
 
 #include "source.h"
+#include "unwind/rule.h"
 
 #define MAX_SYMBOLS_AT_ADDRESS	(MAX_INLINED_CALLS + 1)
 
@@ -14,5 +15,12 @@
  */
 int mmap3_symbolize_all(struct mmap3_symbolizer *s, struct query *query,
 			struct mmap3_symbol symbols[MAX_SYMBOLS_AT_ADDRESS]);
+
+/*
+ * Set *@rule to the way to the caller, for an address that has a mapping in user space. Returns
+ * 1 if it holds wherever and whenever that mapping has the address, 0 if not, or -ENOMEM.
+ */
+int mmap3_symbolizer_rule(struct mmap3_symbolizer *s, const struct query *query, const struct arch *arch,
+			  const struct rule **rule);
 
 #endif /* MMAP3_SYMBOLIZE_SYMBOLIZER_H */

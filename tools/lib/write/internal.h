@@ -3,6 +3,8 @@
 #ifndef MMAP3_WRITE_INTERNAL_H
 #define MMAP3_WRITE_INTERNAL_H
 
+#include <zstd.h>
+
 #include "writer.h"
 
 struct writer_event {
@@ -15,6 +17,7 @@ struct writer_event {
  * @out: bytes that are not written yet; they belong at @offset
  * @infos: INFO notes, which are held back until the header is written
  * @attr_size: the size of the largest attr; mmap3_writer_begin() pads the others to it
+ * @frame: room for one compressed slice; with @zstd, NULL unless there is a @level
  */
 struct mmap3_writer {
 	int (*sink)(void *ctx, const void *buf, size_t size, off_t offset);
@@ -27,6 +30,9 @@ struct mmap3_writer {
 	struct file_header header;
 	struct writer_event *events;
 	size_t nr_events, max_events, attr_size;
+	ZSTD_CCtx *zstd;
+	void *frame;
+	int level;
 };
 
 static inline const struct perf_event_attr *first_attr(const struct mmap3_writer *w)

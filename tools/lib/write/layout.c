@@ -33,6 +33,8 @@ void mmap3_writer_free(struct mmap3_writer *w)
 	}
 	for (size_t i = 0; i < NR_FEATURES; i++)
 		free(w->features[i].data);
+	ZSTD_freeCCtx(w->zstd);
+	free(w->frame);
 	free(w->events);
 	free(w->infos.data);
 	free(w->out.data);

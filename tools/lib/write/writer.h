@@ -43,11 +43,16 @@ int mmap3_writer_set_info(struct mmap3_writer *w, const char *key, const char *v
 int mmap3_writer_set_feature(struct mmap3_writer *w, unsigned int feature, const void *data,
 			     size_t size);
 
+/* Before begin: the zstd level for mmap3_writer_compress() */
+int mmap3_writer_set_compression(struct mmap3_writer *w, int level);
+
 /* Write the header. From here on the file is readable, however the writer dies. */
 int mmap3_writer_begin(struct mmap3_writer *w);
 
 /* Append records that are encoded already. */
 int mmap3_writer_write(struct mmap3_writer *w, const void *records, size_t size);
+/* The same, compressed. If @bytes end within a record, the next call must bring its rest. */
+int mmap3_writer_compress(struct mmap3_writer *w, const void *bytes, size_t size);
 /* Append a record of a type that mmap3_encode() knows. */
 int mmap3_writer_add_record(struct mmap3_writer *w, const struct mmap3_record *rec,
 			    const struct sample_id *id);

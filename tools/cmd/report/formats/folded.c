@@ -11,9 +11,12 @@ static void put_frame(const struct profile *p, const struct node *node, FILE *ou
 		fprintf(out, "%.*s\\x3b", (int)len, text);
 	fputs(text, out);
 
-	/* Flame graph tools recognize kernel functions by this suffix. */
-	if (node->kind == NODE_FUNCTION &&
-	    object_is_kernel(&p->objects.items[p->functions.items[node->what].object]))
+	/* Flame graph tools recognize inlined functions and the kernel's by these suffixes. */
+	if (node->kind != NODE_FUNCTION)
+		return;
+	if (p->functions.items[node->what].inlined)
+		fputs("_[i]", out);
+	else if (object_is_kernel(&p->objects.items[p->functions.items[node->what].object]))
 		fputs("_[k]", out);
 }
 
@@ -33,10 +36,11 @@ static void put_stack(const struct profile *p, const struct tree *tree, const st
 
 void write_folded(const struct profile *p, FILE *out)
 {
-	__u32 *path = must(calloc(UINT16_MAX + 1, sizeof(*path)));
 	struct tree tree;
+	__u32 *path;
 
 	tree_build(&tree, p);
+	path = must(calloc(tree.nodes.items[tree.order[tree.nodes.nr - 1]].depth + 1, sizeof(*path)));
 	for (size_t i = 0; i < tree.nodes.nr; i++) {
 		const struct node *node = &tree.nodes.items[tree.order[i]];
 

@@ -7,9 +7,9 @@ static const struct format formats[] = {
 	{ .name = "text", .write = write_text, .table = true },
 	{ .name = "folded", .suffixes = { ".folded" }, .write = write_folded,
 	  .counts_samples = true },
-	{ .name = "svg", .suffixes = { ".svg" }, .write = write_svg },
+	{ .name = "svg", .suffixes = { ".svg" }, .write = write_svg, .inlines = true },
 	{ .name = "pprof", .suffixes = { ".pprof", ".pb.gz" }, .write = write_pprof,
-	  .binary = true, .has_addresses = true },
+	  .binary = true, .has_addresses = true, .inlines = true },
 	{ .name = "json", .suffixes = { ".json" }, .write = write_json, .table = true },
 };
 

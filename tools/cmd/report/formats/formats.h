@@ -14,12 +14,13 @@
  * @binary: it must not go to a terminal
  * @counts_samples: by default it weighs each sample as one, and not by its period
  * @has_addresses: it gives each sample's process, thread and addresses
+ * @inlines: by default it has a frame for each inlined function
  */
 struct format {
 	const char *name;
 	const char *suffixes[2];
 	void (*write)(const struct profile *profile, FILE *out);
-	bool table, binary, counts_samples, has_addresses;
+	bool table, binary, counts_samples, has_addresses, inlines;
 };
 
 /* NULL if there is none of that name */

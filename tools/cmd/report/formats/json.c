@@ -79,6 +79,8 @@ static void put_function(const struct function *function, FILE *out)
 	}
 	if (function->unverified)
 		fputs(", \"unverified\": true", out);
+	if (function->inlined)
+		fputs(", \"inlined\": true", out);
 	if (!function->name)
 		fprintf(out, ", \"offset\": \"0x%llx\"", function->where);
 }
@@ -135,6 +137,20 @@ static void write_reasons(const struct profile *p, FILE *out)
 	fputs("\n  ]\n", out);
 }
 
+static void write_early_ends(const struct profile *p, FILE *out)
+{
+	fputs("  \"early_ends\": [", out);
+	table_for_each(early, &p->early_ends) {
+		begin_element(out, early - p->early_ends.items);
+		fprintf(out, "\"samples\": %llu", early->samples);
+		put_object(out, &p->objects.items[early->object]);
+		put_member(out, "status", mmap3_stack_end_name(early->end));
+		put_member(out, "reason", mmap3_stack_end_reason(early->end));
+		putc('}', out);
+	}
+	fputs("\n  ],\n", out);
+}
+
 static void write_notes(const struct profile *p, FILE *out)
 {
 	fputs("  \"notes\": [", out);
@@ -164,6 +180,7 @@ void write_json(const struct profile *p, FILE *out)
 	sort_order_add(&by_file, SORT_FILE);
 	write_rows(p, "files", &by_file, out);
 	write_rows(p, "rows", &p->opts->order, out);
+	write_early_ends(p, out);
 	write_reasons(p, out);
 	fputs("}\n", out);
 }

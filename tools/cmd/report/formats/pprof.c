@@ -31,6 +31,7 @@ struct pprof {
 	const struct profile *p;
 	struct message_stream stream;
 	struct message outer, inner, packed;
+	__u32 end_locations[UINT8_MAX + 1];
 
 	TABLE(char *) strings;
 	TABLE(struct pprof_function) functions;
@@ -223,17 +224,46 @@ static __u32 function_id(struct pprof *pp, const struct frame *frame)
 	return index + 1;
 }
 
+/* A location has a line for each function at its address, innermost first. Those are emitted before. */
 static void emit_location(struct pprof *pp, const struct frame *frame)
 {
-	message_number(&pp->inner, LINE_FUNCTION, function_id(pp, frame));
-	message_number(&pp->inner, LINE_NUMBER, frame->line);
+	__u32 ids[UINT8_MAX + 1];
+
+	for (unsigned int i = 0; i <= frame->nr_inlined; i++)
+		ids[i] = function_id(pp, frame_part(pp->p, frame, i));
 
 	message_number(&pp->outer, LOCATION_ID, frame - pp->p->frames.items + 1);
 	if (object_of(pp->p, frame)->file)
 		message_number(&pp->outer, LOCATION_MAPPING, frame->region + 1);
 	message_number(&pp->outer, LOCATION_ADDRESS, frame->addr);
-	message_nest(&pp->outer, LOCATION_LINE, &pp->inner);
+	for (unsigned int i = 0; i <= frame->nr_inlined; i++) {
+		message_number(&pp->inner, LINE_FUNCTION, ids[i]);
+		message_number(&pp->inner, LINE_NUMBER, frame_part(pp->p, frame, i)->line);
+		message_nest(&pp->outer, LOCATION_LINE, &pp->inner);
+	}
 	emit(pp, PROFILE_LOCATION);
+}
+
+/* Each reason for which stacks end early gets a function and a location, after all the others. */
+static void emit_ends(struct pprof *pp)
+{
+	__u32 nr = 0;
+
+	table_for_each(early, &pp->p->early_ends) {
+		__u32 function = pp->functions.nr + nr + 1;
+
+		if (pp->end_locations[early->end])
+			continue;
+		pp->end_locations[early->end] = pp->p->frames.nr + ++nr;
+		message_number(&pp->outer, FUNCTION_ID, function);
+		message_number(&pp->outer, FUNCTION_NAME, string(pp, mmap3_stack_end_label(early->end)));
+		emit(pp, PROFILE_FUNCTION);
+
+		message_number(&pp->inner, LINE_FUNCTION, function);
+		message_number(&pp->outer, LOCATION_ID, pp->end_locations[early->end]);
+		message_nest(&pp->outer, LOCATION_LINE, &pp->inner);
+		emit(pp, PROFILE_LOCATION);
+	}
 }
 
 static void add_label(struct pprof *pp, const char *key, unsigned int field, __u64 value)
@@ -247,6 +277,8 @@ static void emit_sample(struct pprof *pp, const struct stack *stack)
 {
 	for (unsigned int level = 0; level < stack->depth; level++)
 		message_varint(&pp->packed, pp->p->chains[stack->first + level] + 1);
+	if (stack->end)
+		message_varint(&pp->packed, pp->end_locations[stack->end]);
 	message_nest(&pp->outer, SAMPLE_LOCATION, &pp->packed);
 	message_varint(&pp->packed, stack->counts.samples);
 	message_varint(&pp->packed, stack->counts.period);
@@ -269,6 +301,7 @@ void write_pprof(const struct profile *p, FILE *out)
 	emit_mappings(&pp);
 	table_for_each(frame, &p->frames)
 		emit_location(&pp, frame);
+	emit_ends(&pp);
 	table_for_each(stack, &p->stacks)
 		emit_sample(&pp, stack);
 	stream_end(&pp.stream);

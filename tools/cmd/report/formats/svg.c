@@ -102,34 +102,52 @@ static void put_colour(const struct profile *p, const struct node *node, FILE *o
 	const struct function *function;
 
 	if (node->kind != NODE_FUNCTION) {
-		fputs(node->kind == NODE_DOUBTFUL ? "#f66" : "#cfe3cf", out);
+		fputs(node->kind == NODE_DOUBTFUL || node->kind == NODE_END ? "#f66" : "#cfe3cf", out);
 		return;
 	}
 	function = &p->functions.items[node->what];
 	if (!function->name)
 		fprintf(out, "hsl(0,0%%,%u%%)", 74 + shade % 12);
+	else if (function->inlined)
+		fprintf(out, "hsl(%u,55%%,%u%%)", 160 + shade % 20, 68 + shade / 26);
 	else if (object_is_kernel(&p->objects.items[function->object]))
 		fprintf(out, "hsl(%u,70%%,%u%%)", 195 + shade % 25, 70 + shade / 26);
 	else
 		fprintf(out, "hsl(%u,90%%,%u%%)", 15 + shade % 35, 62 + shade / 20);
 }
 
+static void put_escaped(FILE *out, const char *before, const char *text)
+{
+	char *safe = escaped(text);
+
+	fputs(before, out);
+	put_xml(out, safe);
+	free(safe);
+}
+
+static void put_function(const struct profile *p, const struct node *node, FILE *out)
+{
+	const struct function *function = &p->functions.items[node->what];
+
+	put_escaped(out, " in ", object_path(&p->objects.items[function->object]));
+	if (function->inlined)
+		fputs(", inlined", out);
+	if (node->caller && node->caller->source) {
+		put_escaped(out, function->inlined ? " at " : ", called at ", node->caller->source);
+		fprintf(out, ":%u", node->caller->line);
+	}
+	if (!function->name)
+		put_escaped(out, ": ", mmap3_symbol_reason(function->status));
+}
+
 static void put_tooltip(const struct profile *p, const struct node *node, double share, FILE *out)
 {
 	put_xml(out, node->label);
 	fprintf(out, " (%llu samples, %.2f%%)", node->total.samples, share);
-	if (node->kind == NODE_FUNCTION) {
-		const struct function *function = &p->functions.items[node->what];
-		char *path = escaped(object_path(&p->objects.items[function->object]));
-
-		fputs(" in ", out);
-		put_xml(out, path);
-		free(path);
-		if (!function->name) {
-			fputs(": ", out);
-			put_xml(out, mmap3_symbol_reason(function->status));
-		}
-	}
+	if (node->kind == NODE_FUNCTION)
+		put_function(p, node, out);
+	else if (node->kind == NODE_END)
+		put_escaped(out, ": ", mmap3_stack_end_reason(node->what));
 }
 
 static double share_of(const struct profile *p, const struct node *node)
@@ -178,7 +196,7 @@ void write_svg(const struct profile *p, FILE *out)
 	}
 	base = TOP + rows * ROW_HEIGHT;
 
-	put_head(p, base + BOTTOM + reasons * ROW_HEIGHT + 8, out);
+	put_head(p, base + BOTTOM + (reasons + p->nr_notes) * ROW_HEIGHT + 8, out);
 	fprintf(out, "<svg id=\"boxes\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n", TOP);
 	for (size_t i = 0; i < tree.nodes.nr; i++) {
 		const struct node *node = &tree.nodes.items[tree.order[i]];
@@ -196,6 +214,8 @@ void write_svg(const struct profile *p, FILE *out)
 			 format_string("Unresolved: %s", line));
 		free(line);
 	}
+	for (size_t i = 0; i < p->nr_notes; i++)
+		put_line(out, "class=\"note\"", base + BOTTOM + 12 + (reasons + i) * ROW_HEIGHT, escaped(p->notes[i]));
 	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
 	tree_release(&tree);
 }

@@ -36,12 +36,17 @@ static char *identity_cell(const struct object *object)
 	return escaped(*object->build_id ? object->build_id : "-");
 }
 
+static char *symbol_cell(const struct function *function)
+{
+	return format_string("%s%s", function->label, function->inlined ? " (inlined)" : "");
+}
+
 static char *source_cell(const struct profile *p, const struct row *row)
 {
 	char *source, *cell;
 
 	if (!row->source)
-		return must(strdup(p->functions.items[row->function].label));
+		return symbol_cell(&p->functions.items[row->function]);
 	source = escaped(row->source);
 	cell = format_string("%s:%u", source, row->line);
 	free(source);
@@ -66,7 +71,7 @@ static char *cell(const struct layout *layout, const struct row *row, int column
 	case SORT_FILE:
 		return escaped(layout->whole_paths ? object_path(object) : object_name(object));
 	case SORT_SYMBOL:
-		return must(strdup(p->functions.items[row->function].label));
+		return symbol_cell(&p->functions.items[row->function]);
 	case SORT_SRCLINE:
 		return source_cell(p, row);
 	default:
@@ -146,7 +151,7 @@ static void write_event(const struct event_totals *event, FILE *out)
 
 static void write_tables(const struct profile *p, const struct sort_order *order, FILE *out)
 {
-	struct layout layout = { .p = p, .totals = p->has_callers, .doubtful = p->total.doubtful };
+	struct layout layout = { .p = p, .totals = p->has_callers || p->nr_inlined, .doubtful = p->total.doubtful };
 	struct row *rows;
 	size_t nr = profile_rows(p, order, &rows);
 

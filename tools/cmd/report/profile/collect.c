@@ -1,112 +1,65 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "collect.h"
+#include "deferred.h"
 #include "filter.h"
 #include "frames.h"
 
-#define BATCH_SIZE	32
+/* A type that perf has added */
+#define RECORD_AUXTRACE		71
 
-/* A sample's 16-bit size leaves room for fewer frames than this. */
-#define MAX_DEPTH	8192
-
-/* Types that old headers lack, or that perf has added */
-#define RECORD_CALLCHAIN_DEFERRED	22
-#define RECORD_AUXTRACE			71
-
-/* A sample that is not counted yet. Its frames are at @frames, and @stack has no counts. */
-struct sample {
-	struct stack stack;
-	const __u32 *frames;
-	__u64 hash, period;
-};
-
-/**
- * struct collector
- * @batch: samples are counted several at a time, so that their cache misses overlap
- * @batch_frames: the frames of those samples
- */
 struct collector {
 	struct profile *p;
 	struct filter filter;
 	bool filters;
 	struct frame_finder frames;
-	struct sample batch[BATCH_SIZE];
-	__u32 batch_frames[2 * MAX_DEPTH];
-	size_t nr_batched, nr_batch_frames;
+	struct tally tally;
+	struct deferred deferred;
 };
 
-static bool is_stack_of(const struct profile *p, const struct stack *a, const struct sample *sample)
-{
-	const struct stack *b = &sample->stack;
-
-	return a->tid == b->tid && a->pid == b->pid && a->comm == b->comm && a->depth == b->depth &&
-	       a->event == b->event && a->doubtful == b->doubtful &&
-	       !memcmp(p->chains + a->first, sample->frames, a->depth * sizeof(*p->chains));
-}
-
-#define is_stack_in_p(stack, sample)	is_stack_of(p, stack, sample)
-
-static struct stack *add_stack(struct profile *p, const struct sample *sample)
-{
-	struct stack *stack = must(table_add(&p->stacks, sample->hash, &sample->stack));
-
-	must_grow(&p->chains, &p->alloc_chains, p->nr_chains + stack->depth, sizeof(*p->chains));
-	memcpy(p->chains + p->nr_chains, sample->frames, stack->depth * sizeof(*p->chains));
-	stack->first = p->nr_chains;
-	p->nr_chains += stack->depth;
-	return stack;
-}
-
-static void count_batch(struct collector *c)
+/* Put the frames of @record into the tally's room, and set the depth and the end of @stack. */
+static inline void walk(struct collector *c, const struct mmap3_record *record, struct stack *stack)
 {
 	struct profile *p = c->p;
+	__u32 depth = 0, max_depth = p->opts->self_only ? 1 : MAX_DEPTH / 2;
+	__u32 *frames = tally_room(&c->tally);
+	const struct mmap3_frame *at;
+	int ret = 0;
 
-	for (const struct sample *sample = c->batch; sample < c->batch + c->nr_batched; sample++) {
-		struct stack *stack = table_find(&p->stacks, sample->hash, is_stack_in_p, sample);
+	mmap3_walker_start(p->walker, record, MMAP3_WALK_ADDRESSES);
+	while (depth < max_depth && (ret = mmap3_walker_next(p->walker, &at)) > 0) {
+		__u32 frame;
 
-		if (!stack)
-			stack = add_stack(p, sample);
-		add_counts(&stack->counts, (struct counts){ 1, sample->period });
+		if (unlikely(at->end)) {
+			stack->end = at->end;
+			break;
+		}
+		frame = find_frame(&c->frames, at, depth, record->time);
+		/* Several unknown callers in a row are shown as one. */
+		if (!depth || frame != frames[depth - 1] || p->frames.items[frame].addr)
+			frames[depth++] = frame;
 	}
-	c->nr_batched = 0;
-	c->nr_batch_frames = 0;
+	if (unlikely(ret < 0))
+		must(NULL);
+	stack->depth = depth;
 }
 
 static void add_sample(struct collector *c, const struct mmap3_record *record, struct mmap3_count count)
 {
-	struct profile *p = c->p;
-	__u32 depth = 0, max_depth = p->opts->self_only ? 1 : MAX_DEPTH;
-	__u32 tid = p->opts->by_thread ? record->tid : 0;
-	__u64 hash = hash_add(hash_add(count.event->index, (uintptr_t)record->comm), tid);
-	__u32 *frames = c->batch_frames + c->nr_batch_frames;
-	const struct mmap3_frame *at;
-
-	mmap3_walker_start(p->walker, record, MMAP3_WALK_ADDRESSES);
-	while (depth < max_depth && mmap3_walker_next(p->walker, &at) > 0) {
-		__u32 frame = find_frame(&c->frames, at, depth, record->time);
-
-		/* Several unknown callers in a row are shown as one. */
-		if (depth && frame == frames[depth - 1] && !p->frames.items[frame].addr)
-			continue;
-		frames[depth++] = frame;
-		hash = hash_add(hash, frame);
-	}
-
-	c->batch[c->nr_batched++] = (struct sample){
-		.stack = {
-			.comm = record->comm,
-			.pid = p->opts->by_thread ? record->pid : 0,
-			.tid = tid,
-			.depth = depth,
-			.doubtful = record->doubtful,
-			.event = count.event->index,
-		},
-		.frames = frames,
-		.hash = hash,
-		.period = count.period ?: 1,
+	bool by_thread = c->p->opts->by_thread;
+	struct stack stack = {
+		.comm = record->comm,
+		.pid = by_thread ? record->pid : 0,
+		.tid = by_thread ? record->tid : 0,
+		.doubtful = record->doubtful,
+		.event = count.event->index,
+		.counts = { 1, count.period ?: 1 },
 	};
-	c->nr_batch_frames += depth;
-	if (c->nr_batched == BATCH_SIZE || c->nr_batch_frames > MAX_DEPTH)
-		count_batch(c);
+
+	walk(c, record, &stack);
+	if (unlikely(stack.end == MMAP3_END_DEFERRED))
+		deferred_add_sample(&c->deferred, record, &stack);
+	else
+		tally_add(&c->tally, &stack);
 }
 
 static void extend_range(struct time_range *range, __u64 time)
@@ -138,13 +91,24 @@ static void take_sample(struct collector *c, const struct mmap3_record *record)
 		add_sample(c, record, counts[i]);
 }
 
+static void take_deferred_chain(struct collector *c, const struct mmap3_record *record)
+{
+	struct stack stack = {};
+
+	if (!deferred_wants(&c->deferred, record))
+		return;
+	walk(c, record, &stack);
+	deferred_add_chain(&c->deferred, record, &stack);
+}
+
 static void take_other(struct collector *c, const struct mmap3_record *record)
 {
 	struct profile *p = c->p;
 
 	p->throttled += record->type == PERF_RECORD_THROTTLE;
-	p->has_deferred_callers |= record->type == RECORD_CALLCHAIN_DEFERRED;
 	p->has_trace |= record->type == RECORD_AUXTRACE;
+	if (record->type == PERF_RECORD_EXIT)
+		deferred_end_thread(&c->deferred, record->tid);
 	if (record->event)
 		frames_note_change(&c->frames, record);
 }
@@ -180,6 +144,8 @@ int profile_collect(struct profile *p, bool may_restart)
 
 	c->p = p;
 	c->frames.p = p;
+	c->tally.p = p;
+	c->deferred.tally = &c->tally;
 	c->filter.opts = p->opts;
 	c->filters = filter_is_active(p->opts);
 	while ((ret = input_next(p->reader, &record)) > 0) {
@@ -189,10 +155,13 @@ int profile_collect(struct profile *p, bool may_restart)
 		}
 		if (record->type == PERF_RECORD_SAMPLE)
 			take_sample(c, record);
+		else if (record->type == MMAP3_RECORD_CALLCHAIN_DEFERRED)
+			take_deferred_chain(c, record);
 		else
 			take_other(c, record);
 	}
-	count_batch(c);
+	deferred_finish(&c->deferred);
+	tally_flush(&c->tally);
 	sum_up(p);
 	if (ret != -ERESTART)
 		filter_explain(&c->filter, p);

@@ -56,20 +56,32 @@ static __u32 find_region(struct frame_finder *finder, __u32 pid, const struct mm
 
 static bool same_frame(const struct frame *a, const struct frame *b)
 {
-	return a->addr == b->addr && a->region == b->region && a->return_address == b->return_address;
+	return a->addr == b->addr && a->region == b->region && a->return_address == b->return_address &&
+	       a->version == b->version;
 }
 
-__u32 frames_intern(struct frame_finder *finder, const struct mmap3_frame *at, bool caller, __u64 time)
+void frames_intern(struct frame_finder *finder, const struct mmap3_frame *at, bool caller, __u64 time,
+		   struct recent *slot)
 {
 	static const struct mmap3_map unmapped;
 	struct profile *p = finder->p;
 	const struct mmap3_map *map = mmap3_reader_find(p->reader, at->pid, at->addr) ?: &unmapped;
 	struct frame frame = { .region = find_region(finder, at->pid, map, time) };
+	int changes = 0;
 
-	/* Code without frame pointers leaves garbage in a chain. All of it is one frame. */
+	if (map->file)
+		changes = mmap3_symbolizer_version(p->symbolizer, at->pid, map, at->addr, time, &frame.version);
+	if (changes < 0)
+		must(NULL);
+	if (changes) {
+		frame.time = time;
+		slot->epoch = 0;
+	}
+	/* All callers without a mapping are one frame. */
 	if (map->file || !caller) {
 		frame.addr = at->addr - map->start + p->regions.items[frame.region].map.start;
 		frame.return_address = at->return_address;
 	}
-	return intern_index(&p->frames, hash_add(hash_add(0, frame.region), frame.addr), same_frame, &frame);
+	slot->frame = intern_index(&p->frames, hash_add(hash_add(frame.version, frame.region), frame.addr), same_frame,
+				   &frame);
 }

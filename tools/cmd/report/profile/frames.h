@@ -37,7 +37,9 @@ struct frame_finder {
 
 /* Call this for each of the kernel's records that is no sample. */
 void frames_note_change(struct frame_finder *finder, const struct mmap3_record *record);
-__u32 frames_intern(struct frame_finder *finder, const struct mmap3_frame *at, bool caller, __u64 time);
+/* Sets the frame of @slot, and its epoch to 0 if the address may have another frame at another time. */
+void frames_intern(struct frame_finder *finder, const struct mmap3_frame *at, bool caller, __u64 time,
+		   struct recent *slot);
 
 /* The index of the frame at @at, in a sample at @time. @caller: it is not the sampled address. */
 static inline __u32 find_frame(struct frame_finder *finder, const struct mmap3_frame *at, bool caller,
@@ -49,13 +51,10 @@ static inline __u32 find_frame(struct frame_finder *finder, const struct mmap3_f
 	__u64 hash = hash_add((__u64)at->pid << 32 | kind, at->addr);
 	struct recent *recent = &finder->recent[hash >> (64 - RECENT_BITS)];
 
-	if (unlikely(recent->addr != at->addr || recent->space != at->pid || recent->epoch != epoch))
-		*recent = (struct recent){
-			.addr = at->addr,
-			.epoch = epoch,
-			.space = at->pid,
-			.frame = frames_intern(finder, at, caller, time),
-		};
+	if (unlikely(recent->addr != at->addr || recent->space != at->pid || recent->epoch != epoch)) {
+		*recent = (struct recent){ .addr = at->addr, .epoch = epoch, .space = at->pid };
+		frames_intern(finder, at, caller, time, recent);
+	}
 	return recent->frame;
 }
 

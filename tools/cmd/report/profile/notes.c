@@ -5,6 +5,10 @@
 /* Counting samples misleads if it would move this share of the profile to other functions. */
 #define MAX_SKEW_PERCENT	10
 
+/* Fewer stacks than this end early in any recording. A chain is judged by names, and less surely. */
+#define MIN_EARLY_PERCENT	1
+#define MIN_BROKEN_PERCENT	10
+
 /* Takes over @note, which may be NULL. */
 static void add_note(struct profile *p, char *note)
 {
@@ -49,18 +53,41 @@ static char *multiplexing_note(const struct profile *p, const struct mmap3_event
 
 static char *callers_note(const struct profile *p, const struct perf_event_attr *attr)
 {
-	const char *what = NULL;
-
-	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		what = "the stack dumps of --call-graph dwarf are not unwound";
-	else if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
-		 attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-		what = "the branch stacks of --call-graph lbr are not read";
-	else if (p->has_deferred_callers)
-		what = "deferred call chains are not read";
-	if (!what || p->opts->self_only)
+	if (p->opts->self_only || !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK) ||
+	    !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		return NULL;
-	return format_string("callers in user space are missing: %s", what);
+	return format_string("callers in user space are missing: the branch stacks of --call-graph lbr are not read");
+}
+
+static char *broken_chains_note(const struct profile *p)
+{
+	double share = percent(p->broken_chains, p->chained);
+
+	if (share < MIN_BROKEN_PERCENT)
+		return NULL;
+	return format_string("%.0f%% of the call chains are broken before the start of their thread, %s: %s", share,
+			     "as happens in code without frame pointers",
+			     "record with --call-graph dwarf, or build with -fno-omit-frame-pointer");
+}
+
+/* One note for each reason, which names the file where most of those stacks end */
+static void add_early_end_notes(struct profile *p)
+{
+	__u64 samples[UINT8_MAX + 1] = {};
+
+	table_for_each(early, &p->early_ends)
+		samples[early->end] += early->samples;
+	if (percent(p->broken_chains, p->chained) >= MIN_BROKEN_PERCENT)
+		samples[MMAP3_END_BAD_FRAME_POINTER] = 0;
+	table_for_each(early, &p->early_ends) {
+		double share = percent(samples[early->end], p->total.counts.samples);
+
+		if (share >= MIN_EARLY_PERCENT)
+			add_note(p, format_string("%.0f%% of the stacks end early, most often in %s: %s", share,
+						  object_name(&p->objects.items[early->object]),
+						  mmap3_stack_end_reason(early->end)));
+		samples[early->end] = 0;
+	}
 }
 
 /* @path is what the user gave for the kernel's symbols, or NULL. */
@@ -100,6 +127,8 @@ void profile_add_notes(struct profile *p)
 			callers = callers_note(p, p->events[i].event->attr);
 	}
 	add_note(p, callers);
+	add_note(p, broken_chains_note(p));
+	add_early_end_notes(p);
 	add_note(p, skew_note(p));
 	if (p->has_trace)
 		add_note(p, format_string("the recording has a hardware trace, which is not decoded"));

@@ -35,24 +35,33 @@ struct region {
 	__u32 pid;
 };
 
-/* An address in a region. @function, @source and @line are filled in by resolve.c. */
+/**
+ * struct frame - an address in a region
+ * @version: tells apart the code that has lain there; @time is that of a sample in it, or 0
+ * @function: the one that the code was compiled into. It and all that follows are set by resolve.c.
+ * @line: in that function, which is that of the call if another was inlined there
+ * @inlined: the index in &profile.inlined of the @nr_inlined functions there, innermost first
+ */
 struct frame {
-	__u64 addr;
+	__u64 addr, version, time;
 	__u32 region, function;
 	const char *source;
-	__u32 line;
+	__u32 line, inlined;
+	__u8 nr_inlined;
 	bool return_address;
 };
 
 /*
  * Its frames are @depth entries of &profile.chains from @first on, innermost first. @pid and
- * @tid are 0 unless the settings keep threads apart.
+ * @tid are 0 unless the settings keep threads apart. @end is an &enum mmap3_stack_end.
  */
 struct stack {
 	const char *comm;
 	__u32 pid, tid;
 	__u32 first;
-	__u32 depth : 15, doubtful : 1, event : 16;
+	__u16 depth, event;
+	__u8 end;
+	bool doubtful;
 	struct counts counts;
 };
 
@@ -73,6 +82,7 @@ struct object {
  * @name: NULL without a symbol
  * @label: the name with its aliases, or else file+offset; escaped
  * @where: its offset, which tells it from others of the same name
+ * @inlined: it stands for all the places in @object where a function of this name was inlined
  */
 struct function {
 	const char *name, *raw_name;
@@ -80,7 +90,7 @@ struct function {
 	char *label;
 	__u64 where;
 	__u32 object, status, nr_aliases;
-	bool unverified;
+	bool unverified, inlined;
 };
 
 struct event_totals {
@@ -95,6 +105,12 @@ struct unresolved {
 	__u64 samples;
 };
 
+/* Samples whose stack ends early, for one reason and the file of its last function */
+struct early_end {
+	__u32 object, end;
+	__u64 samples;
+};
+
 /* Both are 0 if no sample has a time. */
 struct time_range {
 	__u64 first, last;
@@ -102,11 +118,13 @@ struct time_range {
 
 /**
  * struct profile
+ * @inlined: frames that have only a function and a line
  * @total: over all @events
  * @merged: stands for the events of several kinds of core, if they are shown as one
  * @filtered: the samples that the options left out
  * @unverified: those whose own address was named from a file that is not verified
  * @throttled: how often the kernel paused the sampling
+ * @chained: the samples with a chain of frame pointers in user space, of which @broken_chains stop short
  * @times: of the samples that were counted; @all_times includes the filtered ones
  * @notes: sentences on what else may distort the figures
  */
@@ -125,21 +143,30 @@ struct profile {
 	TABLE(struct object) objects;
 	TABLE(struct function) functions;
 	TABLE(struct unresolved) unresolved;
+	TABLE(struct early_end) early_ends;
+	struct frame *inlined;
+	size_t nr_inlined, alloc_inlined;
 
 	struct event_totals *events, total;
 	size_t nr_events, alloc_events;
 	struct mmap3_event merged;
-	__u64 filtered, lost, unverified, throttled;
+	__u64 filtered, lost, unverified, throttled, chained, broken_chains;
 	struct time_range times, all_times;
 	char **notes;
 	size_t nr_notes, alloc_notes;
-	bool has_callers, has_deferred_callers, has_trace, damaged;
+	bool has_callers, has_trace, damaged;
 };
 
 static inline const struct frame *stack_frame(const struct profile *p, const struct stack *stack,
 					      unsigned int level)
 {
 	return &p->frames.items[p->chains[stack->first + level]];
+}
+
+/* The functions at @frame's address, from 0 for the innermost to @frame->nr_inlined for @frame itself */
+static inline const struct frame *frame_part(const struct profile *p, const struct frame *frame, unsigned int part)
+{
+	return part < frame->nr_inlined ? &p->inlined[frame->inlined + part] : frame;
 }
 
 static inline __u64 weight(const struct profile *p, struct counts counts)
@@ -160,6 +187,8 @@ static inline double percent(__u64 part, __u64 whole)
 
 /* Start a zeroed profile from @reader, which it takes over. Release it also after an error. */
 int profile_init(struct profile *p, const struct report_settings *opts, struct mmap3_reader *reader);
+/* Call it between the two steps. */
+int profile_review_files(struct profile *p);
 void profile_release(struct profile *p);
 
 #endif /* MMAP3_CMD_PROFILE_H */

@@ -39,7 +39,7 @@ static __u32 intern_object(struct profile *p, const struct mmap3_file *file,
 static bool same_function(const struct function *a, const struct function *b)
 {
 	return a->object == b->object && a->where == b->where && a->status == b->status &&
-	       a->unverified == b->unverified &&
+	       a->unverified == b->unverified && a->inlined == b->inlined &&
 	       (a->name == b->name || !strcmp(a->name, b->name));
 }
 
@@ -87,16 +87,17 @@ static char *make_label(const struct object *object, const struct function *func
 	return label;
 }
 
-static __u32 intern_function(struct profile *p, __u64 addr, const struct mmap3_map *map,
-			     const struct mmap3_symbol *symbol)
+static __u32 intern_function(struct profile *p, const struct mmap3_map *map, const struct mmap3_frame *named)
 {
+	const struct mmap3_symbol *symbol = named->symbol;
 	struct function *found, function = {
 		.name = symbol->name,
 		.raw_name = symbol->raw_name,
 		.aliases = symbol->aliases,
 		.nr_aliases = symbol->nr_aliases,
 		.unverified = symbol->name && symbol->unverified,
-		.where = addr - symbol->offset,
+		.inlined = named->inlined,
+		.where = named->addr - symbol->offset,
 		.object = intern_object(p, map->file, symbol),
 		.status = symbol->status,
 	};
@@ -109,7 +110,7 @@ static __u32 intern_function(struct profile *p, __u64 addr, const struct mmap3_m
 	 * In a file with a build ID, functions of one name are told apart by their start.
 	 * Elsewhere they are merged, because a JIT compiles one function many times.
 	 */
-	if (symbol->name && !symbol->build_id && !symbol->nr_aliases)
+	if (symbol->name && (named->inlined || (!symbol->build_id && !symbol->nr_aliases)))
 		function.where = 0;
 
 	hash = hash_add(hash_string(function.object, symbol->name ?: ""), function.where);
@@ -120,7 +121,15 @@ static __u32 intern_function(struct profile *p, __u64 addr, const struct mmap3_m
 	return index;
 }
 
-/* The symbolizer is not asked for inlined functions, so each address yields one frame. */
+static struct frame *add_inlined(struct profile *p, struct frame *frame)
+{
+	if (!frame->nr_inlined++)
+		frame->inlined = p->nr_inlined;
+	must_grow(&p->inlined, &p->alloc_inlined, p->nr_inlined + 1, sizeof(*p->inlined));
+	p->inlined[p->nr_inlined] = (struct frame){};
+	return &p->inlined[p->nr_inlined++];
+}
+
 static int resolve_frame(struct profile *p, struct frame *frame)
 {
 	const struct region *region = &p->regions.items[frame->region];
@@ -133,14 +142,15 @@ static int resolve_frame(struct profile *p, struct frame *frame)
 	const struct mmap3_frame *named;
 	int ret;
 
-	mmap3_walker_start_at(p->walker, &at, region->time);
-	ret = mmap3_walker_next(p->walker, &named);
-	if (ret < 0)
-		return ret;
-	frame->function = intern_function(p, named->addr, &region->map, named->symbol);
-	frame->source = named->symbol->source;
-	frame->line = named->symbol->line;
-	return 0;
+	mmap3_walker_start_at(p->walker, &at, frame->time ?: region->time);
+	while ((ret = mmap3_walker_next(p->walker, &named)) > 0) {
+		struct frame *part = named->inlined ? add_inlined(p, frame) : frame;
+
+		part->function = intern_function(p, &region->map, named);
+		part->source = named->symbol->source;
+		part->line = named->symbol->line;
+	}
+	return ret;
 }
 
 static bool same_reason(const struct unresolved *a, const struct unresolved *b)

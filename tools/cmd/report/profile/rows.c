@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "rows.h"
 
-/* @recent has, for each frame, the index plus 1 of the row that it was last counted in. */
+/* @recent has, for each frame and then each inlined one, the index plus 1 of the row that it was last counted in. */
 struct table {
 	const struct profile *p;
 	const struct sort_order *order;
@@ -42,6 +42,24 @@ static __u32 intern_row(struct table *t, struct row key, const struct frame *fra
 	return intern_index(&t->rows, hash, same_row, &key);
 }
 
+static inline void add_frame(struct table *t, const struct row *key, const struct stack *stack,
+			     const struct frame *frame, __u32 *recent, bool is_leaf)
+{
+	struct row *row;
+
+	if (!*recent || !same_thread(&t->rows.items[*recent - 1], key))
+		*recent = intern_row(t, *key, frame) + 1;
+	row = &t->rows.items[*recent - 1];
+
+	if (is_leaf) {
+		add_counts(&row->self, stack->counts);
+		row->doubtful += stack->doubtful ? stack->counts.samples : 0;
+	}
+	if (row->last_stack != stack)
+		add_counts(&row->total, stack->counts);
+	row->last_stack = stack;
+}
+
 static void add_stack(struct table *t, const struct stack *stack)
 {
 	const struct row key = {
@@ -50,22 +68,15 @@ static void add_stack(struct table *t, const struct stack *stack)
 		.pid = sorts_by(t->order, SORT_PID) ? stack->pid : 0,
 		.tid = sorts_by(t->order, SORT_TID) ? stack->tid : 0,
 	};
+	const struct profile *p = t->p;
 
 	for (unsigned int level = 0; level < stack->depth; level++) {
-		__u32 *recent = &t->recent[t->p->chains[stack->first + level]];
-		struct row *row;
+		const struct frame *frame = stack_frame(p, stack, level);
 
-		if (!*recent || !same_thread(&t->rows.items[*recent - 1], &key))
-			*recent = intern_row(t, key, stack_frame(t->p, stack, level)) + 1;
-		row = &t->rows.items[*recent - 1];
-
-		if (!level) {
-			add_counts(&row->self, stack->counts);
-			row->doubtful += stack->doubtful ? stack->counts.samples : 0;
-		}
-		if (row->last_stack != stack)
-			add_counts(&row->total, stack->counts);
-		row->last_stack = stack;
+		for (unsigned int i = 0; i < frame->nr_inlined; i++)
+			add_frame(t, &key, stack, frame_part(p, frame, i),
+				  &t->recent[p->frames.nr + frame->inlined + i], !level && !i);
+		add_frame(t, &key, stack, frame, &t->recent[frame - p->frames.items], !level && !frame->nr_inlined);
 	}
 }
 
@@ -122,7 +133,7 @@ size_t profile_rows(const struct profile *p, const struct sort_order *order, str
 {
 	struct table t = { .p = p, .order = order };
 
-	t.recent = must(calloc(p->frames.nr + 1, sizeof(*t.recent)));
+	t.recent = must(calloc(p->frames.nr + p->nr_inlined + 1, sizeof(*t.recent)));
 	table_for_each(stack, &p->stacks)
 		add_stack(&t, stack);
 	free(t.recent);

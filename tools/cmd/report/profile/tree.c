@@ -20,8 +20,30 @@ static __u32 descend(struct tree *tree, __u32 parent, enum node_kind kind, uintp
 	return index;
 }
 
+static bool same_line(const struct frame *a, const struct frame *b)
+{
+	return a && b && a->line == b->line && a->source == b->source;
+}
+
+/* @caller is NULL for a stack's outermost frame. */
+static __u32 descend_to_function(struct tree *tree, const struct profile *p, __u32 parent, const struct frame *caller,
+				 const struct frame *frame, const struct stack *stack)
+{
+	__u32 index = descend(tree, parent, NODE_FUNCTION, frame->function, stack);
+	struct node *node = &tree->nodes.items[index];
+
+	if (!node->label) {
+		node->label = p->functions.items[frame->function].label;
+		node->caller = caller;
+	} else if (node->caller != caller && !same_line(node->caller, caller)) {
+		node->caller = NULL;
+	}
+	return index;
+}
+
 static void add_stack(struct tree *tree, const struct profile *p, const struct stack *stack)
 {
+	const struct frame *caller = NULL;
 	__u32 node = descend(tree, 0, NODE_ROOT, 0, stack);
 
 	node = descend(tree, node, NODE_COMM, (uintptr_t)stack->comm, stack);
@@ -31,11 +53,15 @@ static void add_stack(struct tree *tree, const struct profile *p, const struct s
 		node = descend(tree, node, NODE_DOUBTFUL, 0, stack);
 		tree->nodes.items[node].label = "[doubtful]";
 	}
+	if (stack->end) {
+		node = descend(tree, node, NODE_END, stack->end, stack);
+		tree->nodes.items[node].label = (char *)mmap3_stack_end_label(stack->end);
+	}
 	for (unsigned int level = stack->depth; level--;) {
-		__u32 function = stack_frame(p, stack, level)->function;
+		const struct frame *frame = stack_frame(p, stack, level);
 
-		node = descend(tree, node, NODE_FUNCTION, function, stack);
-		tree->nodes.items[node].label = p->functions.items[function].label;
+		for (unsigned int part = frame->nr_inlined + 1; part--; caller = frame_part(p, frame, part))
+			node = descend_to_function(tree, p, node, caller, frame_part(p, frame, part), stack);
 	}
 	add_counts(&tree->nodes.items[node].self, stack->counts);
 }

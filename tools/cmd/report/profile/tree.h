@@ -9,18 +9,21 @@ enum node_kind {
 	NODE_ROOT,
 	NODE_DOUBTFUL,
 	NODE_COMM,
+	/* The stacks above it end early. */
+	NODE_END,
 	NODE_FUNCTION,
 };
 
 /**
  * struct node - a box of a flame graph; the root is the first
- * @what: the function's index; for a thread's name, the string's address
+ * @what: the function's index; for a thread's name, the string's address; or why stacks end
+ * @caller: the frame in its parent that has the line of the call, or NULL if there are several lines
  * @start: the weight of everything to its left
  */
 struct node {
 	uintptr_t what;
-	__u32 parent;
-	__u16 depth, kind;
+	const struct frame *caller;
+	__u32 parent, depth : 28, kind : 4;
 	char *label;
 	struct counts self, total;
 	__u64 start;
