@@ -4,13 +4,28 @@
 #include "unwind/step.h"
 #include "unwinder.h"
 
-#define RECENT_BITS	14
+#define RECENT_BITS	16
+
+/* A dump has no room for more frames. */
+#define MAX_STEPS	(UINT16_MAX / 8 + 2)
 
 /* @offset is twice that in @file, plus 1 for a return address. The time tells a file's versions apart. */
 struct recent_rule {
 	const struct mmap3_file *file;
 	__u64 offset, mapped_at;
 	const struct rule *rule;
+	struct shortcut shortcut;
+};
+
+/**
+ * struct unwinder_cache
+ * @recent: the rules for addresses, direct-mapped
+ * @skipped: the rules whose shortcuts were taken, starting from the state @complete
+ */
+struct unwinder_cache {
+	struct recent_rule recent[1 << RECENT_BITS];
+	struct unwind_state complete;
+	const struct rule *skipped[MAX_STEPS];
 };
 
 /* A reader that is fed from this machine's rings has no architecture on record. */
@@ -35,6 +50,7 @@ bool mmap3_unwinder_start(struct unwinder *u, const struct mmap3_record *record)
 		return false;
 	if (!u->arch)
 		u->arch = recorded_arch(u->maps->reader);
+	u->nr_skipped = 0;
 	u->end = mmap3_state_init(&u->state, u->arch, record);
 	if (!u->end && !u->symbolizer)
 		u->end = MMAP3_END_NO_FILE;
@@ -63,36 +79,35 @@ int mmap3_unwinder_first(struct unwinder *u, struct mmap3_frame *frame)
 	return u->state.regs[u->arch->pc] ? yield(u, frame) : 0;
 }
 
-static __noinline int ask_for_rule(struct unwinder *u, const struct mmap3_map *map, __u64 addr,
-				   const struct rule **rule)
+/* Fill in @slot. If the rule may change, the slot will not match again. Returns false without memory. */
+static __noinline bool ask_for_rule(struct unwinder *u, const struct mmap3_map *map, __u64 addr,
+				    struct recent_rule *slot)
 {
 	const struct query query = { u->maps->pid, map, addr, u->maps->time, !u->state.interrupted };
+	int lasting = mmap3_symbolizer_rule(u->symbolizer, &query, u->arch, &slot->rule);
 
-	return mmap3_symbolizer_rule(u->symbolizer, &query, u->arch, rule);
+	if (lasting <= 0)
+		slot->file = NULL;
+	if (lasting >= 0)
+		slot->shortcut = mmap3_shortcut_of(u->arch, slot->rule);
+	return lasting >= 0;
 }
 
 /* NULL without memory */
-static const struct rule *find_rule(struct unwinder *u, const struct mmap3_map *map, __u64 addr)
+static const struct recent_rule *find_rule(struct unwinder *u, const struct mmap3_map *map, __u64 addr)
 {
-	struct recent_rule *recent, key = {
-		.file = map->file,
-		.offset = 2 * (addr - map->start + map->pgoff) + !u->state.interrupted,
-		.mapped_at = map->time,
-	};
-	int lasting;
+	__u64 offset = 2 * (addr - map->start + map->pgoff) + !u->state.interrupted;
+	struct recent_rule *slot;
 
-	if (unlikely(!u->recent))
-		u->recent = calloc(1 << RECENT_BITS, sizeof(*u->recent));
-	if (unlikely(!u->recent))
+	if (unlikely(!u->cache))
+		u->cache = calloc(1, sizeof(*u->cache));
+	if (unlikely(!u->cache))
 		return NULL;
-	recent = &u->recent[hash_add(key.mapped_at, key.offset) >> (64 - RECENT_BITS)];
-	if (likely(recent->offset == key.offset && recent->file == key.file && recent->mapped_at == key.mapped_at))
-		return recent->rule;
-
-	lasting = ask_for_rule(u, map, addr, &key.rule);
-	if (lasting > 0)
-		*recent = key;
-	return lasting < 0 ? NULL : key.rule;
+	slot = &u->cache->recent[hash_add(map->time, offset) >> (64 - RECENT_BITS)];
+	if (likely(slot->offset == offset && slot->file == map->file && slot->mapped_at == map->time))
+		return slot;
+	*slot = (struct recent_rule){ .file = map->file, .offset = offset, .mapped_at = map->time };
+	return ask_for_rule(u, map, addr, slot) ? slot : NULL;
 }
 
 /*
@@ -128,34 +143,63 @@ static const struct mmap3_map *find_signed(struct unwinder *u, __u64 *pc)
 	return map;
 }
 
+/* An unusual rule may need any register, so those that the shortcuts have left out are worked out now. */
+static __noinline enum mmap3_stack_end take_whole_step(struct unwinder *u, const struct rule *rule)
+{
+	if (rule->kind == RULE_NONE)
+		return rule->end;
+	if (u->nr_skipped) {
+		__u64 pc = u->state.regs[u->arch->pc];
+
+		u->state = u->cache->complete;
+		for (unsigned int i = 0; i < u->nr_skipped; i++)
+			mmap3_state_step(&u->state, u->cache->skipped[i]);
+		u->state.regs[u->arch->pc] = pc;
+		u->nr_skipped = 0;
+	}
+	if (rule->kind == RULE_FRAME_POINTER && may_lack_frame(u))
+		return MMAP3_END_NO_RULE;
+	return mmap3_state_step(&u->state, rule);
+}
+
+static enum mmap3_stack_end take_step(struct unwinder *u, const struct recent_rule *slot)
+{
+	if (!u->nr_skipped && slot->shortcut.cfa_offset)
+		u->cache->complete = u->state;
+	if (unlikely(!state_take_shortcut(&u->state, slot->shortcut)))
+		return take_whole_step(u, slot->rule);
+	u->cache->skipped[u->nr_skipped++] = slot->rule;
+	return MMAP3_END_NONE;
+}
+
 int mmap3_unwinder_next(struct unwinder *u, struct mmap3_frame *frame)
 {
+	const struct recent_rule *slot;
 	const struct mmap3_map *map;
 	enum mmap3_stack_end end;
-	const struct rule *rule;
 	__u64 *pc;
 
 	if (unlikely(u->end))
 		return yield_end(frame, u->end);
 	pc = &u->state.regs[u->arch->pc];
 	map = find_code(u->maps, *pc - !u->state.interrupted);
-	rule = map ? find_rule(u, map, *pc - !u->state.interrupted) : mmap3_rule_ending(MMAP3_END_NO_FILE);
-	if (unlikely(!rule))
+	if (unlikely(!map))
+		return yield_end(frame, MMAP3_END_NO_FILE);
+	slot = find_rule(u, map, *pc - !u->state.interrupted);
+	if (unlikely(!slot))
 		return -ENOMEM;
-	if (rule->kind >= RULE_OUTERMOST)
-		return rule->end ? yield_end(frame, rule->end) : 0;
-	if (unlikely(rule->kind == RULE_FRAME_POINTER) && may_lack_frame(u))
-		return yield_end(frame, MMAP3_END_NO_RULE);
+	if (!slot->shortcut.cfa_offset && slot->rule->kind == RULE_OUTERMOST)
+		return 0;
 
-	end = mmap3_state_step(&u->state, rule);
+	end = take_step(u, slot);
 	if (unlikely(end))
 		return yield_end(frame, end);
 	if (likely(find_code(u->maps, *pc - !u->state.interrupted)) || find_signed(u, pc))
 		return yield(u, frame);
-	return yield_end(frame, rule->kind == RULE_FRAME_POINTER ? MMAP3_END_NO_RULE : MMAP3_END_BAD_CALLER);
+	return yield_end(frame, slot->rule->kind == RULE_FRAME_POINTER ? MMAP3_END_NO_RULE : MMAP3_END_BAD_CALLER);
 }
 
 void mmap3_unwinder_release(struct unwinder *u)
 {
-	free(u->recent);
+	free(u->cache);
 }

@@ -10,7 +10,8 @@
  * struct unwinder - zero it, and set the first two members
  * @symbolizer: may be NULL
  * @end: why the next step will fail, if that is known
- * @recent: a direct-mapped cache of the rules for addresses, allocated at its first use
+ * @cache: allocated at its first use
+ * @nr_skipped: how many shortcuts have been taken since the state in @cache, which has all registers
  */
 struct unwinder {
 	struct sample_maps *maps;
@@ -18,7 +19,8 @@ struct unwinder {
 	const struct arch *arch;
 	struct unwind_state state;
 	enum mmap3_stack_end end;
-	struct recent_rule *recent;
+	struct unwinder_cache *cache;
+	unsigned int nr_skipped;
 };
 
 /* Returns whether @sample's callers in user space are to come from here, and not from its call chain. */

@@ -5,7 +5,7 @@
 #include "debuginfo.h"
 #include "demangle.h"
 
-/* This bounds the recursion through the scopes of a hostile file. */
+/* This bounds the blocks and inlined calls that lie within one another. */
 #define MAX_SCOPE_DEPTH	256
 
 bool mmap3_debuginfo_adopt(struct debuginfo *info, struct image *image, __u64 code_start)
@@ -13,9 +13,29 @@ bool mmap3_debuginfo_adopt(struct debuginfo *info, struct image *image, __u64 co
 	if (info->image.elf || !image->elf || !mmap3_image_has_dwarf(image))
 		return false;
 	info->image = *image;
-	info->code_start = code_start;
+	info->scopes.code_start = code_start;
 	*image = IMAGE_CLOSED;
 	return true;
+}
+
+/* libdw reads and unpacks every section that it knows. These are a large part, and say nothing of code. */
+static void hide_unused_sections(const struct image *image)
+{
+	static const char * const names[] = {
+		".debug_loc", ".debug_loclists", ".debug_macro", ".debug_macinfo", ".debug_pubnames",
+		".debug_frame", ".debug_aranges",
+	};
+	GElf_Shdr shdr;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		Elf_Scn *scn = mmap3_image_section(image, names[i], &shdr);
+
+		if (!scn)
+			continue;
+		shdr.sh_type = SHT_NOBITS;
+		shdr.sh_flags = 0;
+		gelf_update_shdr(scn, &shdr);
+	}
 }
 
 /* libdw reads its sections at once, so the descriptor need not stay open. */
@@ -23,6 +43,7 @@ void mmap3_debuginfo_load(struct debuginfo *info)
 {
 	if (!info->image.elf || info->image.fd < 0)
 		return;
+	hide_unused_sections(&info->image);
 	mmap3_zstd_unpack_sections(&info->image, &info->unpacked);
 	info->dwarf = dwarf_begin_elf(info->image.elf, DWARF_C_READ, NULL);
 	elf_cntl(info->image.elf, ELF_C_FDDONE);
@@ -41,6 +62,7 @@ void mmap3_debuginfo_release(struct debuginfo *info)
 	table_for_each(name, &info->names)
 		free(name->plain);
 	table_free(&info->names);
+	mmap3_scopes_release(&info->scopes);
 	dwarf_end(info->dwarf);
 	dwarf_end(info->supplement_dwarf);
 	if (info->image.elf)
@@ -50,35 +72,20 @@ void mmap3_debuginfo_release(struct debuginfo *info)
 	mmap3_zstd_release(&info->unpacked);
 }
 
-/*
- * The start of the range of @die that contains @addr, or 0. A function that the linker has
- * dropped is still described, at an address near 0, and may seem to reach over real code.
- */
-static __u64 start_of_range(const struct debuginfo *info, Dwarf_Die *die, __u64 addr)
+static bool find_scope(struct debuginfo *info, Dwarf_Die *parent, enum scope_depth depth, __u64 addr,
+		       struct scope *found)
 {
-	Dwarf_Addr base, start, end;
-	ptrdiff_t next = 0;
-
-	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
-		if (start >= info->code_start && start <= addr && addr < end)
-			return start;
-	return 0;
+	return info->dwarf && mmap3_scopes_find(&info->scopes, info->dwarf, parent, depth, addr, found);
 }
 
-static bool find_unit(const struct debuginfo *info, __u64 addr, Dwarf_Die *die)
+static bool find_unit(struct debuginfo *info, __u64 addr, Dwarf_Die *die)
 {
-	Dwarf_CU *unit = NULL;
+	struct scope unit;
 
-	if (!info->dwarf)
+	if (!find_scope(info, NULL, SCOPES_DIRECT, addr, &unit))
 		return false;
-	if (dwarf_addrdie(info->dwarf, addr, die) && start_of_range(info, die, addr))
-		return true;
-	/* dwarf_addrdie() needs .debug_aranges, which clang leaves out. */
-	while (!dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, die, NULL)) {
-		if (start_of_range(info, die, addr))
-			return true;
-	}
-	return false;
+	*die = unit.die;
+	return true;
 }
 
 static struct source_line known_line(const char *file, long long line)
@@ -88,7 +95,7 @@ static struct source_line known_line(const char *file, long long line)
 	return (struct source_line){ file, line };
 }
 
-struct source_line mmap3_debuginfo_line(const struct debuginfo *info, __u64 addr)
+struct source_line mmap3_debuginfo_line(struct debuginfo *info, __u64 addr)
 {
 	Dwarf_Line *line = NULL;
 	Dwarf_Die unit;
@@ -101,21 +108,6 @@ struct source_line mmap3_debuginfo_line(const struct debuginfo *info, __u64 addr
 	return known_line(dwarf_linesrc(line, NULL, NULL), number);
 }
 
-/**
- * struct scope_search - a walk through the entries of one unit, in the order of the file
- * @last: the offset of the last entry that was visited
- * @local_functions: also look inside the functions that do not contain @addr
- * @folded: if it is not NULL, it collects the names of all matches, and none ends the walk
- */
-struct scope_search {
-	const struct debuginfo *info;
-	__u64 addr;
-	Dwarf_Off last;
-	bool local_functions;
-	const char **folded;
-	size_t nr_folded;
-};
-
 static const char *linkage_name(Dwarf_Die *die)
 {
 	Dwarf_Attribute attr;
@@ -126,105 +118,84 @@ static const char *linkage_name(Dwarf_Die *die)
 	return dwarf_diename(die);
 }
 
-static void collect_folded(struct scope_search *search, Dwarf_Die *die)
+/* With -gsplit-dwarf the functions are in a .dwo file, which libdw finds and verifies. */
+static Dwarf_Die unit_with_functions(Dwarf_Die unit)
 {
-	const char *name = dwarf_tag(die) == DW_TAG_subprogram ? linkage_name(die) : NULL;
+	Dwarf_Die split;
+	__u8 type;
 
-	for (size_t i = 0; name && i < search->nr_folded; i++)
-		if (!strcmp(search->folded[i], name))
-			return;
-	if (name && search->nr_folded < MAX_FOLDED)
-		search->folded[search->nr_folded++] = name;
-}
-
-/* Whether a function may be defined inside @die, although @die does not contain its code */
-static bool may_define_functions(const struct scope_search *search, Dwarf_Die *die)
-{
-	switch (dwarf_tag(die)) {
-	case DW_TAG_namespace:
-	case DW_TAG_module:
-	case DW_TAG_class_type:
-	case DW_TAG_structure_type:
-	case DW_TAG_union_type:
-		return true;
-	case DW_TAG_subprogram:
-	case DW_TAG_lexical_block:
-		return search->local_functions;
-	default:
-		return false;
-	}
-}
-
-/* Find the outermost function, block or inlined call within @scope that contains the address. */
-static bool find_inner_scope(struct scope_search *search, Dwarf_Die scope, int depth,
-			     Dwarf_Die *inner)
-{
-	Dwarf_Die child;
-
-	if (depth > MAX_SCOPE_DEPTH || dwarf_child(&scope, &child))
-		return false;
-	do {
-		/* In a damaged file, a sibling link can lead to entries that were visited already. */
-		if (dwarf_dieoffset(&child) <= search->last)
-			return false;
-		search->last = dwarf_dieoffset(&child);
-		if (search->folded) {
-			if (start_of_range(search->info, &child, search->addr) == search->addr)
-				collect_folded(search, &child);
-		} else if (start_of_range(search->info, &child, search->addr)) {
-			*inner = child;
-			return true;
-		}
-		if (may_define_functions(search, &child) &&
-		    find_inner_scope(search, child, depth + 1, inner))
-			return true;
-	} while (!dwarf_siblingof(&child, &child));
-	return false;
+	if (!dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) && type == DW_UT_skeleton && split.cu)
+		return split;
+	return unit;
 }
 
 /*
  * GCC describes a lambda, a method of a local class and an OpenMP region inside the function
  * that defines it. Looking there means visiting most of the unit, so it is tried second.
  */
-static bool find_function(struct scope_search *search, Dwarf_Die unit, Dwarf_Die *function)
+static bool find_function(struct debuginfo *info, Dwarf_Die unit, __u64 addr, struct scope *function)
 {
-	Dwarf_Die split;
-	__u8 type;
-
-	/* With -gsplit-dwarf the functions are in a .dwo file, which libdw finds and verifies. */
-	if (!dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && split.cu)
-		unit = split;
-	search->last = 0;
-	if (find_inner_scope(search, unit, 0, function))
-		return true;
-	search->last = 0;
-	search->local_functions = true;
-	return find_inner_scope(search, unit, 0, function);
+	unit = unit_with_functions(unit);
+	return find_scope(info, &unit, SCOPES_DIRECT, addr, function) ||
+	       find_scope(info, &unit, SCOPES_LOCAL, addr, function);
 }
 
-size_t mmap3_debuginfo_folded(const struct debuginfo *info, __u64 start, const char *names[MAX_FOLDED])
-{
-	struct scope_search search = { .info = info, .addr = start, .folded = names };
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die die, none;
+/* The entries that have some address, or with @start only those that begin there */
+struct matches {
+	Dwarf_Die dies[MAX_FOLDED];
+	size_t nr;
+	__u64 start;
+};
 
-	while (info->dwarf && !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL))
-		if (start_of_range(info, &die, start))
-			find_function(&search, die, &none);
-	return search.nr_folded;
+static bool add_match(const struct scope *scope, void *arg)
+{
+	struct matches *matches = arg;
+
+	if (!matches->start || scope->start == matches->start)
+		matches->dies[matches->nr++] = scope->die;
+	return matches->nr < MAX_FOLDED;
 }
 
-const char *mmap3_debuginfo_function(const struct debuginfo *info, __u64 addr, __u64 *start)
+static size_t add_name(const char *names[MAX_FOLDED], size_t nr, Dwarf_Die *die)
 {
-	struct scope_search search = { .info = info, .addr = addr };
-	Dwarf_Die unit, function;
+	const char *name = dwarf_tag(die) == DW_TAG_subprogram ? linkage_name(die) : NULL;
 
-	if (!find_unit(info, addr, &unit) || !find_function(&search, unit, &function) ||
-	    dwarf_tag(&function) != DW_TAG_subprogram)
+	for (size_t i = 0; name && i < nr; i++)
+		if (!strcmp(names[i], name))
+			return nr;
+	if (name && nr < MAX_FOLDED)
+		names[nr++] = name;
+	return nr;
+}
+
+size_t mmap3_debuginfo_folded(struct debuginfo *info, __u64 start, const char *names[MAX_FOLDED])
+{
+	struct matches units = {};
+	size_t nr = 0;
+
+	if (info->dwarf)
+		mmap3_scopes_for_each(&info->scopes, info->dwarf, NULL, SCOPES_DIRECT, start, add_match, &units);
+	while (units.nr--) {
+		Dwarf_Die unit = unit_with_functions(units.dies[units.nr]);
+		struct matches functions = { .start = start };
+
+		mmap3_scopes_for_each(&info->scopes, info->dwarf, &unit, SCOPES_LOCAL, start, add_match, &functions);
+		while (functions.nr--)
+			nr = add_name(names, nr, &functions.dies[functions.nr]);
+	}
+	return nr;
+}
+
+const char *mmap3_debuginfo_function(struct debuginfo *info, __u64 addr, __u64 *start)
+{
+	struct scope function;
+	Dwarf_Die unit;
+
+	if (!find_unit(info, addr, &unit) || !find_function(info, unit, addr, &function) ||
+	    dwarf_tag(&function.die) != DW_TAG_subprogram)
 		return NULL;
-	*start = start_of_range(info, &function, addr);
-	return linkage_name(&function);
+	*start = function.start;
+	return linkage_name(&function.die);
 }
 
 static struct source_line call_site(Dwarf_Die *unit, Dwarf_Die *call)
@@ -240,20 +211,19 @@ static struct source_line call_site(Dwarf_Die *unit, Dwarf_Die *call)
 	return known_line(dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
-size_t mmap3_debuginfo_inlined(const struct debuginfo *info, __u64 addr,
-			       struct inlined_call calls[MAX_INLINED_CALLS])
+size_t mmap3_debuginfo_inlined(struct debuginfo *info, __u64 addr, struct inlined_call calls[MAX_INLINED_CALLS])
 {
-	struct scope_search search = { .info = info, .addr = addr };
-	Dwarf_Die unit, scope;
+	struct scope scope;
+	Dwarf_Die unit;
 	size_t nr = 0;
 
-	if (!find_unit(info, addr, &unit) || !find_function(&search, unit, &scope))
+	if (!find_unit(info, addr, &unit) || !find_function(info, unit, addr, &scope))
 		return 0;
-	while (nr < MAX_INLINED_CALLS && find_inner_scope(&search, scope, 0, &scope)) {
-		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
-			calls[nr++] = (struct inlined_call){
-				linkage_name(&scope), call_site(&unit, &scope),
-			};
+	for (int depth = 0; depth < MAX_SCOPE_DEPTH && nr < MAX_INLINED_CALLS; depth++) {
+		if (!find_scope(info, &scope.die, SCOPES_DIRECT, addr, &scope))
+			break;
+		if (dwarf_tag(&scope.die) == DW_TAG_inlined_subroutine)
+			calls[nr++] = (struct inlined_call){ linkage_name(&scope.die), call_site(&unit, &scope.die) };
 	}
 	return nr;
 }

@@ -6,7 +6,7 @@
 #include <elfutils/libdw.h>
 
 #include "image.h"
-#include "table.h"
+#include "scopes.h"
 #include "zstd-sections.h"
 
 /* A name in the DWARF data, and its demangled form or NULL */
@@ -18,13 +18,13 @@ struct demangled_name {
 /*
  * A zeroed one has no data, and answers no question. Its strings live until it is released.
  * The descriptors of @image and of its @supplement from dwz, if any, stay open until the data
- * is loaded. No code lies below @code_start. @has_ada is as in a symbol table.
+ * is loaded. @has_ada is as in a symbol table.
  */
 struct debuginfo {
 	struct image image, supplement;
 	struct unpacked_sections unpacked;
 	Dwarf *dwarf, *supplement_dwarf;
-	__u64 code_start;
+	struct scopes scopes;
 	bool has_ada;
 
 	TABLE(struct demangled_name) names;
@@ -53,13 +53,12 @@ void mmap3_debuginfo_load(struct debuginfo *info);
 void mmap3_debuginfo_release(struct debuginfo *info);
 
 /* The symbol of the function at @addr, or NULL. Sets *@start to where that part of it begins. */
-const char *mmap3_debuginfo_function(const struct debuginfo *info, __u64 addr, __u64 *start);
+const char *mmap3_debuginfo_function(struct debuginfo *info, __u64 addr, __u64 *start);
 /* Fill in the distinct symbols of all functions that start at @start. Returns their number. */
-size_t mmap3_debuginfo_folded(const struct debuginfo *info, __u64 start, const char *names[MAX_FOLDED]);
-struct source_line mmap3_debuginfo_line(const struct debuginfo *info, __u64 addr);
+size_t mmap3_debuginfo_folded(struct debuginfo *info, __u64 start, const char *names[MAX_FOLDED]);
+struct source_line mmap3_debuginfo_line(struct debuginfo *info, __u64 addr);
 /* Fill in the calls that were inlined at @addr, outermost first. Returns their number. */
-size_t mmap3_debuginfo_inlined(const struct debuginfo *info, __u64 addr,
-			       struct inlined_call calls[MAX_INLINED_CALLS]);
+size_t mmap3_debuginfo_inlined(struct debuginfo *info, __u64 addr, struct inlined_call calls[MAX_INLINED_CALLS]);
 /* The name for people of a function or an inlined call, or NULL without memory */
 const char *mmap3_debuginfo_demangle(struct debuginfo *info, const char *raw_name);
 

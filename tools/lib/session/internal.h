@@ -176,7 +176,7 @@ struct mmap3_session {
 
 	struct pollfd *pollfds;
 	__u64 last_inspection;
-	bool maybe_exited;
+	bool maybe_exited, woken_by_ring;
 	int stop_fd, stops;
 };
 

@@ -10,8 +10,18 @@
 
 /* Records wait in a ring for at most this long, which limits what a killed recorder loses. */
 #define TICK			(250 * NSEC_PER_MSEC)
+/* The limit while the rings wake us anyway. A wakeup costs as much as writing half a megabyte. */
+#define BUSY_TICK		NSEC_PER_SEC
 /* The keeper has to read about a short-lived program while its file still exists. */
 #define KEEPER_TICK		(50 * NSEC_PER_MSEC)
+
+/* With events on CPUs, a tick also limits the gap after a CPU has come back or a task has joined the cgroup. */
+static __u64 tick_of(const struct mmap3_session *s)
+{
+	if (s->keeper)
+		return KEEPER_TICK;
+	return s->woken_by_ring && session_per_task(s) ? BUSY_TICK : TICK;
+}
 
 /* Sleep until a ring is half full, something has ended, or @deadline. */
 static int wait_for_work(struct mmap3_session *s, __u64 deadline)
@@ -27,7 +37,7 @@ static int wait_for_work(struct mmap3_session *s, __u64 deadline)
 	for (size_t i = 0; i < s->nr_rings; i++)
 		fds[nr++] = (struct pollfd){ .fd = s->rings[i].fd, .events = POLLIN };
 
-	deadline = min(deadline, now + (s->keeper ? KEEPER_TICK : TICK));
+	deadline = min(deadline, now + tick_of(s));
 	if (s->needs_snapshot)
 		deadline = min(deadline, s->next_snapshot);
 	if (s->sharers.nr)
@@ -38,6 +48,9 @@ static int wait_for_work(struct mmap3_session *s, __u64 deadline)
 
 	for (size_t i = 1; i < s->target_pids.nr + 2; i++)
 		s->maybe_exited |= fds[i].revents;
+	s->woken_by_ring = false;
+	for (size_t i = s->target_pids.nr + 2; i < nr; i++)
+		s->woken_by_ring |= fds[i].revents & POLLIN;
 	return 0;
 }
 

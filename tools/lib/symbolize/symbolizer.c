@@ -262,7 +262,7 @@ static int name_by_dwarf(const struct mmap3_symbolizer *s, const struct source_r
 static int name_address(const struct mmap3_symbolizer *s, struct query *query,
 			struct source_result *result, struct mmap3_symbol *symbol)
 {
-	const struct symfile *symfile = result->symfile;
+	struct symfile *symfile = result->symfile;
 	struct sym *sym;
 	int err;
 

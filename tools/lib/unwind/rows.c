@@ -5,7 +5,9 @@
 #include "rows.h"
 
 /* What a row costs beside the instructions that lead to it */
-#define WORK_PER_ROW	256
+#define WORK_PER_ROW		256
+/* libdw starts again for each row, so one huge function could use up all that its file may. */
+#define MAX_WORK_PER_FUNCTION	(MAX_WORK / 4)
 
 static int copy_entries(struct unwind_table *table, struct frame_table entries)
 {
@@ -72,7 +74,7 @@ static int add_rows(struct unwind_table *table, struct rule_store *store, const 
 		    struct cfi_reading *reading)
 {
 	struct row_span *span = &table->spans[function - table->functions.items];
-	__u64 size = function->end - function->start;
+	__u64 size = function->end - function->start, limit = store->work + MAX_WORK_PER_FUNCTION;
 	struct frame_program program;
 	struct fde fde;
 	int err;
@@ -85,7 +87,7 @@ static int add_rows(struct unwind_table *table, struct rule_store *store, const 
 	while (!err && reading->offset < size) {
 		__u64 offset = reading->offset;
 
-		if (store_spend(store, WORK_PER_ROW + fde.work) && mmap3_cfi_next_row(reading))
+		if (store_spend(store, WORK_PER_ROW + fde.work) && store->work < limit && mmap3_cfi_next_row(reading))
 			err = add_row(table, span, offset, mmap3_rule_intern(store, &reading->rule));
 		else
 			err = -EBADMSG;

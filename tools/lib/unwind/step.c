@@ -5,23 +5,32 @@
 /* What lies further than this above a dump is not taken to be in the same stack. */
 #define MAX_STACK_SIZE	(8 << 20)
 
+/* A sample has one word for each bit of @mask, in perf's order. */
+static void copy_registers(struct unwind_state *state, const __u64 *regs, __u64 mask)
+{
+	const struct arch *arch = state->arch;
+	__u64 by_number[64];
+
+	for (__u64 left = mask; left; left &= left - 1)
+		by_number[__builtin_ctzll(left)] = *regs++;
+	for (unsigned int reg = 0; reg <= arch->pc; reg++) {
+		if (!(mask & REG_BIT(arch->perf_regs[reg])))
+			continue;
+		state->regs[reg] = by_number[arch->perf_regs[reg]];
+		state->known |= REG_BIT(reg);
+	}
+}
+
 enum mmap3_stack_end mmap3_state_init(struct unwind_state *state, const struct arch *arch,
 				      const struct mmap3_record *record)
 {
 	const struct mmap3_sample *sample = &record->sample;
-	__u64 mask = record->event->attr->sample_regs_user;
 
 	state->arch = arch;
 	state->known = 0;
 	state->interrupted = true;
-	for (unsigned int reg = 0; arch && sample->regs && reg <= arch->pc; reg++) {
-		__u64 bit = REG_BIT(arch->perf_regs[reg]);
-
-		if (!(mask & bit))
-			continue;
-		state->regs[reg] = sample->regs[__builtin_popcountll(mask & (bit - 1))];
-		state->known |= REG_BIT(reg);
-	}
+	if (arch && sample->regs)
+		copy_registers(state, sample->regs, record->event->attr->sample_regs_user);
 	if (sample->damaged_dump)
 		return MMAP3_END_DAMAGED_DUMP;
 	if (!arch || (sample->regs && sample->regs_abi != PERF_SAMPLE_REGS_ABI_64))
@@ -35,6 +44,33 @@ enum mmap3_stack_end mmap3_state_init(struct unwind_state *state, const struct a
 	state->full = sample->stack_size == sample->stack_room;
 	state->steps_left = sample->stack_size / 8 + 2;
 	return MMAP3_END_NONE;
+}
+
+/* How many bytes below the CFA the whole word at @place is, or 0 if it is elsewhere */
+static __u16 slot_of(const struct place *place)
+{
+	bool on_stack = place->in_memory && !place->nr_ops && place->base == BASE_CFA;
+
+	return on_stack && place->offset <= -8 && place->offset >= -UINT16_MAX ? -place->offset : 0;
+}
+
+struct shortcut mmap3_shortcut_of(const struct arch *arch, const struct rule *rule)
+{
+	struct shortcut shortcut = { .cfa_offset = rule->cfa.offset, .cfa_base = rule->cfa.base };
+	bool usual = rule->kind == RULE_PLAIN && !rule->cfa.nr_ops && !rule->cfa.in_memory &&
+		     shortcut.cfa_offset == rule->cfa.offset &&
+		     (rule->cfa.base == arch->sp || rule->cfa.base == arch->fp);
+
+	for (const struct place *place = rule->places; place < rule->places + rule->nr_places; place++) {
+		if (place->reg == arch->pc)
+			shortcut.pc_slot = slot_of(place);
+		else if (place->reg == arch->fp)
+			shortcut.fp_slot = slot_of(place);
+		usual &= place->reg != arch->sp;
+	}
+	if (usual && shortcut.pc_slot && (shortcut.fp_slot || rule->kept & REG_BIT(arch->fp)))
+		return shortcut;
+	return (struct shortcut){};
 }
 
 static inline enum lack value_at(struct unwind_state *state, const struct rule *rule,

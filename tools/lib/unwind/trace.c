@@ -24,7 +24,7 @@ struct store {
  * struct path - one way through the code
  * @stores: where it has saved the frame pointer or the link register
  * @highest_push: the highest offset from the first stack pointer that it has written to
- * @sp_at_call: the stack pointer at its last call, if it has @called
+ * @sp_at_call: the highest stack pointer at any of its calls, if it has @called
  * @just_called: that was its last instruction
  */
 struct path {
@@ -107,14 +107,19 @@ static struct place place_of(const struct arch *arch, unsigned int reg, struct v
 	return (struct place){ .reg = reg, .base = bases[value.base], .in_memory = value.loaded, .offset = value.offset };
 }
 
+static bool is_at_most(struct value a, struct value b)
+{
+	return is_known(a) && a.base == b.base && !a.loaded && !b.loaded && a.offset <= b.offset;
+}
+
 /* The function returns with these registers. On x86 it has yet to pop the return address. */
 static bool conclude(struct trace *t, const struct path *path)
 {
 	struct value sp = path->regs[STACK_POINTER], fp = path->regs[FRAME_POINTER], pc = path->regs[LINK_REGISTER];
 	const struct arch *arch = t->arch;
 
-	/* A function that calls has a frame to free. Without that, the path has left the function. */
-	if (path->called && same_value(sp, path->sp_at_call))
+	/* A function that calls has a frame to free. Without that, a call has led into the next function. */
+	if (path->called && is_at_most(sp, path->sp_at_call))
 		return false;
 	if (!has_link_register(arch)) {
 		pc = load(path, sp);
@@ -157,7 +162,8 @@ static bool concludes_early(struct trace *t, const struct path *path)
 static void note_call(struct path *path)
 {
 	path->regs[LINK_REGISTER] = UNKNOWN;
-	path->sp_at_call = path->regs[STACK_POINTER];
+	if (!path->called || is_at_most(path->sp_at_call, path->regs[STACK_POINTER]))
+		path->sp_at_call = path->regs[STACK_POINTER];
 	path->called = true;
 	path->just_called = true;
 }

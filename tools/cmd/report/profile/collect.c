@@ -14,32 +14,46 @@ struct collector {
 	struct frame_finder frames;
 	struct tally tally;
 	struct deferred deferred;
+	struct mmap3_frame addresses[MAX_DEPTH / 2];
 };
 
-/* Put the frames of @record into the tally's room, and set the depth and the end of @stack. */
-static inline void walk(struct collector *c, const struct mmap3_record *record, struct stack *stack)
+/* Fill in @c->addresses, and return their number. Their slots are fetched meanwhile, to overlap cache misses. */
+static inline size_t walk_addresses(struct collector *c, const struct mmap3_record *record, struct stack *stack)
 {
-	struct profile *p = c->p;
-	__u32 depth = 0, max_depth = p->opts->self_only ? 1 : MAX_DEPTH / 2;
-	__u32 *frames = tally_room(&c->tally);
+	size_t nr = 0, most = c->p->opts->self_only ? 1 : ARRAY_SIZE(c->addresses);
+	struct mmap3_walker *walker = c->p->walker;
 	const struct mmap3_frame *at;
 	int ret = 0;
 
-	mmap3_walker_start(p->walker, record, MMAP3_WALK_ADDRESSES);
-	while (depth < max_depth && (ret = mmap3_walker_next(p->walker, &at)) > 0) {
-		__u32 frame;
-
+	mmap3_walker_start(walker, record, MMAP3_WALK_ADDRESSES);
+	while (nr < most && (ret = mmap3_walker_next(walker, &at)) > 0) {
 		if (unlikely(at->end)) {
 			stack->end = at->end;
 			break;
 		}
-		frame = find_frame(&c->frames, at, depth, record->time);
-		/* Several unknown callers in a row are shown as one. */
-		if (!depth || frame != frames[depth - 1] || p->frames.items[frame].addr)
-			frames[depth++] = frame;
+		c->addresses[nr].addr = at->addr;
+		c->addresses[nr].pid = at->pid;
+		c->addresses[nr++].return_address = at->return_address;
+		__builtin_prefetch(recent_slot(&c->frames, at));
 	}
 	if (unlikely(ret < 0))
 		must(NULL);
+	return nr;
+}
+
+/* Put the frames of @record into the tally's room, and set the depth and the end of @stack. */
+static inline void walk(struct collector *c, const struct mmap3_record *record, struct stack *stack)
+{
+	size_t nr = walk_addresses(c, record, stack), depth = 0;
+	__u32 *frames = tally_room(&c->tally);
+
+	for (size_t i = 0; i < nr; i++) {
+		__u32 frame = find_frame(&c->frames, &c->addresses[i], depth, record->time);
+
+		/* Several unknown callers in a row are shown as one. */
+		if (!depth || frame != frames[depth - 1] || c->p->frames.items[frame].addr)
+			frames[depth++] = frame;
+	}
 	stack->depth = depth;
 }
 

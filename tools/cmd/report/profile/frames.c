@@ -1,10 +1,38 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <sys/mman.h>
+
 #include "frames.h"
+
+/* A larger range is taken to have frames without looking. */
+#define MAX_GRANULES_CHECKED	1024
+
+static bool may_have_frames(const struct frame_finder *finder, __u64 addr, __u64 len)
+{
+	if (len >> GRANULE_SHIFT > MAX_GRANULES_CHECKED || addr + len < addr)
+		return true;
+	for (__u64 granule = addr >> GRANULE_SHIFT; granule <= (addr + len) >> GRANULE_SHIFT; granule++)
+		if (finder->granules[granule % NR_GRANULES])
+			return true;
+	return false;
+}
+
+/* A recording with stack dumps also tells of the memory for data, which comes and goes all the time. */
+static bool changes_only_data(const struct frame_finder *finder, const struct mmap3_record *record)
+{
+	if (record->type == PERF_RECORD_MUNMAP)
+		return !may_have_frames(finder, record->munmap.addr, record->munmap.len);
+	return (record->type == PERF_RECORD_MMAP2 || record->type == PERF_RECORD_MMAP3) &&
+	       record->mmap.origin == PERF_MMAP_ORIGIN_MMAP && !(record->mmap.prot & PROT_EXEC) &&
+	       !record->mmap.file.ino &&
+	       !may_have_frames(finder, record->mmap.addr, record->mmap.len);
+}
 
 void frames_note_change(struct frame_finder *finder, const struct mmap3_record *record)
 {
 	bool is_mmap = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
 
+	if (changes_only_data(finder, record))
+		return;
 	finder->epochs[record->pid % EPOCH_BUCKETS]++;
 	finder->shared_epoch += record->shared_vm;
 	/* These change the kernel's mappings, whatever pid they have. */
@@ -69,6 +97,7 @@ void frames_intern(struct frame_finder *finder, const struct mmap3_frame *at, bo
 	struct frame frame = { .region = find_region(finder, at->pid, map, time) };
 	int changes = 0;
 
+	finder->granules[(at->addr >> GRANULE_SHIFT) % NR_GRANULES] = true;
 	if (map->file)
 		changes = mmap3_symbolizer_version(p->symbolizer, at->pid, map, at->addr, time, &frame.version);
 	if (changes < 0)
