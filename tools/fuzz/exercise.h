@@ -38,7 +38,8 @@ static inline void exercise_frames(struct mmap3_reader *r, const struct mmap3_re
 	for (; mmap3_walker_next(walker, &frame) > 0; nr++)
 		if (frame->map && (frame->addr < frame->map->start || frame->addr >= frame->map->end))
 			abort();
-	if (!nr || nr > rec->sample.nr_callchain + 1)
+	/* Beside the chain there are the sample's address, the user's, and a reason. */
+	if ((!nr && rec->type == PERF_RECORD_SAMPLE) || nr > rec->sample.nr_callchain + 3)
 		abort();
 	mmap3_walker_free(walker);
 }
@@ -51,8 +52,11 @@ static inline void exercise_record(struct mmap3_reader *r, const struct mmap3_re
 	sink = ((const char *)rec->header)[rec->header->size - 1] + strlen(rec->comm ?: "");
 	if (rec->type == PERF_RECORD_MMAP3)
 		exercise_mmap(rec);
-	if (rec->type != PERF_RECORD_SAMPLE)
+	if (rec->type != PERF_RECORD_SAMPLE && rec->type != MMAP3_RECORD_CALLCHAIN_DEFERRED)
 		return;
+	if (sample->stack && (sample->stack_size > sample->stack_room || (const char *)sample->stack +
+			      sample->stack_room > (const char *)rec->header + rec->header->size))
+		abort();
 	if ((const char *)(sample->nr_callchain ? sample->callchain + sample->nr_callchain : NULL) >
 	    (const char *)rec->header + rec->header->size)
 		abort();

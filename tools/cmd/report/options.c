@@ -40,7 +40,7 @@ static const char usage[] =
 	"      --trust-files      believe inodes and times where the kernel does not vouch for them\n"
 	"      --trust-paths      take a file that cannot be verified, and mark its names\n"
 	"      --no-demangle      leave mangled names as they are\n"
-	"      --lines            put source lines into svg and pprof, also with --no-inline\n"
+	"      --lines            put source lines into pprof, also with --no-inline\n"
 	"  -h, --help\n";
 
 enum {

@@ -213,6 +213,7 @@ int mmap3_jitdump_source_rule(struct jitdump_source *source, struct finder *find
 		.code = { .bytes = (__u8 *)loaded->dump.code.data + found.function->bytes, .size = found.function->size },
 		.offset = found.offset + query->return_address,
 		.end = found.function->size,
+		.start_known = true,
 		.after_call = query->return_address,
 	};
 	*rule = mmap3_bare_rule(&loaded->rules, arch, &loaded->store, &position, true);

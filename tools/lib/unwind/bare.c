@@ -9,7 +9,7 @@
 
 static bool has_frame_pointer(const struct arch *arch, const struct code_position *position)
 {
-	return position->start < position->offset &&
+	return position->start_known && position->start < position->offset &&
 	       arch->sets_frame_pointer(&position->code, position->start,
 					min(position->offset, position->start + MAX_PROLOGUE));
 }

@@ -198,8 +198,8 @@ static const struct rule *bare_rule(struct unwind_file *file, const struct range
 
 	if (!sym && file->entry >= gap->start && addr - file->entry < MAX_START_CODE)
 		return mmap3_rule_ending(MMAP3_END_NONE);
-	/* Without a symbol, no prologue is known to be this function's. */
-	position.start = sym && sym->start >= gap->start ? sym->start - gap->start : position.offset;
+	position.start_known = sym && sym->start >= gap->start;
+	position.start = position.start_known ? sym->start - gap->start : 0;
 	position.end = sym ? sym->end - gap->start : position.code.size;
 	return mmap3_bare_rule(&file->bare, file->arch, &file->store, &position, false);
 }

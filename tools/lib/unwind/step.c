@@ -57,7 +57,7 @@ static __u16 slot_of(const struct place *place)
 struct shortcut mmap3_shortcut_of(const struct arch *arch, const struct rule *rule)
 {
 	struct shortcut shortcut = { .cfa_offset = rule->cfa.offset, .cfa_base = rule->cfa.base };
-	bool usual = rule->kind == RULE_PLAIN && !rule->cfa.nr_ops && !rule->cfa.in_memory &&
+	bool usual = rule->kind == RULE_PLAIN && !rule->unknown_sp && !rule->cfa.nr_ops && !rule->cfa.in_memory &&
 		     shortcut.cfa_offset == rule->cfa.offset &&
 		     (rule->cfa.base == arch->sp || rule->cfa.base == arch->fp);
 
@@ -128,7 +128,8 @@ static enum lack find_cfa(struct unwind_state *state, const struct rule *rule)
 {
 	enum lack lack = value_at(state, rule, &rule->cfa, &state->regs[BASE_CFA]);
 
-	if (unlikely(lack == LACKS_REGISTER) && !(state->known & REG_BIT(state->arch->sp)))
+	if (unlikely(lack == LACKS_REGISTER) && has_link_register(state->arch) &&
+	    !(state->known & REG_BIT(state->arch->sp)))
 		lack = cfa_by_frame_record(state, rule, &state->regs[BASE_CFA]);
 	state->known |= REG_BIT(BASE_CFA);
 	return lack;

@@ -36,7 +36,12 @@ struct path {
 	bool called, just_called;
 };
 
-/* @targets are the offsets that have been jumped to. */
+/**
+ * struct trace
+ * @targets: the offsets that have been jumped to
+ * @frameless: the function is known to have left the stack pointer alone so far
+ * @left_frame: the rule is that of a path which has popped its frame pointer, but not returned
+ */
 struct trace {
 	const struct arch *arch;
 	const struct code_position *position;
@@ -44,6 +49,7 @@ struct trace {
 	struct path pending[MAX_PENDING];
 	__u64 targets[MAX_TARGETS];
 	unsigned int nr_pending, nr_targets, steps;
+	bool frameless, left_frame;
 };
 
 static bool is_known(struct value value)
@@ -119,7 +125,7 @@ static bool conclude(struct trace *t, const struct path *path)
 	const struct arch *arch = t->arch;
 
 	/* A function that calls has a frame to free. Without that, a call has led into the next function. */
-	if (path->called && is_at_most(sp, path->sp_at_call))
+	if (path->called && is_at_most(sp, path->sp_at_call) && !(t->frameless && !sp.offset))
 		return false;
 	if (!has_link_register(arch)) {
 		pc = load(path, sp);
@@ -129,7 +135,7 @@ static bool conclude(struct trace *t, const struct path *path)
 	    !(pc.loaded ? is_known(pc) : same_value(pc, (struct value){ .base = LINK_REGISTER })))
 		return false;
 
-	t->rule->cfa = place_of(arch, 0, sp);
+	*t->rule = (struct rule){ .cfa = place_of(arch, 0, sp) };
 	rule_add(t->rule, place_of(arch, arch->pc, pc));
 	if (same_value(fp, (struct value){ .base = FRAME_POINTER }))
 		t->rule->kept = REG_BIT(arch->fp);
@@ -140,7 +146,8 @@ static bool conclude(struct trace *t, const struct path *path)
 
 /*
  * On x86 the return address lies right above the saved frame pointer. So a path may end as soon
- * as it pops that from where the frame pointer points, or sets up a frame before any call.
+ * as it sets up a frame before any call. Popping the frame pointer from where it points shows
+ * the return address too, but in a realigned stack that is a copy, and the caller's frame is elsewhere.
  */
 static bool concludes_early(struct trace *t, const struct path *path)
 {
@@ -150,8 +157,10 @@ static bool concludes_early(struct trace *t, const struct path *path)
 	if (has_link_register(t->arch))
 		return false;
 	if (same_value(fp, (struct value){ .base = FRAME_POINTER, .loaded = true }) &&
-	    same_value(sp, (struct value){ .base = FRAME_POINTER, .offset = 8 }))
-		return conclude(t, path);
+	    same_value(sp, (struct value){ .base = FRAME_POINTER, .offset = 8 }) && conclude(t, path)) {
+		t->rule->unknown_sp = true;
+		t->left_frame = true;
+	}
 	if (path->called || !same_value(fp, sp) || !same_value(sp, (struct value){ .base = STACK_POINTER, .offset = -8 }))
 		return false;
 	left.regs[FRAME_POINTER] = load(path, sp);
@@ -234,6 +243,24 @@ static struct path take_pending(struct trace *t)
 	return path;
 }
 
+/* GCC lets a function call without a frame if it knows that the callee needs no aligned stack. */
+static bool is_frameless(struct trace *t)
+{
+	const struct code_position *position = t->position;
+	__u64 offset = position->start;
+
+	if (has_link_register(t->arch) || !position->start_known)
+		return false;
+	while (offset < position->offset && t->steps++ < MAX_STEPS / 16) {
+		struct insn insn = t->arch->decode(&position->code, offset);
+
+		if (!insn.size || (insn.nr_effects && insn.effects[0].reg == STACK_POINTER))
+			return false;
+		offset += insn.size;
+	}
+	return offset == position->offset;
+}
+
 bool mmap3_trace_code(const struct arch *arch, const struct code_position *position, struct rule *rule,
 		      __u64 *steps)
 {
@@ -244,11 +271,12 @@ bool mmap3_trace_code(const struct arch *arch, const struct code_position *posit
 	struct trace t = { .arch = arch, .position = position, .rule = rule };
 	bool found = false;
 
+	t.frameless = is_frameless(&t);
 	if (position->after_call)
 		note_call(&first);
 	postpone(&t, &first, position->offset);
-	while (!found && t.nr_pending)
+	while (!found && t.nr_pending && !(t.left_frame && t.steps > MAX_STEPS / 16))
 		found = follow(&t, take_pending(&t));
 	*steps = t.steps;
-	return found;
+	return found || t.left_frame;
 }

@@ -13,14 +13,14 @@
  * struct code_position - where a function is to go on
  * @code: the bytes around it, with no other code's table covering them
  * @offset: of its next instruction in @code
- * @start: the offset of the function, or of the whole of @code if that is unknown
- * @end: the same for the first byte past it
+ * @start: the offset of the function, if that is @start_known
+ * @end: that of the first byte past it, or else past @code
  * @after_call: @offset is a return address
  */
 struct code_position {
 	struct view code;
 	__u64 offset, start, end;
-	bool after_call;
+	bool start_known, after_call;
 };
 
 /* Fill in the zeroed @rule, or return false if no path shows it. *@steps counts the instructions. */

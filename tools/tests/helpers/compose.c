@@ -18,6 +18,11 @@
  *	throttle
  *	info KEY VALUE
  *	sample COUNT ADDR[,CALLER...]
+ *	cookie N		the following samples defer their chain in user space; 0 ends that
+ *	deferred ADDR[,CALLER...]	that chain
+ *	dumps			as the first step: the samples are those of "dump"
+ *	dump PC SP FP LR WORD[,WORD...]	a sample with those registers, and that stack
+ *	filled N		the next dump claims to have so many bytes
  *	period N		of the following samples
  *	time NS			of the following records, or 0 for the clock's
  *	lost COUNT
@@ -42,7 +47,10 @@
 #include "write/writer.h"
 
 #define KERNEL_START	(1ULL << 63)
-#define MAX_CHAIN	128
+#define MAX_CHAIN	256
+
+/* bp, sp and ip of x86-64, and then x29, x30, sp and pc of arm64, so that a sample serves both */
+#define DUMPED_REGS	(7ULL << 6 | 15ULL << 29)
 
 #define SAMPLE_TYPE	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 			 PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN)
@@ -50,7 +58,7 @@
 static struct mmap3_writer *writer;
 static const char *next_id, *next_path;
 static bool next_without_inode, next_existing;
-static __u64 period = 1000, fixed_time;
+static __u64 period = 1000, fixed_time, cookie, next_filled;
 static __u32 pid = 100;
 static char **args;
 
@@ -229,32 +237,80 @@ static void step_info(void)
 	check(mmap3_writer_add_info(writer, key, word()), key);
 }
 
-static void step_sample(void)
+/* Returns the length of @list. With @markers, it is a call chain. */
+static __u64 take_list(__u64 list[MAX_CHAIN], bool markers)
 {
-	__u64 count = number(), chain[MAX_CHAIN], context = 0, nr = 0;
 	char *text = (char *)word();
+	__u64 context = 0, nr = 0;
 
-	while (text && nr + 2 <= MAX_CHAIN) {
+	while (text && nr + 4 <= MAX_CHAIN) {
 		__u64 addr = strtoull(strsep(&text, ","), NULL, 0);
 		__u64 now = addr >= KERNEL_START ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
 
-		if (now != context)
-			chain[nr++] = now;
+		if (markers && now != context)
+			list[nr++] = now;
 		context = now;
-		chain[nr++] = addr;
+		list[nr++] = addr;
 	}
-	while (nr && count--) {
-		begin(PERF_RECORD_SAMPLE,
-		      chain[1] >= KERNEL_START ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-		      sizeof(record.header));
-		put_u64(chain[1]);
-		put_task();
-		put_u64(stamp());
-		put_u64(period);
-		put_u64(nr);
-		put(chain, nr * sizeof(*chain));
+	return nr;
+}
+
+static void put_list(const __u64 *list, __u64 nr)
+{
+	put_u64(nr);
+	put(list, nr * sizeof(*list));
+}
+
+static void begin_sample(__u64 ip)
+{
+	begin(PERF_RECORD_SAMPLE, ip >= KERNEL_START ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+	      sizeof(record.header));
+	put_u64(ip);
+	put_task();
+	put_u64(stamp());
+	put_u64(period);
+}
+
+static void step_sample(void)
+{
+	__u64 count = number(), chain[MAX_CHAIN] = {}, nr = take_list(chain, true), ip = chain[1];
+
+	if (cookie) {
+		nr = ip >= KERNEL_START ? nr : 0;
+		chain[nr++] = CONTEXT_USER_DEFERRED;
+		chain[nr++] = cookie;
+	}
+	while (count--) {
+		begin_sample(ip);
+		put_list(chain, nr);
 		emit();
 	}
+}
+
+static void step_deferred(void)
+{
+	__u64 chain[MAX_CHAIN], nr = take_list(chain, false);
+
+	begin(MMAP3_RECORD_CALLCHAIN_DEFERRED, PERF_RECORD_MISC_USER, sizeof(record.header));
+	put_u64(cookie);
+	put_list(chain, nr);
+	emit();
+}
+
+static void step_dump(void)
+{
+	__u64 pc = number(), sp = number(), fp = number(), lr = number(), stack[MAX_CHAIN];
+	const __u64 regs[] = { PERF_SAMPLE_REGS_ABI_64, fp, sp, pc, fp, lr, sp, pc };
+	__u64 size = take_list(stack, false) * sizeof(*stack);
+
+	begin_sample(pc);
+	put_u64(0);
+	put(regs, sizeof(regs));
+	put_u64(size);
+	put(stack, size);
+	put_u64(next_filled ?: size);
+	next_filled = 0;
+	emit();
 }
 
 static void step_lost(void)
@@ -311,6 +367,14 @@ static void take_step(const char *name)
 		next_existing = true;
 	else if (!strcmp(name, "sample"))
 		step_sample();
+	else if (!strcmp(name, "cookie"))
+		cookie = number();
+	else if (!strcmp(name, "deferred"))
+		step_deferred();
+	else if (!strcmp(name, "dump"))
+		step_dump();
+	else if (!strcmp(name, "filled"))
+		next_filled = number();
 	else if (!strcmp(name, "lost"))
 		step_lost();
 	else if (!strcmp(name, "run"))
@@ -336,6 +400,12 @@ static void start(const char *path)
 
 	if (fd < 0)
 		err(1, "%s", path);
+	if (*args && !strcmp(*args, "dumps")) {
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_regs_user = DUMPED_REGS;
+		attr.exclude_callchain_user = 1;
+		args++;
+	}
 	perf_attr_set_bit(&attr, PERF_ATTR_BIT_MMAP3);
 	check(mmap3_writer_new(fd, 0, &writer), path);
 	check(mmap3_writer_add_event(writer, &attr, "cpu-clock", NULL, 0), path);

@@ -50,7 +50,10 @@ static char space_letter(__u32 pid)
 	return pid == MMAP3_FOREIGN ? 'g' : 'u';
 }
 
-/* Each frame is its space and address, "r" for a return address, and "@INODE" if it is mapped. */
+/*
+ * Each frame is its space and address, "r" for a return address, and "@INODE" if it is mapped.
+ * One that ends the stack early is the name of the reason.
+ */
 static void expect_frames(const char *name, const char *want)
 {
 	const struct mmap3_frame *frame;
@@ -58,6 +61,10 @@ static void expect_frames(const char *name, const char *want)
 	int ret;
 
 	while ((ret = mmap3_walker_next(walker, &frame)) > 0) {
+		if (frame->end) {
+			end += sprintf(end, " %s", mmap3_stack_end_name(frame->end));
+			continue;
+		}
 		end += sprintf(end, "%s%c%llx%s", end == got ? "" : " ", space_letter(frame->pid),
 			       frame->addr, frame->return_address ? "r" : "");
 		if (frame->map)
@@ -83,7 +90,7 @@ static void test_chains(void)
 
 	put_chain(3, USER, 0x1010, USER, 0x1010, 0x1020, 0x2000, 0x2001);
 	expect_last("a return address belongs to the mapping of its call",
-		    "u1010@1 u101fr@1 u1fffr@1 u2000r");
+		    "u1010@1 u101fr@1 u1fffr@1 bad_frame_pointer");
 
 	put_chain(4, USER, 0x1010, USER, 0x1014, 0x1020);
 	expect_last("a precise sample's address replaces the chain's first", "u1010@1 u101fr@1");
@@ -99,7 +106,7 @@ static void test_chains(void)
 	expect_last("an empty context does not double the sample's address", "u1010@1 u101fr@1");
 
 	put_chain(7, KERNEL, 0x1100, KERNEL, 0x1100, DEFERRED, 0x1010);
-	expect_last("the cookie of a deferred chain is no address", "k1100");
+	expect_last("the cookie of a deferred chain is no address", "k1100 deferred");
 
 	put_chain(8, GUEST_KERNEL, 0x1010, GUEST, 0x1010, 0x1020);
 	expect_last("a guest's addresses are not looked up in the host", "g1010 g101fr");

@@ -137,9 +137,6 @@ cp "$NAMED-bravo" prog
 unlike "nor one that is overwritten before the recording is read from a pipe" "$(names - < <(cat piped.data))" bravo
 cp "$NAMED-alpha" prog
 
-record "${clock[@]}" --call-graph dwarf,512 -- ./prog
-like "stack dumps are not dropped in silence" "$("$MMAP3" report perf.data)" 'callers in user space are missing'
-
 record "${clock[@]}" -B -N -- ./prog
 mkdir copied
 cp prog copied

@@ -23,9 +23,8 @@ flood() {
 }
 
 start_target
-for way in --sample-cpu --no-io-uring; do
+for way in --io-uring --no-io-uring; do
 	recorder_options=("${FAULTS[@]}" "$way" -p "$target")
-	[ $way = --no-io-uring ] || way=io_uring
 
 	start_recorder
 	tell 'fault 100'

@@ -11,7 +11,11 @@ refuses 'a bad pid' 2 "'x' is not a whole number" -p 1,x
 refuses 'a frequency of 0' 2 'too little' -F 0 true
 refuses 'frequency and period' 2 'not both' -F 10 -c 10 true
 refuses 'a bad ring size' 2 'not a size' -m 4Q true
-refuses 'an unsupported unwinder' 2 'only fp' --call-graph dwarf true
+refuses 'an unsupported unwinder' 2 "'lbr' is neither fp nor dwarf" --call-graph lbr true
+refuses 'a stack dump that is too large' 2 'more than the 65528 bytes' --call-graph dwarf,1M true
+refuses 'one that is no size' 2 'not a size' --call-graph dwarf,big true
+refuses 'one that fills the ring' 2 'four stack dumps' --call-graph dwarf -m 4 true
+refuses 'a level of compression that is too high' 2 '-z: .*22' -z23 true
 refuses 'an unknown event' 2 "unknown event 'cycels'" -e cycels true
 refuses 'an unknown modifier' 2 'modifiers are' -e cycles:z true
 refuses 'an unknown PMU term' 2 "unknown term 'nonsense'" -e software/nonsense/ true
@@ -64,7 +68,9 @@ else
 	skip 'kernel samples come with the identity of the kernel' \
 		'this user cannot sample and name the kernel'
 fi
+like 'a local file gets plain writes' "$err" '[0-9] plain writes'
 if "$MMAP3" check --require io_uring >/dev/null; then
+	launch 'spin 1' -v --io-uring
 	like 'io_uring does the writing' "$err" 'io_uring writes'
 else
 	skip 'io_uring does the writing' 'io_uring is not allowed here'
@@ -90,7 +96,7 @@ has_grown() {
 	(($(stat -c %s mmap3.data) >= size))
 }
 
-for way in --no-io-uring -T; do
+for way in --no-io-uring --io-uring; do
 	start_target 'pin -1'
 	start_recorder "${FAULTS[@]}" "$way" -m 64K -p "$target"
 	size=$(stat -c %s mmap3.data)
@@ -100,8 +106,18 @@ for way in --no-io-uring -T; do
 		wait_for has_grown
 	done
 	stop_recorder
-	exactly "a ring that wraps, with ${way/-T/io_uring}" 'in a=7200' 'FINISHED_ROUND>6'
+	exactly "a ring that wraps, with $way" 'in a=7200' 'FINISHED_ROUND>6'
 done
+
+launch 'fault 3000' "${FAULTS[@]}" --call-graph 'DWARF, 1k' -m 8M -z
+exactly '-z loses nothing' 'in a=3000' 'COMPRESSED>4'
+like 'and says what it saves' "$err" 'compressed [1-9][0-9.]+ times'
+is 'perf reads as many samples' "$(perf report -i mmap3.data --stats 2>&1 | awk '$1 == "SAMPLE" { print $3; exit }')" \
+	"${fact[SAMPLE]}"
+launch 'fault 3000' "${FAULTS[@]}" --call-graph dwarf,1001 -m 8M
+like 'a stack dump is rounded up' "$("$MMAP3" dump --json)" '"stack_size":1008,"stack_dyn_size":[1-9]'
+read -r blocks bytes < <(stat -c '%b %s' mmap3.data)
+ok 'no blocks stay allocated beyond the end' test $((512 * blocks)) -lt $((bytes + 262144))
 stop_target
 
 "$MMAP3" record "${FAULTS[@]}" -o - "$TARGET" <<<"load $A"$'\nfault 30' 2>/dev/null | cat >piped

@@ -41,7 +41,6 @@ is "the table" "$status $out" "0 # $summary
   31.25%   81.25%         1         0  prog       main
   18.75%   18.75%         3         3  [unknown]  [unknown]@0x999
   12.50%   50.00%         2         0  prog       work
-   0.00%   31.25%         0         0  [unknown]  [unknown]
 
 # Unresolved samples
 #   3 in [unknown]: the recording has no mapping at this address"
@@ -57,7 +56,7 @@ is "by comm" "$(rows '"\(.comm)=\(.self)"' --sort comm)" "first=8 second=4"
 is "recursion counts once" "$(rows 'select(.symbol == "work") | .total' --sort sym)" 8
 is "--children" "$(rows .symbol --sort sym --children --limit 2)" "main work"
 is "--no-children" "$(rows 'select(.symbol == "work") | .total' --no-children)" 2
-is "--weight" "$(rows .self --sort sym --weight samples)" "6 3 2 1 0"
+is "--weight" "$(rows .self --sort sym --weight samples)" "6 3 2 1"
 is "--percent-limit" "$(rows .symbol --sort sym --percent-limit 30)" "alpha main"
 is "--pid" "$(rows .self --sort comm --pid 200,300)" 4
 is "--tid" "$(rows .self --sort comm --tid 100)" 8
@@ -70,7 +69,7 @@ like "nothing matches" "$(report --pid 1 all.data)" "^# 0 samples.* 12 more filt
 is "folded" "$(report --format folded all.data | LC_ALL=C sort)" "first;main;work;alpha 6
 first;main;work;work;work 2
 second;[doubtful];[unknown]@0x999 3
-second;[unknown];main 1"
+second;main 1"
 is "folded states the rest on stderr" "$(head -n 1 stderr)" "mmap3 report: $summary"
 like "and that its counts mislead" "$(<stderr)" "misplaces 23% of the events: use --weight period"
 report --format folded --weight period all.data >/dev/null

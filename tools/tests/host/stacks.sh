@@ -36,7 +36,7 @@ END
 
 # Neither tool's way of writing a namespace and parameters matters here.
 plain() {
-	sed -E 's/space:://; s/\(int\)//'
+	sed -E 's/space:://g; s/\(int\)//g'
 }
 
 # sample_all PATTERN: prog.data gets a sample at each byte of that function, listed in $addresses.
@@ -74,6 +74,18 @@ for compiler in g++ clang++; do
 	same_lines "$compiler: each frame has addr2line's line"
 	is "$compiler: a report names only the function that the code was compiled into" \
 		"$(names --lines prog.data)" "space::outer(int)"
+	like "$compiler: --inline adds the others" "$("$MMAP3" report --inline --format folded prog.data 2>&1 | plain)" \
+		';outer;middle_\[i\];inner_\[i\] [0-9]'
+	like "$compiler: and gives the innermost the sample" \
+		"$("$MMAP3" report --inline --format json prog.data | plain |
+		   jq -c '[.rows[] | select(.symbol == "inner") | .inlined, .self == .total]')" '^\[true,true\]$'
+	like "$compiler: a table marks them" "$("$MMAP3" report --inline prog.data | plain)" ' middle \(inlined\)'
+	like "$compiler: the flame graph has them by default, with their lines" \
+		"$("$MMAP3" report --format svg prog.data 2>&1 | plain)" '<title>middle [^<]*, inlined at [^<]*prog.cc:16<'
+	unlike "$compiler: unless --no-inline" "$("$MMAP3" report --no-inline --format svg prog.data 2>&1)" '::middle'
+	"$MMAP3" report -o prog.pb.gz prog.data 2>/dev/null
+	like "$compiler: and so has pprof, as Go reads it" "$(go tool pprof -raw prog.pb.gz 2>&1 | plain | xargs)" \
+		' inner [^ ]*prog.cc:[67] [^ ]+ middle [^ ]*prog.cc:12 [^ ]+ outer [^ ]*prog.cc:16 '
 done
 
 # One unit with 64 nested namespaces, each of which names its own child as its sibling.

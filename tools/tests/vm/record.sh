@@ -84,7 +84,7 @@ umount small
 
 was=$(</proc/sys/kernel/io_uring_disabled)
 echo 2 >/proc/sys/kernel/io_uring_disabled
-launch 'fault 100' "${FAULTS[@]}" -v
+launch 'fault 100' "${FAULTS[@]}" -v --io-uring
 echo "$was" >/proc/sys/kernel/io_uring_disabled
 exactly 'io_uring disabled' 'in a=100'
 like 'means plain writes' "$err" '[0-9] plain writes'

@@ -132,8 +132,8 @@ static void put_function(const struct profile *p, const struct node *node, FILE 
 	put_escaped(out, " in ", object_path(&p->objects.items[function->object]));
 	if (function->inlined)
 		fputs(", inlined", out);
-	if (node->caller && node->caller->source) {
-		put_escaped(out, function->inlined ? " at " : ", called at ", node->caller->source);
+	if (function->inlined && node->caller && node->caller->source) {
+		put_escaped(out, " at ", node->caller->source);
 		fprintf(out, ":%u", node->caller->line);
 	}
 	if (!function->name)
