@@ -13,6 +13,8 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 		return 0;
 	attr.sample_type = data[0] | data[1] << 8 | data[2] << 16;
 	attr.read_format = data[3];
+	attr.sample_regs_user = (__u64)data[7] << 1;
+	attr.branch_sample_type = data[6] << 16;
 	attr.sample_id_all = data[4] & 1;
 	attr.inherit_thread = !!(data[4] & 2);
 	if (data[4] & 4)

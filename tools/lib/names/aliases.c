@@ -12,7 +12,7 @@ static bool is_mangled(const char *name)
 static const char *stem_of(const char *name, size_t *len)
 {
 	static const char * const prefixes[] = { "_IO_new_", "_IO_", "__GI_", "__EI_" };
-	static const char * const suffixes[] = { "_internal", "64" };
+	static const char * const suffixes[] = { "_internal", "_impl", "_alias_1", "_alias_2", "64" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (starts_with(name, prefixes[i]))

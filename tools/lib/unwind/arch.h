@@ -79,8 +79,6 @@ struct arch {
 	unsigned int signal_start;
 	struct insn (*decode)(const struct view *code, __u64 offset);
 	bool (*is_sigreturn)(const struct view *code, __u64 offset);
-	/* Whether some instruction of @code from @first up to @end sets up a frame pointer */
-	bool (*sets_frame_pointer)(const struct view *code, __u64 first, __u64 end);
 };
 
 extern const struct arch mmap3_arch_x86_64, mmap3_arch_arm64;

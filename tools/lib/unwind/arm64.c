@@ -141,15 +141,6 @@ static bool is_sigreturn(const struct view *code, __u64 offset)
 	return view_number(code, offset, 8) == SIGRETURN || view_number(code, offset - INSN_SIZE, 8) == SIGRETURN;
 }
 
-/* "add x29, sp, #N", of which "mov x29, sp" is a case, or Go's "sub x29, sp, #8" */
-static bool sets_frame_pointer(const struct view *code, __u64 first, __u64 end)
-{
-	for (__u64 at = first; at < end; at += INSN_SIZE)
-		if ((view_number(code, at, INSN_SIZE) & 0xbfc003ff) == 0x910003fd)
-			return true;
-	return false;
-}
-
 #define IN_ORDER {							\
 	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,	\
 	17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32	\
@@ -165,5 +156,4 @@ const struct arch mmap3_arch_arm64 = {
 	.signal_start = (128 + 176 + 8) / 8,
 	.decode = decode,
 	.is_sigreturn = is_sigreturn,
-	.sets_frame_pointer = sets_frame_pointer,
 };

@@ -4,14 +4,37 @@
 #define WORK_PER_STEP		8
 #define WORK_PER_TRACE		256
 
-/* How far into a function its prologue is sought */
+/* In how many of a function's instructions its prologue is sought */
 #define MAX_PROLOGUE		128
 
-static bool has_frame_pointer(const struct arch *arch, const struct code_position *position)
+#define NOT_SAVED		INT64_MIN
+
+/* A prologue saves the frame pointer, and points it there. *@saved_at is relative to the stack pointer. */
+static bool completes_prologue(const struct effect *effect, __s64 *saved_at)
 {
-	return position->start_known && position->start < position->offset &&
-	       arch->sets_frame_pointer(&position->code, position->start,
-					min(position->offset, position->start + MAX_PROLOGUE));
+	bool by_sp = effect->base == STACK_POINTER;
+
+	if (effect->reg == FRAME_POINTER && by_sp && effect->kind == EFFECT_STORE)
+		*saved_at = effect->offset;
+	else if (effect->reg == STACK_POINTER && *saved_at != NOT_SAVED)
+		*saved_at = by_sp && effect->kind == EFFECT_SET ? *saved_at - effect->offset : NOT_SAVED;
+	return effect->reg == FRAME_POINTER && by_sp && effect->kind == EFFECT_SET && effect->offset == *saved_at;
+}
+
+static bool has_frame_pointer(const struct arch *arch, const struct code_position *position, __u64 *steps)
+{
+	__u64 offset = position->start;
+	__s64 saved_at = NOT_SAVED;
+
+	for (int n = 0; position->start_known && offset < position->offset && n < MAX_PROLOGUE; n++, ++*steps) {
+		struct insn insn = arch->decode(&position->code, offset);
+
+		for (unsigned int i = 0; i < insn.nr_effects; i++)
+			if (completes_prologue(&insn.effects[i], &saved_at))
+				return true;
+		offset += insn.size ?: 1;
+	}
+	return false;
 }
 
 static const struct rule *derive(const struct arch *arch, struct rule_store *store,
@@ -25,7 +48,7 @@ static const struct rule *derive(const struct arch *arch, struct rule_store *sto
 	if (arch->is_sigreturn(&position->code, position->offset)) {
 		mmap3_rule_for_sigreturn(arch, &rule);
 	} else if (!mmap3_trace_code(arch, position, &rule, &steps)) {
-		if (generated || has_frame_pointer(arch, position))
+		if (generated || has_frame_pointer(arch, position, &steps))
 			mmap3_rule_for_frame_pointer(arch, &rule);
 		else
 			rule = *mmap3_rule_ending(MMAP3_END_NO_RULE);

@@ -32,7 +32,7 @@ static inline bool state_take_shortcut(struct unwind_state *state, struct shortc
 	__u64 needed = REG_BIT(arch->sp) | REG_BIT(arch->fp);
 
 	if (unlikely(!shortcut.cfa_offset || ~state->known & needed || top > state->size ||
-		     top < max(shortcut.pc_slot, shortcut.fp_slot) || cfa <= state->regs[arch->sp] ||
+		     top < shortcut.pc_slot || top < shortcut.fp_slot || cfa <= state->regs[arch->sp] ||
 		     !state->steps_left))
 		return false;
 	memcpy(&state->regs[arch->pc], state->stack + top - shortcut.pc_slot, sizeof(__u64));

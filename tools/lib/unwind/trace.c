@@ -265,7 +265,7 @@ bool mmap3_trace_code(const struct arch *arch, const struct code_position *posit
 		      __u64 *steps)
 {
 	struct path first = {
-		.regs = { { STACK_POINTER }, { FRAME_POINTER }, { LINK_REGISTER }, { OTHER_REGISTER } },
+		.regs = { { .base = STACK_POINTER }, { .base = FRAME_POINTER }, { .base = LINK_REGISTER }, UNKNOWN },
 		.highest_push = -1,
 	};
 	struct trace t = { .arch = arch, .position = position, .rule = rule };

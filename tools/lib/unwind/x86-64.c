@@ -164,14 +164,6 @@ static bool is_sigreturn(const struct view *code, __u64 offset)
 	       has_bytes(code, offset, wide, 9) || has_bytes(code, offset - 7, wide, 9);
 }
 
-/* "push %rbp; mov %rsp, %rbp", between which a compiler may put other instructions */
-static bool sets_frame_pointer(const struct view *code, __u64 first, __u64 end)
-{
-	const __u8 *push = memchr(code->bytes + first, 0x55, end - first);
-
-	return push && memmem(push, code->bytes + end - push, "\x48\x89\xe5", 3);
-}
-
 /* A signal frame is a struct ucontext, with the registers in the order of struct sigcontext. */
 const struct arch mmap3_arch_x86_64 = {
 	.machine = EM_X86_64,
@@ -183,5 +175,4 @@ const struct arch mmap3_arch_x86_64 = {
 	.signal_start = 5,
 	.decode = decode,
 	.is_sigreturn = is_sigreturn,
-	.sets_frame_pointer = sets_frame_pointer,
 };
