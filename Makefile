@@ -25,7 +25,7 @@ include scripts/lib/variables.mk
 .PHONY: all install uninstall dist clean deps demo run_tests stress bench lint \
 	apply tree patches mail kernel deb check-series check-configs check-platforms \
 	check-postings check-backports check-perf compare-perf-test \
-	compare-selftests compare-names coverage mutants fuzz help
+	compare-selftests compare-names compare-stacks coverage mutants fuzz help
 
 all:			## the command and the library, in build/
 install:		## and man pages, headers, completion [PREFIX= DESTDIR= CC= CFLAGS=]
@@ -115,6 +115,11 @@ compare-names:		## our names against addr2line, gdb and perf, in generated progr
 	@tools/tests/programs/build "$$MMAP3_BUILD/compare/programs"
 	@scripts/checks/compare-names "$$MMAP3_BUILD/compare/programs"
 	@scripts/checks/compare-names /usr/bin /usr/sbin /usr/lib/*-linux-gnu
+
+compare-stacks:		## our unwound stacks against perf's and gdb's, in python3, sqlite3, xz and a Rust program
+	@scripts/deps build selftests test compare-stacks
+	@$(TOOLS) tests
+	@scripts/checks/compare-stacks
 
 fuzz:			## fuzz each parser for 10 minutes [FUZZ_ARGS=]
 	@scripts/deps build test

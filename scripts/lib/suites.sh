@@ -16,7 +16,7 @@ tool_tests() {
 	local source
 
 	if [ -n "$CROSS" ]; then
-		[ "$1" != vm ] || echo "$ROOT/tools/tests/vm/$PORTABLE.sh"
+		[ "$1" != vm ] || printf '%s\n' "$ROOT"/tools/tests/vm/{"$PORTABLE",unwind}.sh
 		return
 	fi
 	for source in "$ROOT/tools/tests/$1"/*.c; do

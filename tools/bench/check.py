@@ -13,6 +13,8 @@ TOLERANCE = {
     "sample_rate": 0.2,
     # The formats differ by a field or two.  A sample without its call chain is under half.
     "sample_size": 0.2,
+    # perf loses the callers of a sample in some epilogues.
+    "whole": 0.02,
 }
 
 

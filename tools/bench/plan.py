@@ -376,25 +376,56 @@ def recorder() -> Iterator[Row]:
     check = Check(same=("mappings", "threads", "sample_rate", "sample_size"))
 
     def per_kib(command: list[str], rate: int, *options: str) -> Value:
-        return whole(HOST, "burn", "per-kib", *command, *options, "-F", str(rate), "-g",
+        return whole(HOST, "burn", "per-kib", *command, "-F", str(rate), "-g", *options,
                      "-p", "PID", "--", "sleep", "8.5")
 
-    for rate, target in [(4000, None), (40000, 0.9)]:
-        ours = per_kib(MMAP3_RECORD, rate)
-        yield Row(f"recorder CPU per KiB at {rate:,} Hz", "host ns", ours,
-                  per_kib(PERF_RECORD, rate), PERF, target, check)
-        yield Row(f"recorder CPU per KiB at {rate:,} Hz, against plain writes", "host ns", ours,
-                  per_kib(MMAP3_RECORD, rate, "--no-io-uring"), "--no-io-uring", check=check)
-    # At this rate ours are of that size by default, and perf's are smaller.
-    yield Row("recorder CPU per KiB at 40,000 Hz, both with 2 MiB rings", "host ns",
-              per_kib(MMAP3_RECORD, 40000, "-m", "2M"), per_kib(PERF_RECORD, 40000, "-m", "2M"),
-              PERF, 0.9, check)
+    # At 40,000 Hz our rings have 2 MiB by default, and perf's 512 KiB.
+    yield Row("recorder CPU per KiB at 40,000 Hz", "host ns", per_kib(MMAP3_RECORD, 40000),
+              per_kib(PERF_RECORD, 40000), PERF, 0.9, check)
+    for name, rate, options in [("4,000 Hz, both with 512 KiB rings", 4000, ["-m", "512K"]),
+                                ("40,000 Hz, both with 2 MiB rings", 40000, ["-m", "2M"]),
+                                ("4,000 Hz with stack dumps, both with 8 MiB rings", 4000,
+                                 ["--call-graph", "dwarf", "-m", "8M"])]:
+        ours = per_kib(MMAP3_RECORD, rate, *options)
+        yield Row(f"recorder CPU per KiB at {name}", "host ns", ours,
+                  per_kib(PERF_RECORD, rate, *options), PERF, 1.0, check)
+        yield Row(f"recorder CPU per KiB at {name.partition(', both')[0]}, against io_uring", "host ns", ours,
+                  per_kib(MMAP3_RECORD, rate, *options, "--io-uring"), "--io-uring", check=check)
+
+
+def summarize(period: int, *root: str) -> str:
+    return shlex.join([sys.executable, str(files.ROOT / "tools/bench/summarize.py"),
+                       str(period), *root]) + " <stdout"
+
+
+def unwind() -> Iterator[Row]:
+    """The distribution's perf records, since it cannot read what a later one writes."""
+    period, programs = 50000, files.ROOT / "tools/tests/programs"
+    record = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-c", str(period), "-m", "8M",
+              "--call-graph", "dwarf", "-o"]
+    # perf cannot unwind what lld has linked.
+    build = ["rustc", "-g", "-C", "opt-level=3", "-C", "link-arg=-fuse-ld=bfd", str(programs / "words.rs")]
+    for name, data, root, steps in [
+            ("python3", "python.data", "Py_BytesMain",
+             [[*record, "python.data", "/usr/bin/python3", str(programs / "parse.py"), "5"]]),
+            ("a Rust program", "rust.data", "main",
+             [build, ["taskset", "-c", "0", *record, "rust.data", "./words", "5.5"]])]:
+        setup = "; ".join(shlex.join(step) for step in steps)
+        for frames, option in [("without", "--no-inline"), ("with", "--inline")]:
+            for perf, peer_name in [(STOCK_PERF, "perf report"), ("perf", "the distribution's")]:
+                for metric, what, unit, limit in [("wall", "time", "host ns", 0.1), ("rss", "memory", "bytes", 1.0)]:
+                    ours, peer = (whole(HOST, "none", metric, *command, option, "-i", data, setup=setup,
+                                        inspect=summarize(period, root))
+                                  for command in ([MMAP3, "report"], [perf, "report", "--stdio", "-g", "none"]))
+                    against = "" if perf == STOCK_PERF else ", against the distribution's perf"
+                    if metric == "wall" or perf == STOCK_PERF:
+                        yield Row(f"report, 100,000 stack dumps of {name}, {frames} inlined frames, {what}{against}",
+                                  unit, ours, peer, peer_name, limit, Check(same=("reported", "whole")))
 
 
 def report() -> Iterator[Row]:
     period = 25000
-    inspect = shlex.join([sys.executable, str(files.ROOT / "tools/bench/summarize.py"),
-                          str(period)]) + " <stdout"
+    inspect = summarize(period)
     for seconds, target in [(1.5, False), (15, True)]:
         samples, data = int(seconds * 1e9 / period), f"{seconds}.data"
         setup = shlex.join([STOCK_PERF, "record", "-q", "-N", "-e", "cpu-clock", "-c", str(period),
@@ -417,5 +448,5 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "defaults": defaults, "listeners": listeners, "no-listener": no_listener, "rings": rings,
     "samples": samples, "attach": attach, "many-threads": many_threads, "many-cpus": many_cpus,
     "slopes": slopes, "ioctls": ioctls, "recorder": recorder, "report": report,
-    "growth": growth,
+    "unwind": unwind, "growth": growth,
 }

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-"""Usage: summarize.py PERIOD <REPORT
+"""Usage: summarize.py PERIOD [ROOT] <REPORT
 
 Prints as NAME=VALUE what a text report of mmap3 or of perf says: the number of
-samples, and the shares of the symbols that matter.
+samples, and the shares of the symbols that matter. "whole" is the share of the
+stacks that reach the function ROOT.
 """
 
 import re
@@ -32,5 +33,13 @@ def facts(line: str, period: int) -> Iterator[str]:
                         for share in ["self", "total"] if match[share])
 
 
+def whole(line: str, roots: list[str]) -> Iterator[str]:
+    """Both tools begin a row with its own share and its total, of which the total is the larger."""
+    words = line.split()
+    if len(words) > 2 and words[-1] in roots and words[1].endswith("%"):
+        yield f"whole={max(float(word[:-1]) for word in words[:2])}"
+
+
 if __name__ == "__main__":
-    print(*(fact for line in sys.stdin for fact in facts(line, int(sys.argv[1]))))
+    print(*(fact for line in sys.stdin
+            for fact in [*facts(line, int(sys.argv[1])), *whole(line, sys.argv[2:])]))

@@ -21,7 +21,7 @@ static const struct wording ends[] = {
 	[MMAP3_END_UNREAD_STACK] = { "unread_stack", "[stack not in memory]",
 		"the kernel stopped copying at a page of the stack that was not in memory" },
 	[MMAP3_END_OTHER_STACK] = { "other_stack", "[callers on another stack]",
-		"the callers are on another stack, as with sigaltstack() or a coroutine" },
+		"the callers are on another stack, as with sigaltstack() or in Go's runtime" },
 	[MMAP3_END_NO_DUMP] = { "no_dump", "[no stack dump]",
 		"the sample has no stack dump, as during an exec or an exit" },
 	[MMAP3_END_DAMAGED_DUMP] = { "damaged_dump", "[damaged stack dump]",

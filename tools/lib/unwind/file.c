@@ -171,19 +171,33 @@ bool mmap3_unwind_file_equal(const struct unwind_file *a, const struct unwind_fi
 	       same_bytes(a->bare_code.data, a->bare_code.size, b->bare_code.data, b->bare_code.size);
 }
 
-/* These are at the bottom of a stack, and have no table that says so. */
-static bool is_outermost(const struct symfile *symfile, const struct sym *sym)
+/*
+ * Functions that are at the bottom of a stack, or that Go calls others on another stack from,
+ * and whose tables do not say so. Returns NULL for any other.
+ */
+static const struct rule *rule_by_name(const char *name)
 {
-	static const char * const names[] = {
-		"runtime.goexit", "runtime.goexit.abi0", "runtime.mstart", "runtime.mstart.abi0",
-		"runtime.rt0_go", "runtime.rt0_go.abi0", "__start_context", "__startcontext",
-		"_start", "_dl_start_user",
+	static const struct {
+		const char *name;
+		enum mmap3_stack_end end;
+	} known[] = {
+		{ "_start", MMAP3_END_NONE }, { "_dl_start_user", MMAP3_END_NONE },
+		{ "__start_context", MMAP3_END_NONE }, { "__startcontext", MMAP3_END_NONE },
+		{ "runtime.goexit", MMAP3_END_NONE }, { "runtime.mstart", MMAP3_END_NONE },
+		{ "runtime.rt0_go", MMAP3_END_NONE },
+		{ "runtime.systemstack", MMAP3_END_OTHER_STACK }, { "runtime.morestack", MMAP3_END_OTHER_STACK },
+		{ "runtime.mcall", MMAP3_END_OTHER_STACK }, { "runtime.asmcgocall", MMAP3_END_OTHER_STACK },
+		{ "runtime.cgocallback", MMAP3_END_OTHER_STACK }, { "runtime.nanotime1", MMAP3_END_OTHER_STACK },
+		{ "time.now", MMAP3_END_OTHER_STACK },
 	};
 
-	for (size_t i = 0; sym && i < ARRAY_SIZE(names); i++)
-		if (!strcmp(symtab_name(&symfile->symtab, sym), names[i]))
-			return true;
-	return false;
+	for (size_t i = 0; i < ARRAY_SIZE(known) && strchr("_rt", *name); i++) {
+		const char *rest = starts_with(name, known[i].name) ? name + strlen(known[i].name) : NULL;
+
+		if (rest && (!*rest || !strcmp(rest, ".abi0")))
+			return mmap3_rule_ending(known[i].end);
+	}
+	return NULL;
 }
 
 /* @next is where the function goes on, which is past @addr if that is within a call. */
@@ -209,6 +223,7 @@ const struct rule *mmap3_unwind_file_rule(struct unwind_file *file, const struct
 {
 	const struct range *function, *gap;
 	__u64 next = addr + return_address;
+	const struct rule *rule;
 	const struct sym *sym;
 
 	if (file->arch != arch)
@@ -217,8 +232,9 @@ const struct rule *mmap3_unwind_file_rule(struct unwind_file *file, const struct
 	if (return_address && mmap3_symfile_is_trampoline(symfile, next))
 		addr = next;
 	sym = mmap3_symtab_find(&symfile->symtab, addr);
-	if (is_outermost(symfile, sym))
-		return mmap3_rule_ending(MMAP3_END_NONE);
+	rule = sym ? rule_by_name(symtab_name(&symfile->symtab, sym)) : NULL;
+	if (rule)
+		return rule;
 
 	function = mmap3_ranges_find(&file->eh_frame.functions, addr);
 	if (function)

@@ -54,6 +54,7 @@ const struct rule *mmap3_rule_ending(enum mmap3_stack_end end)
 {
 	static const struct rule rules[] = {
 		{ .kind = RULE_OUTERMOST, .end = MMAP3_END_NONE },
+		{ .kind = RULE_NONE, .end = MMAP3_END_OTHER_STACK },
 		{ .kind = RULE_NONE, .end = MMAP3_END_OTHER_ARCH },
 		{ .kind = RULE_NONE, .end = MMAP3_END_NO_FILE },
 		{ .kind = RULE_NONE, .end = MMAP3_END_DAMAGED_TABLE },

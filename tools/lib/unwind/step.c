@@ -5,6 +5,9 @@
 /* What lies further than this above a dump is not taken to be in the same stack. */
 #define MAX_STACK_SIZE	(8 << 20)
 
+/* A function may use so many bytes below the stack pointer, which a dump does not have. */
+#define RED_ZONE_SIZE	128
+
 /* A sample has one word for each bit of @mask, in perf's order. */
 static void copy_registers(struct unwind_state *state, const __u64 *regs, __u64 mask)
 {
@@ -94,7 +97,9 @@ static enum mmap3_stack_end explain(const struct unwind_state *state, const stru
 		return lack == LACKS_REGISTER ? MMAP3_END_NO_RULE : MMAP3_END_DAMAGED_TABLE;
 	if (state->missed - state->base < MAX_STACK_SIZE)
 		return state->full ? MMAP3_END_SMALL_DUMP : MMAP3_END_UNREAD_STACK;
-	return rule->kind == RULE_FRAME_POINTER ? MMAP3_END_NO_RULE : MMAP3_END_OTHER_STACK;
+	if (rule->kind == RULE_FRAME_POINTER || state->base - state->missed <= RED_ZONE_SIZE)
+		return MMAP3_END_NO_RULE;
+	return MMAP3_END_OTHER_STACK;
 }
 
 /*
