@@ -71,12 +71,20 @@ static int yield_end(struct mmap3_frame *frame, enum mmap3_stack_end end)
 	return 1;
 }
 
+/* Late in an exec the registers are still the old program's, and the mappings already the new one's. */
+static bool has_stale_registers(struct unwinder *u)
+{
+	return !u->end && !u->state.size && !find_mapping(u->maps, u->maps->pid, u->state.base);
+}
+
 /* The pc is 0 in a worker that the kernel runs on behalf of a process, as for io_uring. */
 int mmap3_unwinder_first(struct unwinder *u, struct mmap3_frame *frame)
 {
 	if (!u->arch || !(u->state.known & REG_BIT(u->arch->pc)))
 		return yield_end(frame, u->end);
-	return u->state.regs[u->arch->pc] ? yield(u, frame) : 0;
+	if (!u->state.regs[u->arch->pc])
+		return 0;
+	return has_stale_registers(u) ? yield_end(frame, MMAP3_END_NO_DUMP) : yield(u, frame);
 }
 
 /* Fill in @slot. If the rule may change, the slot will not match again. Returns false without memory. */

@@ -23,6 +23,7 @@
  *	dumps			as the first step: the samples are those of "dump"
  *	dump PC SP FP LR WORD[,WORD...]	a sample with those registers, and that stack
  *	filled N		the next dump claims to have so many bytes
+ *	in-kernel		the next dump is of a sample in the kernel
  *	period N		of the following samples
  *	time NS			of the following records, or 0 for the clock's
  *	lost COUNT
@@ -58,7 +59,8 @@
 static struct mmap3_writer *writer;
 static const char *next_id, *next_path;
 static bool next_without_inode, next_existing;
-static __u64 period = 1000, fixed_time, cookie, next_filled;
+static __u64 period = 1000, fixed_time, cookie, next_ip;
+static __s64 next_filled = -1;
 static __u32 pid = 100;
 static char **args;
 
@@ -303,13 +305,14 @@ static void step_dump(void)
 	const __u64 regs[] = { PERF_SAMPLE_REGS_ABI_64, fp, sp, pc, fp, lr, sp, pc };
 	__u64 size = take_list(stack, false) * sizeof(*stack);
 
-	begin_sample(pc);
+	begin_sample(next_ip ?: pc);
 	put_u64(0);
 	put(regs, sizeof(regs));
 	put_u64(size);
 	put(stack, size);
-	put_u64(next_filled ?: size);
-	next_filled = 0;
+	put_u64(next_filled < 0 ? size : (__u64)next_filled);
+	next_filled = -1;
+	next_ip = 0;
 	emit();
 }
 
@@ -373,6 +376,8 @@ static void take_step(const char *name)
 		step_deferred();
 	else if (!strcmp(name, "dump"))
 		step_dump();
+	else if (!strcmp(name, "in-kernel"))
+		next_ip = KERNEL_START;
 	else if (!strcmp(name, "filled"))
 		next_filled = number();
 	else if (!strcmp(name, "lost"))

@@ -209,6 +209,8 @@ for case in '8:[stack not in memory]' '24:[damaged stack dump]'; do
 	compose stack.data dumps info arch x86_64 "${map[@]}" filled "${case%:*}" dump "$(at in_saves_rbx)" $SP 0 0 "0,$(at from_root)"
 	is "a dump of 16 bytes that claims ${case%:*}" "$(folded)" "${case#*:};saves_rbx 1"
 done
+compose stack.data dumps info arch x86_64 "${map[@]}" filled 0 in-kernel dump "$(at after_pop)" $SP 0 0 0
+like "during an exec, the old registers name nothing in the new program" "$(folded)" '^\[no stack dump\];\[unknown\][^;]*$'
 machine=riscv64
 is "another architecture" "$(unwind after_pop 0 0 "$(at from_root)")" "[architecture not unwound];pops"
 

@@ -28,18 +28,19 @@ is "and so does the distribution's" "$(perf_touched perf perf.data)" "$want"
 "$MMAP3_PERF_STOCK" record -q -N -z -e page-faults:u -c 1 --call-graph dwarf,16384 -o perf.data ./program plain signal
 is "we unwind that perf's recording" "$(touched perf.data)" "$want"
 
-# A leaf keeps no frame pointer, so the kernel's chain lacks its caller.
+# record_chains MODE EVENT COMMAND...
 record_chains() {
-	"$MMAP3_PERF_STOCK" record -q -N "${@:2}" --call-graph "$1" -o perf.data -- ./chained plain deep busy
+	"$MMAP3_PERF_STOCK" record -q -N -e "$2" -c 1 --call-graph "$1" -o perf.data -- "${@:3}"
 	"$MMAP3" report --format folded perf.data 2>/dev/null >folded
 }
 
-record_chains fp -e page-faults:u -c 1
-want=$(own_frames <folded | grep touch)
-record_chains fp,defer -e page-faults:u -c 1
+record_chains fp page-faults:u ./chained plain
+want=$(own_frames <folded | grep 'main.*touch')
+record_chains fp,defer page-faults:u ./chained plain
 like "perf has deferred the call chains" "$("$MMAP3" dump --stats perf.data)" 'CALLCHAIN_DEFERRED +[1-9]'
-is "joined, they are those that are not deferred" "$(own_frames <folded | grep 'main.*touch')" "$(grep main <<<"$want")"
+is "joined, they are those that are not deferred" "$(own_frames <folded | grep touch)" "${want:-a chain}"
 
-record_chains fp,defer -e cpu-clock -F 1000
-like "a sample in the kernel has its callers in user space" "$(<folded)" ';main;[^ ]*_\[k\] '
+record_chains fp,defer context-switches sleep 0.3
+like "a thread that sleeps gets its frames in user space when it wakes" "$(<folded)" \
+	';[a-z_]*nanosleep[^;[]*;[^ ]*nanosleep_\[k\]'
 tap_done
