@@ -15,6 +15,8 @@ _mmap3() {
 		choices="record report maps dump convert check help --version"
 	elif [ "$previous" = --format ]; then
 		choices="text folded svg pprof json"
+	elif [ "$previous" = --call-graph ]; then
+		choices="fp dwarf"
 	elif [[ ${COMP_WORDS[1]} == record && $previous =~ ^(-p|--pid)$ ]]; then
 		choices=$(cd /proc && echo [0-9]*)
 	elif [[ ${COMP_WORDS[1]} == check && $previous == --require ]]; then

@@ -62,7 +62,7 @@ static inline void callchain_start_deferred(struct callchain *chain, const struc
 	};
 }
 
-/* Whether the kernel has stopped at its limit, which does not count the markers */
+/* Whether the kernel has stopped at its limit, which counts neither the markers nor a cookie */
 static inline bool callchain_is_cut(const struct mmap3_record *record)
 {
 	const struct mmap3_sample *sample = &record->sample;
@@ -72,7 +72,7 @@ static inline bool callchain_is_cut(const struct mmap3_record *record)
 		return false;
 	for (__u32 i = 0; i < sample->nr_callchain; i++)
 		nr += sample->callchain[i] < (__u64)PERF_CONTEXT_MAX;
-	return nr == limit;
+	return nr == limit + !!sample->cookie;
 }
 
 /* Set the address and pid of @frame to the sample's own. */

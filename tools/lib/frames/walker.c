@@ -73,10 +73,10 @@ static void start_sample(struct mmap3_walker *w, const struct mmap3_record *reco
 	if (!record->event)
 		return;
 	w->has_dump = (sample->regs || sample->damaged_dump) && mmap3_unwinder_start(&w->unwinder, record);
-	if (sample->cookie)
-		w->chain_end = MMAP3_END_DEFERRED;
-	else if (callchain_is_cut(record))
+	if (callchain_is_cut(record))
 		w->chain_end = MMAP3_END_CHAIN_LIMIT;
+	else if (sample->cookie)
+		w->chain_end = MMAP3_END_DEFERRED;
 }
 
 int mmap3_walker_start(struct mmap3_walker *w, const struct mmap3_record *record, unsigned int flags)
@@ -181,9 +181,10 @@ static inline int yield_unwound(struct mmap3_walker *w, int ret)
 	return ret;
 }
 
+/* A dump makes up for the user's part of a chain, but not for what is cut from the kernel's. */
 static __noinline int leave_chain(struct mmap3_walker *w)
 {
-	if (!w->has_dump)
+	if (!w->has_dump || (w->chain_end == MMAP3_END_CHAIN_LIMIT && w->chain.space == MMAP3_KERNEL))
 		return yield_end(w, w->chain_end);
 	w->phase = PHASE_DUMP;
 	return yield_unwound(w, (w->in_user ? mmap3_unwinder_next : mmap3_unwinder_first)(&w->unwinder, &w->frame));

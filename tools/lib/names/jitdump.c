@@ -9,6 +9,7 @@
 #define FLAG_CPU_CLOCK		1
 #define MAX_NAME		16384
 #define MAX_FUNCTION_SIZE	(1U << 30)
+#define MAX_KEPT_CODE		(256 << 20)
 
 /* The C library writes a file in multiples of this size. */
 #define SMALLEST_BUFFER		4096
@@ -85,7 +86,7 @@ static int take_code(struct parser *p, struct jit_function *function)
 	struct bytes *code = &p->dump->code;
 
 	function->bytes = NO_BYTES;
-	if (!p->with_code || function->size > p->left)
+	if (!p->with_code || function->size > p->left || function->size > MAX_KEPT_CODE - code->size)
 		return 0;
 	if (mmap3_grow(&code->data, &code->capacity, code->size + function->size, 1))
 		return -ENOMEM;

@@ -6,6 +6,7 @@
 /* These bound the recursion, the memory and the time of one search in a hostile file. */
 #define MAX_DEPTH	256
 #define MAX_SCOPES	(1 << 22)
+#define MAX_RANGES	(1 << 25)
 #define MAX_OVERLAP	4096
 
 /* The @nr scopes in a parent, from @first on. @parent is the address of its entry, or NULL. */
@@ -29,7 +30,8 @@ static void add_ranges(struct scopes *scopes, Dwarf_Die *die)
 	ptrdiff_t next = 0;
 
 	while (!scopes->failed && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-		if (start < scopes->code_start || end <= start)
+		scopes->failed = ++scopes->ranges_read > MAX_RANGES;
+		if (scopes->failed || start < scopes->code_start || end <= start)
 			continue;
 		scopes->failed = scopes->nr == MAX_SCOPES ||
 				 mmap3_grow(&scopes->items, &scopes->capacity, scopes->nr + 1, sizeof(*scopes->items));

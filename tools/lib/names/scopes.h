@@ -20,7 +20,7 @@ struct scope {
 struct scopes {
 	__u64 code_start;
 	struct scope *items;
-	size_t nr, capacity;
+	size_t nr, capacity, ranges_read;
 
 	TABLE(struct scope_list) lists;
 	bool failed;

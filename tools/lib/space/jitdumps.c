@@ -7,6 +7,7 @@
 
 /* A process has one for each of its runtimes. A pid may be reused, but each search sees all of its. */
 #define MAX_PER_PID	256
+#define MAX_ANCESTORS	16
 
 #define for_each_use(use, m, pid)								\
 	for (struct table_probe probe = table_probe_start(&(m)->jitdumps.index, pid);		\
@@ -22,6 +23,21 @@ static struct jitdump_use *next_use(const struct machine *m, struct table_probe 
 	return NULL;
 }
 
+/* In a container, the pid in the file's name is not the recorded one. */
+static bool ancestor_uses(const struct machine *m, const struct process *p, const struct mmap3_file *file)
+{
+	const struct jitdump_use *use;
+
+	for (int n = 0; n < MAX_ANCESTORS && (p = find_process(m, p->ppid)); n++) {
+		for_each_use(use, m, p->pid) {
+			if (use->until == STILL_USED && use->file->ino == file->ino &&
+			    !strcmp(use->file->path, file->path))
+				return true;
+		}
+	}
+	return false;
+}
+
 /* A child inherits the mapping. It gets its parent's names as those of any inherited code. */
 int mmap3_jitdumps_note(struct machine *m, const struct process *p, const struct mmap3_map *map)
 {
@@ -29,7 +45,9 @@ int mmap3_jitdumps_note(struct machine *m, const struct process *p, const struct
 	__u32 named = jitdump_pid(map->file->path);
 	size_t nr = 0;
 
-	if (!named || map->origin == PERF_MMAP_ORIGIN_FORK || (named == p->ppid && named != p->pid))
+	if (!named || map->origin == PERF_MMAP_ORIGIN_FORK)
+		return 0;
+	if (named != p->pid && (named == p->ppid || ancestor_uses(m, p, map->file)))
 		return 0;
 	for_each_use(known, m, p->pid) {
 		if (++nr == MAX_PER_PID || (known->until == STILL_USED && known->file->ino == map->file->ino))

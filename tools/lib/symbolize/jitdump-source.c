@@ -168,11 +168,11 @@ static int find_code(struct jitdump_source *source, struct finder *finder, const
 		if (!found->loaded)
 			return -ENOMEM;
 		found->status = found->loaded->status;
+		/* A later process with that pid has written the file anew. */
+		if (!found->status && found->loaded->dump.first_time > links[i].use.until)
+			found->status = MMAP3_SYMBOL_NO_JITDUMP;
 		if (!found->status)
 			search_dump(source, finder, &question, found);
-		/* A later process with that pid has written the file anew. */
-		if (found->status == MMAP3_SYMBOL_GAP && found->loaded->dump.first_time > links[i].use.until)
-			found->status = MMAP3_SYMBOL_NO_JITDUMP;
 	}
 	return nr;
 }

@@ -41,12 +41,12 @@ enum flow {
 	FLOW_UNKNOWN,
 };
 
-/* @target is relative to the instruction's own address. */
+/* @target is relative to the instruction's own address. A return also pops @arguments bytes. */
 struct insn {
 	enum flow flow;
 	__s64 target;
 	struct effect effects[4];
-	unsigned int size, nr_effects;
+	unsigned int size, nr_effects, arguments;
 };
 
 static inline void insn_add(struct insn *insn, int kind, enum role reg, enum role base, __s64 offset)

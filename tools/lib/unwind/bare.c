@@ -21,20 +21,30 @@ static bool completes_prologue(const struct effect *effect, __s64 *saved_at)
 	return effect->reg == FRAME_POINTER && by_sp && effect->kind == EFFECT_SET && effect->offset == *saved_at;
 }
 
-static bool has_frame_pointer(const struct arch *arch, const struct code_position *position, __u64 *steps)
+/*
+ * Generated code may have its frame made by a helper, as in V8. So it is believed to have one,
+ * unless it saves the register and never points it into the stack, as HotSpot's does by default.
+ */
+static bool has_frame_pointer(const struct arch *arch, const struct code_position *position, bool generated,
+			      __u64 *steps)
 {
 	__u64 offset = position->start;
 	__s64 saved_at = NOT_SAVED;
+	bool saved = false, set = false;
 
 	for (int n = 0; position->start_known && offset < position->offset && n < MAX_PROLOGUE; n++, ++*steps) {
 		struct insn insn = arch->decode(&position->code, offset);
 
-		for (unsigned int i = 0; i < insn.nr_effects; i++)
-			if (completes_prologue(&insn.effects[i], &saved_at))
+		for (const struct effect *effect = insn.effects; effect < insn.effects + insn.nr_effects; effect++) {
+			if (completes_prologue(effect, &saved_at))
 				return true;
+			saved |= saved_at != NOT_SAVED;
+			set |= effect->kind == EFFECT_SET && effect->reg == FRAME_POINTER &&
+			       effect->base == STACK_POINTER;
+		}
 		offset += insn.size ?: 1;
 	}
-	return false;
+	return generated && (set || !saved);
 }
 
 static const struct rule *derive(const struct arch *arch, struct rule_store *store,
@@ -48,7 +58,7 @@ static const struct rule *derive(const struct arch *arch, struct rule_store *sto
 	if (arch->is_sigreturn(&position->code, position->offset)) {
 		mmap3_rule_for_sigreturn(arch, &rule);
 	} else if (!mmap3_trace_code(arch, position, &rule, &steps)) {
-		if (generated || has_frame_pointer(arch, position, &steps))
+		if (has_frame_pointer(arch, position, generated, &steps))
 			mmap3_rule_for_frame_pointer(arch, &rule);
 		else
 			rule = *mmap3_rule_ending(MMAP3_END_NO_RULE);

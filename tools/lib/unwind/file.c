@@ -200,6 +200,24 @@ static const struct rule *rule_by_name(const char *name)
 	return NULL;
 }
 
+/* The code at an entry point makes a call, and ends without returning. A library's may be any function. */
+static bool is_start_code(const struct arch *arch, const struct view *code, __u64 entry, __u64 offset)
+{
+	bool calls = false;
+
+	for (__u64 at = entry; at - entry < MAX_START_CODE;) {
+		struct insn insn = arch->decode(code, at);
+
+		if (insn.flow == FLOW_RETURN)
+			return false;
+		if (insn.flow == FLOW_JUMP || insn.flow == FLOW_UNKNOWN)
+			return calls && offset <= at;
+		calls |= insn.flow == FLOW_CALL;
+		at += insn.size;
+	}
+	return false;
+}
+
 /* @next is where the function goes on, which is past @addr if that is within a call. */
 static const struct rule *bare_rule(struct unwind_file *file, const struct range *gap, const struct sym *sym,
 				    __u64 addr, __u64 next)
@@ -210,7 +228,8 @@ static const struct rule *bare_rule(struct unwind_file *file, const struct range
 		.after_call = next != addr,
 	};
 
-	if (!sym && file->entry >= gap->start && addr - file->entry < MAX_START_CODE)
+	if (!sym && file->entry >= gap->start && addr - file->entry < MAX_START_CODE &&
+	    is_start_code(file->arch, &position.code, file->entry - gap->start, addr - gap->start))
 		return mmap3_rule_ending(MMAP3_END_NONE);
 	position.start_known = sym && sym->start >= gap->start;
 	position.start = position.start_known ? sym->start - gap->start : 0;

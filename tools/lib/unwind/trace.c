@@ -6,6 +6,11 @@
 #define MAX_TARGETS	256
 #define MAX_STORES	4
 #define MAX_FRAME_SIZE	(1 << 24)
+#define MAX_SHORT_LOOP	64
+
+/* "push -8(%r8)" to "push -8(%r15)", with which GCC copies the return address into a realigned stack */
+#define PUSH_OF_COPY		0xf870ff41
+#define PUSH_OF_COPY_MASK	0xfff8ffff
 
 /* What @base held at the start, plus @offset; with @loaded, the word that was at that address */
 struct value {
@@ -118,8 +123,8 @@ static bool is_at_most(struct value a, struct value b)
 	return is_known(a) && a.base == b.base && !a.loaded && !b.loaded && a.offset <= b.offset;
 }
 
-/* The function returns with these registers. On x86 it has yet to pop the return address. */
-static bool conclude(struct trace *t, const struct path *path)
+/* The function returns with these registers. On x86 it has yet to pop the return address and @arguments. */
+static bool conclude(struct trace *t, const struct path *path, unsigned int arguments)
 {
 	struct value sp = path->regs[STACK_POINTER], fp = path->regs[FRAME_POINTER], pc = path->regs[LINK_REGISTER];
 	const struct arch *arch = t->arch;
@@ -129,7 +134,7 @@ static bool conclude(struct trace *t, const struct path *path)
 		return false;
 	if (!has_link_register(arch)) {
 		pc = load(path, sp);
-		sp = plus(sp, 8);
+		sp = plus(sp, 8 + arguments);
 	}
 	if (!is_known(sp) || sp.loaded || (sp.base == STACK_POINTER && sp.offset < 0) ||
 	    !(pc.loaded ? is_known(pc) : same_value(pc, (struct value){ .base = LINK_REGISTER })))
@@ -157,7 +162,7 @@ static bool concludes_early(struct trace *t, const struct path *path)
 	if (has_link_register(t->arch))
 		return false;
 	if (same_value(fp, (struct value){ .base = FRAME_POINTER, .loaded = true }) &&
-	    same_value(sp, (struct value){ .base = FRAME_POINTER, .offset = 8 }) && conclude(t, path)) {
+	    same_value(sp, (struct value){ .base = FRAME_POINTER, .offset = 8 }) && conclude(t, path, 0)) {
 		t->rule->unknown_sp = true;
 		t->left_frame = true;
 	}
@@ -165,7 +170,31 @@ static bool concludes_early(struct trace *t, const struct path *path)
 		return false;
 	left.regs[FRAME_POINTER] = load(path, sp);
 	left.regs[STACK_POINTER] = plus(sp, 8);
-	return same_value(left.regs[FRAME_POINTER], (struct value){ .base = FRAME_POINTER }) && conclude(t, &left);
+	if (!same_value(left.regs[FRAME_POINTER], (struct value){ .base = FRAME_POINTER }) || !conclude(t, &left, 0))
+		return false;
+	t->rule->unknown_sp =
+		(view_number(&t->position->code, t->position->offset - 4, 4) & PUSH_OF_COPY_MASK) == PUSH_OF_COPY;
+	return true;
+}
+
+/* A loop that probes a large frame moves the stack pointer, and its code does not tell how often. */
+static bool loop_moves_stack(struct trace *t, __u64 start, __u64 end)
+{
+	__s64 moved = 0;
+
+	if (end - start > MAX_SHORT_LOOP)
+		return false;
+	while (start < end) {
+		struct insn insn = t->arch->decode(&t->position->code, start);
+
+		if (insn.flow != FLOW_NEXT)
+			return false;
+		for (unsigned int i = 0; i < insn.nr_effects; i++)
+			if (insn.effects[i].kind == EFFECT_SET && insn.effects[i].reg == STACK_POINTER)
+				moved += insn.effects[i].offset;
+		start += insn.size;
+	}
+	return moved;
 }
 
 static void note_call(struct path *path)
@@ -210,7 +239,9 @@ static bool follow(struct trace *t, struct path path)
 			return false;
 		path.just_called = false;
 		if (insn.flow == FLOW_RETURN)
-			return conclude(t, &path);
+			return conclude(t, &path, insn.arguments);
+		if (insn.flow == FLOW_BRANCH && loop_moves_stack(t, path.offset + insn.target, path.offset))
+			path.regs[STACK_POINTER] = UNKNOWN;
 		if (insn.flow == FLOW_CALL) {
 			note_call(&path);
 			postpone(t, &path, next);

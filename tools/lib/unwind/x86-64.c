@@ -146,6 +146,7 @@ static struct insn decode(const struct view *code, __u64 offset)
 	insn.size = x.size;
 	insn.flow = flow_of(&x, code, offset);
 	insn.target = x.size + x.immediate;
+	insn.arguments = x.opcode == 0xc2 ? (__u16)x.immediate : 0;
 	add_effects(&insn, &x);
 	return insn;
 }

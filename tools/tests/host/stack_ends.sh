@@ -140,6 +140,28 @@ bare clobbers
 1:	call pops
 from_clobbers: jmp 1b
 ends clobbers
+bare probes
+	lea -0x3000(%rsp), %r11
+1:	sub $0x1000, %rsp
+in_probe: orq $0, (%rsp)
+	cmp %r11, %rsp
+	jne 1b
+	add $0x3000, %rsp
+	ret
+ends probes
+bare realigns
+	push -8(%r10)
+after_copy: push %rbp
+	mov %rsp, %rbp
+	ud2
+ends realigns
+bare pops_arguments
+	ret $16
+ends pops_arguments
+bare pushes_arguments
+	call pops_arguments
+from_pushes: ret
+ends pushes_arguments
 	nop
 bare __restore_rt
 	mov $15, %rax
@@ -190,6 +212,12 @@ is "a caller may need any preserved register" \
 	"root;by_rbx;saves_rbx;pops"
 is "a frame pointer that the code has not set up is not followed" \
 	"$(unwind after_pop $((SP + 16)) 0 "$(at from_clobbers),0,0,$(at from_root)")" "[no unwind information];clobbers;pops"
+is "a loop that moves the stack pointer is not counted as one pass" \
+	"$(unwind in_probe 0 0 "$(printf '0,%.0s' {1..1536})$(at from_root)")" "[no unwind information];probes"
+is "a copy of the return address does not tell the caller's stack pointer" \
+	"$(unwind after_copy 0 0 "$(at from_pushes),$(at from_root)")" "[no unwind information];pushes_arguments;realigns"
+is "a return may pop arguments" "$(unwind pops_arguments 0 0 "$(at from_pushes),0,0,$(at from_root)")" \
+	"root;pushes_arguments;pops_arguments"
 signal_frame=$(printf '0,%.0s' {1..20})$((SP + 8 * 23)),$(at pops)
 is "a signal frame without a table" "$(unwind after_pop 0 0 "$(at __restore_rt),$signal_frame,$(at from_root)")" \
 	"root;pops;__restore_rt;pops"
@@ -223,6 +251,17 @@ compose stack.data dumps info arch x86_64 "${twin_map[@]}" dump "$(at after_pop)
 	run "rm twin" pid 200 "${map[@]}"
 like "a build ID that is repeated later" "$(folded)" '^\[no file to unwind by\];twin\+0x[0-9a-f]+ 1$'
 
+assemble x86_64 <<'END'
+root: call next
+	hlt
+next: ret
+END
+start=$(at root)
+strip program
+mapping "$TMP/program"
+compose stack.data dumps info arch x86_64 "${map[@]}" dump $((start + 6)) $SP 0 0 $((start + 5))
+like "in a stripped program, only the code at the entry point has no caller" "$(folded)" '^program\+0x[0-9a-f]+;program\+0x[0-9a-f]+ 1$'
+
 mapping "$NAMED-alpha"
 alpha=$(address "$NAMED-alpha" alpha) main=$(address "$NAMED-alpha" main 9)
 compose stack.data "${map[@]}" sample 3 "$alpha,$alpha,0x1234,$main" sample 1 "$alpha,$main,0x1234"
@@ -233,6 +272,9 @@ compose stack.data "${map[@]}" sample 1 "$alpha$(printf ",$alpha%.0s" {1..126})"
 like "a chain at the kernel's limit says so" "$(folded)" '^\[call chain too long\];alpha;'
 
 KERNEL=0xffffffff81000000
+compose stack.data id 0123 kernel $KERNEL "${map[@]}" cookie 7 sample 1 "$KERNEL$(printf ",$KERNEL%.0s" {1..126})" \
+	sample 2 "$KERNEL$(printf ",$KERNEL%.0s" {1..125})" deferred "$alpha,$main"
+is "the user's frames are not joined to a cut chain" "$(folded | sed 's/;\[unknown.* / /')" $'[call chain too long] 1\nmain;alpha 2'
 compose stack.data id 0123 kernel $KERNEL "${map[@]}" cookie 7 sample 2 $KERNEL sample 1 "$alpha" \
 	pid 200 "${map[@]}" sample 1 "$alpha" pid 100 deferred "$alpha,$main" sample 4 $KERNEL \
 	cookie 8 sample 8 "$alpha" cookie 9 sample 16 "$alpha" deferred "$alpha,0x1234"

@@ -51,6 +51,8 @@ static void review_unwound(const struct profile *p, const __u8 *roles, struct st
 /*
  * A chain of frame pointers has no mark at its end, and whatever the code that starts a thread
  * leaves in that register is followed too. So it counts as whole if it has reached such code.
+ * A nameless function of the C library may be that, or may be qsort() calling back, so a chain
+ * that is known to break there keeps its end.
  */
 static void review_chain(struct profile *p, const __u8 *roles, struct stack *stack)
 {
@@ -64,7 +66,7 @@ static void review_chain(struct profile *p, const __u8 *roles, struct stack *sta
 
 		in_user |= role != ROLE_NOT_USER;
 		whole |= role == ROLE_START || (level + 1 == stack->depth && role == ROLE_C_LIBRARY &&
-						callee != ROLE_NOT_USER && stack->end != MMAP3_END_CHAIN_LIMIT);
+						callee != ROLE_NOT_USER && !stack->end);
 		callee = role;
 	}
 	if (whole)
