@@ -153,7 +153,8 @@ MMAP3_API int mmap3_symbolize(struct mmap3_symbolizer *symbolizer, __u32 pid,
  *	mmap3_symbolizer_version() tells those addresses apart.
  *
  * With this, a profiler's memory need not grow each time that a library is mapped again.
- * It may look for the file, but reads no symbols. Since libmmap3 0.2.
+ * It may look for the file, but reads no symbols, except that a thread may begin on the
+ * running kernel's. Since libmmap3 0.2.
  *
  * Return: 0; -ENOMEM.
  */

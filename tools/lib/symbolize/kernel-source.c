@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <stdio.h>
 
+#include "base/thread.h"
 #include "find/kind.h"
 #include "find/recording.h"
 #include "find/search.h"
 #include "kernel-source.h"
 #include "names/elf-symbols.h"
-#include "names/kallsyms.h"
 #include "system/event-clock.h"
 #include "system/kernel.h"
 
@@ -32,6 +32,38 @@ static const char *reference_symbol(const struct kernel_search *k)
 	return *name ? name : "_text";
 }
 
+static void *read_early(void *arg)
+{
+	struct early_list *early = arg;
+
+	early->err = mmap3_kallsyms_read(&early->list, early->fd);
+	close(early->fd);
+	return NULL;
+}
+
+/* Returns whether there is a list, which only the first call can. */
+static bool finish_early(struct early_list *early)
+{
+	if (!early->started)
+		return false;
+	pthread_join(early->thread, NULL);
+	early->started = false;
+	return !early->err;
+}
+
+/* The same as reading @list from the running kernel, if that has been done already */
+static bool take_early(struct early_list *early, struct kallsyms *list)
+{
+	if (!finish_early(early) || !list->owners || strcmp(list->ref, early->list.ref))
+		return false;
+	*list->tab = early->tab;
+	*list->owners = early->owners;
+	list->ref_addr = early->list.ref_addr;
+	early->tab = (struct symtab){};
+	early->owners = (struct symtab){};
+	return true;
+}
+
 /*
  * Each try_*() function sets the source's symfile if it finds symbols, and returns an
  * error only for lack of memory. Modules lie elsewhere after each boot, so they are
@@ -43,13 +75,15 @@ static int try_kallsyms(const struct kernel_search *k, const char *path, bool sa
 	struct kallsyms list = { .owners = same_boot ? &source->owners : NULL, .ref = reference_symbol(k) };
 	int err = -ENOMEM, fd = reach_open(&k->finder->reach, path);
 	struct symfile *symfile;
+	char running[PATH_MAX];
 
 	if (fd < 0)
 		return 0;
 	symfile = mmap3_symfile_new(path);
 	if (symfile) {
 		list.tab = &symfile->symtab;
-		err = mmap3_kallsyms_read(&list, fd);
+		err = !strcmp(path, mmap3_sys_kallsyms_path(running)) && take_early(&source->early, &list) ?
+		      0 : mmap3_kallsyms_read(&list, fd);
 	}
 	close(fd);
 	if (err) {
@@ -230,6 +264,26 @@ static int search_kernel(struct kernel_source *source, struct finder *finder,
 	return err;
 }
 
+/* The kernel takes tens of milliseconds to print its list, so that is begun early. */
+void mmap3_kernel_source_prepare(struct kernel_source *source, struct finder *finder, const struct mmap3_map *map)
+{
+	const struct kernel_search k = { source, finder, map->file, map };
+	struct early_list *early = &source->early;
+	char path[PATH_MAX];
+
+	if (early->considered || source->searched || mmap3_kind_of_code(map->file) != CODE_KERNEL)
+		return;
+	early->considered = true;
+	/* Our own recordings have a boot ID, and mostly a copy of the list in the cache. */
+	if (finder->opts.kallsyms || finder->opts.vmlinux || !seems_of_this_boot(&k))
+		return;
+	early->list = (struct kallsyms){ .tab = &early->tab, .owners = &early->owners, .ref = reference_symbol(&k) };
+	early->fd = open_regular(mmap3_sys_kallsyms_path(path));
+	early->started = early->fd >= 0 && !start_thread(&early->thread, NULL, read_early, early);
+	if (!early->started)
+		close_fd(&early->fd);
+}
+
 /* We record a module as "[snd_pcm]", and perf may as ".../snd-pcm.ko.xz". Both give snd_pcm. */
 static void module_name(const char *path, char name[MODULE_NAME_SIZE])
 {
@@ -302,6 +356,9 @@ int mmap3_kernel_source_lookup(struct kernel_source *source, struct finder *find
 
 void mmap3_kernel_source_release(struct kernel_source *source)
 {
+	finish_early(&source->early);
+	mmap3_symtab_release(&source->early.tab);
+	mmap3_symtab_release(&source->early.owners);
 	mmap3_symfile_free(source->symfile);
 	mmap3_symtab_release(&source->owners);
 }

@@ -3,7 +3,19 @@
 #ifndef MMAP3_SYMBOLIZE_KERNEL_SOURCE_H
 #define MMAP3_SYMBOLIZE_KERNEL_SOURCE_H
 
+#include <pthread.h>
+
+#include "names/kallsyms.h"
 #include "source.h"
+
+/* The running kernel's list, read by a @thread. While that is @started, the rest is its own. */
+struct early_list {
+	pthread_t thread;
+	bool considered, started;
+	int fd, err;
+	struct kallsyms list;
+	struct symtab tab, owners;
+};
 
 /**
  * struct kernel_source
@@ -21,8 +33,11 @@ struct kernel_source {
 	enum mmap3_symbol_status status;
 	__u64 ref_addr;
 	bool same_boot, live, searched;
+	struct early_list early;
 };
 
+/* An address in @map will be looked up later. */
+void mmap3_kernel_source_prepare(struct kernel_source *source, struct finder *finder, const struct mmap3_map *map);
 int mmap3_kernel_source_lookup(struct kernel_source *source, struct finder *finder,
 			       const struct query *query, struct source_result *result);
 void mmap3_kernel_source_release(struct kernel_source *source);

@@ -124,6 +124,7 @@ int mmap3_symbolizer_group(struct mmap3_symbolizer *s, __u32 pid, const struct m
 	int err = 0;
 
 	*group = 0;
+	mmap3_kernel_source_prepare(&s->kernel, &s->finder, map);
 	if (map->file->flags & MMAP3_FILE_KERNEL)
 		*group = map->start;
 	else if (kind != CODE_JIT)

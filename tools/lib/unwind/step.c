@@ -8,6 +8,9 @@
 /* A function may use so many bytes below the stack pointer, which a dump does not have. */
 #define RED_ZONE_SIZE	128
 
+#define CACHE_LINE	64
+#define PREFETCHED	8192U
+
 /* A sample has one word for each bit of @mask, in perf's order. */
 static void copy_registers(struct unwind_state *state, const __u64 *regs, __u64 mask)
 {
@@ -46,6 +49,10 @@ enum mmap3_stack_end mmap3_state_init(struct unwind_state *state, const struct a
 	state->size = sample->stack_size;
 	state->full = sample->stack_size == sample->stack_room;
 	state->steps_left = sample->stack_size / 8 + 2;
+
+	/* Each frame's address depends on the last, so the cache misses would come one after the other. */
+	for (__u32 offset = 0; offset < min(sample->stack_size, PREFETCHED); offset += CACHE_LINE)
+		__builtin_prefetch(state->stack + offset);
 	return MMAP3_END_NONE;
 }
 
