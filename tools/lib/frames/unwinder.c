@@ -6,6 +6,9 @@
 
 #define RECENT_BITS	16
 
+/* The frame of a trampoline, such as Python's. Further up, a real frame often has stale addresses. */
+#define SMALL_FRAME	16
+
 /* A dump has no room for more frames. */
 #define MAX_STEPS	(UINT16_MAX / 8 + 2)
 
@@ -138,6 +141,27 @@ static bool may_lack_frame(struct unwinder *u)
 	return find_code(u->maps, word);
 }
 
+/*
+ * If generated code keeps no frame pointer, the register may still be a caller's. The return
+ * address into that caller then lies within what seems to be the frame.
+ */
+static bool may_skip_caller(struct unwinder *u)
+{
+	struct unwind_state *state = &u->state;
+	__u64 sp = state->regs[u->arch->sp], fp = state->regs[u->arch->fp], word;
+	const struct mmap3_map *map = find_code(u->maps, state->regs[u->arch->pc] - !state->interrupted);
+	const struct mmap3_file *generated = map ? map->file : NULL;
+
+	if (!(state->known & REG_BIT(u->arch->sp)))
+		return false;
+	for (__u64 at = sp; at < fp && at - sp < SMALL_FRAME && !state_read(state, at, &word); at += 8) {
+		map = find_code(u->maps, word);
+		if (map && map->file != generated && (map->file->ino || map->file->build_id_size))
+			return true;
+	}
+	return false;
+}
+
 /* With pointer authentication, arm64 keeps a signature in the bits that addresses do not use. */
 static const struct mmap3_map *find_signed(struct unwinder *u, __u64 *pc)
 {
@@ -165,7 +189,7 @@ static __noinline enum mmap3_stack_end take_whole_step(struct unwinder *u, const
 		u->state.regs[u->arch->pc] = pc;
 		u->nr_skipped = 0;
 	}
-	if (rule->kind == RULE_FRAME_POINTER && may_lack_frame(u))
+	if (rule->kind == RULE_FRAME_POINTER && (may_lack_frame(u) || (rule->assumed && may_skip_caller(u))))
 		return MMAP3_END_NO_RULE;
 	return mmap3_state_step(&u->state, rule);
 }

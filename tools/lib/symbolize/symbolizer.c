@@ -161,7 +161,7 @@ static int rule_without_file(struct mmap3_symbolizer *s, const struct query *que
 		*rule = mmap3_rule_ending(MMAP3_END_NO_RULE);
 	} else {
 		if (!s->by_frame_pointer.nr_places)
-			mmap3_rule_for_frame_pointer(arch, &s->by_frame_pointer);
+			mmap3_rule_for_frame_pointer(arch, &s->by_frame_pointer, true);
 		*rule = &s->by_frame_pointer;
 	}
 	return 0;

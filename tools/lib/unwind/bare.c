@@ -9,6 +9,9 @@
 
 #define NOT_SAVED		INT64_MIN
 
+/* What a function's first instructions do with the frame pointer. HotSpot's by default only save it. */
+enum prologue { SETS_IT_UP, ONLY_SAVES_IT, DOES_NOT_TELL };
+
 /* A prologue saves the frame pointer, and points it there. *@saved_at is relative to the stack pointer. */
 static bool completes_prologue(const struct effect *effect, __s64 *saved_at)
 {
@@ -21,12 +24,7 @@ static bool completes_prologue(const struct effect *effect, __s64 *saved_at)
 	return effect->reg == FRAME_POINTER && by_sp && effect->kind == EFFECT_SET && effect->offset == *saved_at;
 }
 
-/*
- * Generated code may have its frame made by a helper, as in V8. So it is believed to have one,
- * unless it saves the register and never points it into the stack, as HotSpot's does by default.
- */
-static bool has_frame_pointer(const struct arch *arch, const struct code_position *position, bool generated,
-			      __u64 *steps)
+static enum prologue read_prologue(const struct arch *arch, const struct code_position *position, __u64 *steps)
 {
 	__u64 offset = position->start;
 	__s64 saved_at = NOT_SAVED;
@@ -37,14 +35,14 @@ static bool has_frame_pointer(const struct arch *arch, const struct code_positio
 
 		for (const struct effect *effect = insn.effects; effect < insn.effects + insn.nr_effects; effect++) {
 			if (completes_prologue(effect, &saved_at))
-				return true;
+				return SETS_IT_UP;
 			saved |= saved_at != NOT_SAVED;
 			set |= effect->kind == EFFECT_SET && effect->reg == FRAME_POINTER &&
 			       effect->base == STACK_POINTER;
 		}
 		offset += insn.size ?: 1;
 	}
-	return generated && (set || !saved);
+	return saved && !set ? ONLY_SAVES_IT : DOES_NOT_TELL;
 }
 
 static const struct rule *derive(const struct arch *arch, struct rule_store *store,
@@ -58,8 +56,11 @@ static const struct rule *derive(const struct arch *arch, struct rule_store *sto
 	if (arch->is_sigreturn(&position->code, position->offset)) {
 		mmap3_rule_for_sigreturn(arch, &rule);
 	} else if (!mmap3_trace_code(arch, position, &rule, &steps)) {
-		if (has_frame_pointer(arch, position, generated, &steps))
-			mmap3_rule_for_frame_pointer(arch, &rule);
+		enum prologue prologue = read_prologue(arch, position, &steps);
+
+		/* Generated code may have its frame made by a helper, as in V8. */
+		if (prologue == SETS_IT_UP || (generated && prologue == DOES_NOT_TELL))
+			mmap3_rule_for_frame_pointer(arch, &rule, prologue != SETS_IT_UP);
 		else
 			rule = *mmap3_rule_ending(MMAP3_END_NO_RULE);
 	}

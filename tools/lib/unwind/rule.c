@@ -68,9 +68,10 @@ const struct rule *mmap3_rule_ending(enum mmap3_stack_end end)
 }
 
 /* It points to the caller's, and the return address follows. Only on x86 does that end the frame. */
-void mmap3_rule_for_frame_pointer(const struct arch *arch, struct rule *rule)
+void mmap3_rule_for_frame_pointer(const struct arch *arch, struct rule *rule, bool assumed)
 {
 	rule->kind = RULE_FRAME_POINTER;
+	rule->assumed = assumed;
 	rule->unknown_sp = has_link_register(arch);
 	rule->cfa = (struct place){ .base = arch->fp, .offset = 16 };
 	rule_add(rule, (struct place){ .reg = arch->fp, .base = BASE_CFA, .in_memory = true, .offset = -16 });

@@ -49,11 +49,12 @@ enum rule_kind {
  * struct rule
  * @kept: a bit for each register that has the caller's value
  * @unknown_sp: @cfa is only a base for the places, and not the caller's stack pointer
+ * @assumed: nothing has shown that the code sets up the frame pointer which the rule follows
  * @places: the others that are known, among them the pc. The stack pointer defaults to the CFA.
  */
 struct rule {
 	__u64 kept;
-	__u8 kind, end, nr_places, nr_ops, unknown_sp, unused[3];
+	__u8 kind, end, nr_places, nr_ops, unknown_sp, assumed, unused[2];
 	struct place cfa, places[NR_REGS];
 	struct op *ops;
 };
@@ -89,7 +90,7 @@ void mmap3_rule_store_release(struct rule_store *store);
 /* The rule that ends a stack for this reason or, with MMAP3_END_NONE, at its outermost frame */
 const struct rule *mmap3_rule_ending(enum mmap3_stack_end end);
 /* These two fill in a zeroed rule. */
-void mmap3_rule_for_frame_pointer(const struct arch *arch, struct rule *rule);
+void mmap3_rule_for_frame_pointer(const struct arch *arch, struct rule *rule, bool assumed);
 void mmap3_rule_for_sigreturn(const struct arch *arch, struct rule *rule);
 
 #endif /* MMAP3_UNWIND_RULE_H */

@@ -49,6 +49,12 @@ churn load moving 0 run 0 move 1 run 1 run 1 run 0
 is "a function that moves leaves no name behind" "$(generated)" "(no_symbol)=1 moving=3"
 churn load inherited 0 fork load later 0 run 0 load own 1 run 1 exit run 0
 is "a child has its parent's code as of the fork, and its own" "$(generated)" "inherited=1 later=1 own=1"
+options=(-N)
+churn load earlier 0 run 0
+overwrite 48 "$(python3 -c 'import time; print("".join(f"\\x{b:02x}" for b in time.monotonic_ns().to_bytes(8, "little")))')"
+touch "$dump"
+is "a file that a later process has written anew" "$(generated)" "(no_jitdump)=1"
+options=()
 churn load held 0 run 0 sleep unlink load last 0 run 0
 is "a file that is deleted during the recording is kept whole" "$(generated)" "held=1 last=1"
 churn load $'a;b <c>\e' 0 run 0

@@ -224,6 +224,14 @@ is "a signal frame without a table" "$(unwind after_pop 0 0 "$(at __restore_rt),
 is "a signal frame that leads to itself ends" \
 	"$(unwind __restore_rt 0 0 "$(printf '0,%.0s' {1..20})$SP,$(at __restore_rt)" | cut -d';' -f1)" "[caller not in code]"
 
+generated() {
+	compose stack.data dumps info arch x86_64 "${map[@]}" anon 0x50000 4096 dump "$(at after_pop)" $SP "$@"
+	folded | sed 's/;[^;]*anon[^;]*/;JIT/; s/ 1$//'
+}
+is "generated code is unwound by its frame pointer" "$(generated $((SP + 16)) 0 "0x50010,0,0,$(at from_root)")" "root;JIT;pops"
+is "unless that would skip a caller" "$(generated $((SP + 24)) 0 "0x50010,0,$(at from_by_rbp),0,$(at from_root)")" \
+	"[no unwind information];JIT;pops"
+
 for name in remembers huge_register loops unknown_opcode own_caller; do
 	is "a hostile table: $name" "$(unwind $name 0 0 "$(at from_root)")" "[damaged unwind table];$name"
 done
