@@ -3,7 +3,7 @@
 #ifndef MMAP3_FORMAT_STACK_DUMP_H
 #define MMAP3_FORMAT_STACK_DUMP_H
 
-#include "decode.h"
+#include "layout.h"
 #include "words.h"
 
 /* @w is past the call chain. Returns false if the fields do not fit into the record. */

@@ -136,9 +136,8 @@ static int read_load(struct parser *p, __u64 time)
 	*numbered = key;
 	dump->functions[dump->nr_functions++] = function;
 	p->next_symbol += load.size;
-	if (mmap3_symtab_add(p->tab, (struct sym){ .start = function.symbol, .end = p->next_symbol }, p->name, len))
-		return -ENOMEM;
-	return add_entry(p, load.addr, load.size, time, load.pid, key.function);
+	err = mmap3_symtab_add(p->tab, (struct sym){ .start = function.symbol, .end = p->next_symbol }, p->name, len);
+	return err ? err : add_entry(p, load.addr, load.size, time, load.pid, key.function);
 }
 
 static int read_move(struct parser *p, __u64 time)

@@ -123,7 +123,9 @@ static struct timeline_answer ask_for_any_time(const struct timeline *timeline, 
 		return last;
 	query.time = last.entry->time - 1;
 	before = mmap3_timeline_find(timeline, &query);
-	return before.entry || before.gave_up ? (struct timeline_answer){ .gave_up = true } : last;
+	if (before.entry || before.gave_up)
+		return (struct timeline_answer){ .gave_up = true };
+	return last;
 }
 
 /*

@@ -47,7 +47,7 @@ static void add_transfer(struct insn *insn, __u32 word, bool pair, bool whole, e
 	enum role base = role_of(word, 5, true);
 	__s64 at = indexing == INDEX_AFTER ? 0 : offset;
 
-	for (int i = 0; i <= pair && !vector; i++) {
+	for (int i = 0; i < (pair ? 2 : 1) && !vector; i++) {
 		enum role reg = role_of(word, 10 * i, false);
 
 		if (whole && base == STACK_POINTER)

@@ -18,8 +18,9 @@ static int copy_entries(struct unwind_table *table, struct frame_table entries)
 	bytes = malloc(entries.view.size);
 	if (!bytes)
 		return -ENOMEM;
+	memcpy(bytes, entries.view.bytes, entries.view.size);
 	table->entries = entries;
-	table->entries.view.bytes = memcpy(bytes, entries.view.bytes, entries.view.size);
+	table->entries.view.bytes = bytes;
 	if (mmap3_frame_table_index(&table->entries, &table->functions))
 		return -ENOMEM;
 	table->spans = calloc(table->functions.nr + 1, sizeof(*table->spans));

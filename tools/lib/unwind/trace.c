@@ -19,7 +19,9 @@ struct value {
 	__s64 offset;
 };
 
-#define UNKNOWN		((struct value){ .base = OTHER_REGISTER })
+#define UNKNOWN			((struct value){ .base = OTHER_REGISTER })
+#define AT_START(reg, plus)	((struct value){ .base = (reg), .offset = (plus) })
+#define SAVED_FRAME_POINTER	((struct value){ .base = FRAME_POINTER, .loaded = true })
 
 struct store {
 	struct value address, value;
@@ -67,10 +69,10 @@ static bool same_value(struct value a, struct value b)
 	return is_known(a) && a.base == b.base && a.loaded == b.loaded && a.offset == b.offset;
 }
 
-static struct value plus(struct value value, __s64 offset)
+static struct value plus(struct value sum, __s64 offset)
 {
-	value.offset += offset;
-	return (value.loaded && offset) || llabs(value.offset) > MAX_FRAME_SIZE ? UNKNOWN : value;
+	sum.offset += offset;
+	return (sum.loaded && offset) || llabs(sum.offset) > MAX_FRAME_SIZE ? UNKNOWN : sum;
 }
 
 static struct value load(const struct path *path, struct value address)
@@ -137,12 +139,12 @@ static bool conclude(struct trace *t, const struct path *path, unsigned int argu
 		sp = plus(sp, 8 + arguments);
 	}
 	if (!is_known(sp) || sp.loaded || (sp.base == STACK_POINTER && sp.offset < 0) ||
-	    !(pc.loaded ? is_known(pc) : same_value(pc, (struct value){ .base = LINK_REGISTER })))
+	    !(pc.loaded ? is_known(pc) : same_value(pc, AT_START(LINK_REGISTER, 0))))
 		return false;
 
 	*t->rule = (struct rule){ .cfa = place_of(arch, 0, sp) };
 	rule_add(t->rule, place_of(arch, arch->pc, pc));
-	if (same_value(fp, (struct value){ .base = FRAME_POINTER }))
+	if (same_value(fp, AT_START(FRAME_POINTER, 0)))
 		t->rule->kept = REG_BIT(arch->fp);
 	else if (is_known(fp) && fp.loaded)
 		rule_add(t->rule, place_of(arch, arch->fp, fp));
@@ -161,16 +163,16 @@ static bool concludes_early(struct trace *t, const struct path *path)
 
 	if (has_link_register(t->arch))
 		return false;
-	if (same_value(fp, (struct value){ .base = FRAME_POINTER, .loaded = true }) &&
-	    same_value(sp, (struct value){ .base = FRAME_POINTER, .offset = 8 }) && conclude(t, path, 0)) {
+	if (same_value(fp, SAVED_FRAME_POINTER) &&
+	    same_value(sp, AT_START(FRAME_POINTER, 8)) && conclude(t, path, 0)) {
 		t->rule->unknown_sp = true;
 		t->left_frame = true;
 	}
-	if (path->called || !same_value(fp, sp) || !same_value(sp, (struct value){ .base = STACK_POINTER, .offset = -8 }))
+	if (path->called || !same_value(fp, sp) || !same_value(sp, AT_START(STACK_POINTER, -8)))
 		return false;
 	left.regs[FRAME_POINTER] = load(path, sp);
 	left.regs[STACK_POINTER] = plus(sp, 8);
-	if (!same_value(left.regs[FRAME_POINTER], (struct value){ .base = FRAME_POINTER }) || !conclude(t, &left, 0))
+	if (!same_value(left.regs[FRAME_POINTER], AT_START(FRAME_POINTER, 0)) || !conclude(t, &left, 0))
 		return false;
 	t->rule->unknown_sp =
 		(view_number(&t->position->code, t->position->offset - 4, 4) & PUSH_OF_COPY_MASK) == PUSH_OF_COPY;

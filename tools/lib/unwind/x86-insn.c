@@ -17,17 +17,19 @@
  *	z  2 or 4 bytes		Z  ModRM and those	v  2, 4 or 8 bytes
  *	p  it is a prefix	e  it is an escape	x  it is refused
  */
-static const char first_map[] =
-	"mmmmbzxxmmmmbzxe" "mmmmbzxxmmmmbzxx" "mmmmbzpxmmmmbzpx" "mmmmbzpxmmmmbzpx"
-	"pppppppppppppppp" "................" "xxemppppzZbB...." "bbbbbbbbbbbbbbbb"
-	"BZxBmmmmmmmmmmmm" "..........x....." "oooo....bz......" "bbbbbbbbvvvvvvvv"
-	"BBw.eeBZx.xxxbxx" "mmmmxxx.mmmmmmmm" "bbbbbbbbzzxb...." "pxppx.gg......mm";
+static const char first_map[16][17] = {
+	"mmmmbzxxmmmmbzxe", "mmmmbzxxmmmmbzxx", "mmmmbzpxmmmmbzpx", "mmmmbzpxmmmmbzpx",
+	"pppppppppppppppp", "................", "xxemppppzZbB....", "bbbbbbbbbbbbbbbb",
+	"BZxBmmmmmmmmmmmm", "..........x.....", "oooo....bz......", "bbbbbbbbvvvvvvvv",
+	"BBw.eeBZx.xxxbxx", "mmmmxxx.mmmmmmmm", "bbbbbbbbzzxb....", "pxppx.gg......mm",
+};
 
-static const char second_map[] =
-	"mmmmx..x..xxxm.x" "mmmmmmmmmmmmmmmm" "xxxxxxxxmmmmmmmm" "....xxxxexexxxxx"
-	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmmmmmmm"
-	"zzzzzzzzzzzzzzzz" "mmmmmmmmmmmmmmmm" "xx.mBmxxxxxmBmmm" "mmmmmmmmmxBmmmmm"
-	"mmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmx";
+static const char second_map[16][17] = {
+	"mmmmx..x..xxxm.x", "mmmmmmmmmmmmmmmm", "xxxxxxxxmmmmmmmm", "....xxxxexexxxxx",
+	"mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "BBBBmmm.mmmmmmmm",
+	"zzzzzzzzzzzzzzzz", "mmmmmmmmmmmmmmmm", "xx.mBmxxxxxmBmmm", "mmmmmmmmmxBmmmmm",
+	"mmBmBBBm........", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmx",
+};
 
 /* Reading past the end of @code gives zeros, so one check at the end is enough. */
 struct cursor {
@@ -55,7 +57,7 @@ static __u8 take_prefixes(struct cursor *c)
 {
 	__u8 byte = take_byte(c);
 
-	for (int i = 0; i < MAX_SIZE && first_map[byte] == 'p'; i++) {
+	for (int i = 0; i < MAX_SIZE && first_map[byte / 16][byte % 16] == 'p'; i++) {
 		c->rex = byte / 16 == 4 ? byte : 0;
 		c->narrow |= byte == 0x66;
 		c->short_address |= byte == 0x67;
@@ -67,7 +69,7 @@ static __u8 take_prefixes(struct cursor *c)
 static char shape_in_map(unsigned int map, __u8 opcode)
 {
 	if (map == 1)
-		return second_map[opcode];
+		return second_map[opcode / 16][opcode % 16];
 	return map == 3 ? 'B' : 'm';
 }
 
@@ -90,17 +92,17 @@ static char take_opcode(struct cursor *c, struct x86_insn *insn)
 
 	insn->opcode = byte;
 	insn->opcode_reg = byte % 8 + (c->rex & REX_B ? 8 : 0);
-	if (first_map[byte] != 'e')
-		return first_map[byte];
+	if (first_map[byte / 16][byte % 16] != 'e')
+		return first_map[byte / 16][byte % 16];
 	insn->opcode = OTHER_MAP;
 	if (byte != 0x0f)
 		return take_vector_opcode(c, byte);
 
 	byte = take_byte(c);
-	if (second_map[byte] == 'e')
+	if (second_map[byte / 16][byte % 16] == 'e')
 		return shape_in_map(byte == 0x38 ? 2 : 3, take_byte(c));
 	insn->opcode = 0x100 + byte;
-	return second_map[byte];
+	return second_map[byte / 16][byte % 16];
 }
 
 static void take_operand(struct cursor *c, struct x86_insn *insn)

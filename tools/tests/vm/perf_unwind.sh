@@ -31,16 +31,16 @@ is "we unwind that perf's recording" "$(touched perf.data)" "$want"
 # record_chains MODE EVENT COMMAND...
 record_chains() {
 	"$MMAP3_PERF_STOCK" record -q -N -e "$2" -c 1 --call-graph "$1" -o perf.data -- "${@:3}"
-	"$MMAP3" report --format folded perf.data 2>/dev/null >folded
+	"$MMAP3" report -o chains.folded perf.data 2>/dev/null
 }
 
 record_chains fp page-faults:u ./chained plain
-want=$(own_frames <folded | grep 'main.*touch')
+want=$(own_frames <chains.folded | grep 'main.*touch')
 record_chains fp,defer page-faults:u ./chained plain
 like "perf has deferred the call chains" "$("$MMAP3" dump --stats perf.data)" 'CALLCHAIN_DEFERRED +[1-9]'
-is "joined, they are those that are not deferred" "$(own_frames <folded | grep touch)" "${want:-a chain}"
+is "joined, they are those that are not deferred" "$(own_frames <chains.folded | grep touch)" "${want:-a chain}"
 
 record_chains fp,defer context-switches sleep 0.3
-like "a thread that sleeps gets its frames in user space when it wakes" "$(<folded)" \
+like "a thread that sleeps gets its frames in user space when it wakes" "$(<chains.folded)" \
 	';[a-z_]*nanosleep[^;[]*;[^ ]*nanosleep_\[k\]'
 tap_done
