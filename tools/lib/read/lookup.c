@@ -74,13 +74,13 @@ size_t mmap3_reader_jitdumps(const struct mmap3_reader *r, __u32 pid, const stru
 	__u64 forked_at[MAX_MAKERS];
 	__u32 pids[MAX_MAKERS];
 
-	if (likely(!r->machine.jitdumps.nr))
+	if (likely(!r->machine.jitdumps.uses.nr))
 		return 0;
 	nr_makers = find_makers(r, pid, map, time, pids, forked_at);
 	for (size_t i = 0; i < nr_makers; i++) {
 		struct span span = i ? (struct span){ forked_at[i], forked_at[i] } : own;
 		struct jitdump_use uses[MAX_JITDUMPS];
-		size_t found = mmap3_jitdumps_find(&r->machine, pids[i], span, uses, MAX_JITDUMPS - nr);
+		size_t found = mmap3_jitdumps_find(&r->machine.jitdumps, pids[i], span, uses, MAX_JITDUMPS - nr);
 
 		for (size_t j = 0; j < found; j++)
 			links[nr++] = (struct jitdump_link){ uses[j], map->flags & MAP_SHARED ? ~0ULL : forked_at[i] };

@@ -34,7 +34,7 @@ void mmap3_machine_free(struct machine *m)
 	table_free(&m->processes);
 	table_free(&m->threads);
 	table_free(&m->jit_forks);
-	table_free(&m->jitdumps);
+	table_free(&m->jitdumps.uses);
 	mmap3_string_set_free(&m->names);
 	mmap3_files_free(&m->files);
 	mmap3_tree_put(m->kernel);
@@ -125,7 +125,7 @@ int mmap3_process_reset(struct machine *m, struct process *p, struct space space
 	mmap3_tree_put(p->parent_maps);
 	/* A snapshot describes the same program anew. */
 	if (!m->snapshot_since || m->snapshot_pid != p->pid)
-		mmap3_jitdumps_end(m, p->pid);
+		mmap3_jitdumps_end(&m->jitdumps, p->pid, m->time);
 	p->now = space;
 	p->parent_maps = NULL;
 	p->moved = NULL;
@@ -191,7 +191,7 @@ int mmap3_process_end(struct machine *m, struct process *p)
 
 	end_threads(m, p);
 	mmap3_process_unshare(p);
-	mmap3_jitdumps_end(m, p->pid);
+	mmap3_jitdumps_end(&m->jitdumps, p->pid, m->time);
 	p->exited = true;
 	p->exited_in_doubt = is_doubtful_now(m, p->pid, p);
 	if (m->flags & (MMAP3_READ_HISTORY | MMAP3_READ_KEEP_EXITED))

@@ -11,6 +11,7 @@
 #include "base/span.h"
 #include "base/string-set.h"
 #include "files.h"
+#include "jitdumps.h"
 #include "tree.h"
 
 /* The idle task, and every task outside the recording's pid namespace */
@@ -84,13 +85,6 @@ struct jit_fork {
 	bool parent_made_code;
 };
 
-/* Process @pid, which had @started at that time or at 0, wrote this jitdump from @since to @until. */
-struct jitdump_use {
-	const struct mmap3_file *file;
-	__u64 started, since, until;
-	__u32 pid;
-};
-
 /* A time in which records were lost */
 struct loss {
 	__u64 since, until;
@@ -119,7 +113,7 @@ struct machine {
 	TABLE(struct process *) processes;
 	TABLE(struct thread *) threads;
 	TABLE(struct jit_fork) jit_forks;
-	TABLE(struct jitdump_use) jitdumps;
+	struct jitdumps jitdumps;
 	struct string_set names;
 	struct file_set files;
 	struct tree *kernel;
@@ -179,15 +173,6 @@ static inline bool is_doubtful_now(const struct machine *m, __u32 pid, const str
 }
 
 /* The files follow in order: each calls only those above it. */
-
-/* jitdumps.c */
-/* Call this for each new mapping of @p. */
-int mmap3_jitdumps_note(struct machine *m, const struct process *p, const struct mmap3_map *map);
-/* The process with this pid has exited, or runs another program now. */
-void mmap3_jitdumps_end(struct machine *m, __u32 pid);
-/* Fill in at most @room of those that @pid used at any time in @span. Returns their number. */
-size_t mmap3_jitdumps_find(const struct machine *m, __u32 pid, struct span span, struct jitdump_use *found,
-			   size_t room);
 
 /* machine.c */
 void mmap3_machine_init(struct machine *m, __u32 flags);

@@ -3,7 +3,10 @@
 #include <sys/mman.h>
 
 #include "format/file-id.h"
+#include "format/perf-data.h"
 #include "machine.h"
+
+#define MAX_ANCESTORS	16
 
 static __u64 range_end(__u64 addr, __u64 len)
 {
@@ -181,6 +184,31 @@ int mmap3_machine_ksymbol(struct machine *m, const struct mmap3_record *rec)
 	return map_in_kernel(m, &map, &rec->mmap.file);
 }
 
+/*
+ * A child inherits the mapping of its parent's jitdump, and gets those names as for any inherited
+ * code. The pid in the file's name does not always tell, since a container has its own pids.
+ */
+static bool is_own_jitdump(const struct machine *m, const struct process *p, const struct mmap3_map *map)
+{
+	__u32 named = jitdump_pid(map->file->path);
+
+	if (!named || map->origin == PERF_MMAP_ORIGIN_FORK)
+		return false;
+	if (named == p->pid || named == p->ppid)
+		return named == p->pid;
+	for (int n = 0; n < MAX_ANCESTORS && (p = find_process(m, p->ppid)); n++)
+		if (mmap3_jitdumps_in_use(&m->jitdumps, p->pid, map->file))
+			return false;
+	return true;
+}
+
+static int note_jitdump(struct machine *m, const struct process *p, const struct mmap3_map *map)
+{
+	const struct jitdump_use use = { map->file, p->started, m->time, STILL_USED, p->pid };
+
+	return is_own_jitdump(m, p, map) ? mmap3_jitdumps_add(&m->jitdumps, &use) : 0;
+}
+
 static void note_jit_code(struct process *p, const struct mmap3_map *map)
 {
 	if (!(map->prot & PROT_EXEC) || map->file->build_id_size || starts_with(map->file->path, "[v"))
@@ -230,7 +258,7 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 	p->moved = NULL;
 
 	map.file = mmap3_files_intern(&m->files, &file);
-	if (!map.file || mmap3_jitdumps_note(m, p, &map))
+	if (!map.file || note_jitdump(m, p, &map))
 		return -ENOMEM;
 	note_jit_code(p, &map);
 	if (map.origin != PERF_MMAP_ORIGIN_FORK && map.origin != PERF_MMAP_ORIGIN_SNAPSHOT)
