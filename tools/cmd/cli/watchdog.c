@@ -12,9 +12,12 @@
 #include "cli.h"
 #include "clock.h"
 
-#define STEP_MS			250
-#define ANNOUNCE_AFTER_MS	1500
-#define AFTER_SIGNAL_MS		1250
+/*
+ * A recorder may sleep for a second in its ordinary work, and a wait must be announced within
+ * two. Between those bounds the steps are as long as can be, since each costs the recorder CPU time.
+ */
+#define STEP_MS			600
+#define STALLED_AFTER_MS	(2 * STEP_MS)
 #define DEADLINE_MS		30000
 #define STACK_SIZE		(128 * 1024)
 
@@ -60,10 +63,9 @@ static bool main_is_asleep(void)
 
 static void act(const struct activity *now, int asleep, unsigned int *announced)
 {
-	if ((asleep >= AFTER_SIGNAL_MS && wants_to_end()) ||
-	    (asleep >= DEADLINE_MS && now->limit == WAIT_WITH_DEADLINE))
+	if (wants_to_end() || (asleep >= DEADLINE_MS && now->limit == WAIT_WITH_DEADLINE))
 		_exit(cmd_error("gave up waiting for %s%s", now->what, now->name));
-	if (asleep >= ANNOUNCE_AFTER_MS && *announced != now->serial) {
+	if (*announced != now->serial) {
 		*announced = now->serial;
 		cmd_warn("waiting for %s%s", now->what, now->name);
 	}
@@ -78,8 +80,10 @@ static void *watch(void *unused)
 		__u64 before = used;
 
 		used = clock_ns(main_cpu);
-		asleep = used == before && main_is_asleep() ? asleep + STEP_MS : 0;
-		if (!asleep || pthread_mutex_trylock(&lock))
+		asleep = used == before ? asleep + STEP_MS : 0;
+		if (asleep >= STALLED_AFTER_MS && !main_is_asleep())
+			asleep = 0;
+		if (asleep < STALLED_AFTER_MS || pthread_mutex_trylock(&lock))
 			continue;
 		if (activity.what)
 			act(&activity, asleep, &announced);

@@ -11,7 +11,7 @@
 /* Records wait in a ring for at most this long, which limits what a killed recorder loses. */
 #define TICK			(250 * NSEC_PER_MSEC)
 /* The limit while the rings wake us anyway. A wakeup costs as much as writing half a megabyte. */
-#define BUSY_TICK		(2 * NSEC_PER_SEC)
+#define BUSY_TICK		NSEC_PER_SEC
 /* The keeper has to read about a short-lived program while its file still exists. */
 #define KEEPER_TICK		(50 * NSEC_PER_MSEC)
 
