@@ -25,7 +25,7 @@ is "we unwind MMAP3 records" "$(touched)" "$want"
 is "the base kernel's perf unwinds the converted recording" "$(perf_touched "$MMAP3_PERF_STOCK" perf.data)" "$want"
 is "and so does the distribution's" "$(perf_touched perf perf.data)" "$want"
 
-"$MMAP3_PERF_STOCK" record -q -N -z -e page-faults:u -c 1 --call-graph dwarf,16384 -o perf.data ./program plain signal
+"$MMAP3_PERF_STOCK" record -q -N -z -m 16M -e page-faults:u -c 1 --call-graph dwarf,16384 -o perf.data ./program plain signal
 is "we unwind that perf's recording" "$(touched perf.data)" "$want"
 
 # record_chains MODE EVENT COMMAND...
