@@ -63,12 +63,14 @@ values() {
 
 # A report's values, less what better names may correct: which rows the system's files have,
 # and how many samples are unresolved. Of those, the members' names and types must stay.
-# A call chain now stops where it leaves the code, so what lay beyond is in no file's total.
+# A call chain now stops where it leaves the code, so the other files' totals may be lower.
 report_values() {
 	jq '.members = (reduce (.rows[], .reasons[] | to_entries[] | select(.value != null and .key != "offset")) as $m
 			({}; .[$m.key] = ($m.value | type))) |
 	    .rows |= (map(select(.symbol == ("alpha", "bravo", "work", "main"))) | sort_by(.comm, .file, .symbol)) |
-	    .files |= map(select(.file) // (select(.self > 0) | del(.total, .total_period))) |
+	    [.rows[].file] as $ours |
+	    .files |= (map(select(.file | IN($ours[])) // (select(.self > 0) | del(.total, .total_period))) |
+		       sort_by(.file, .build_id, .ino, .self)) |
 	    del(.reasons, .unresolved, .events[].unresolved)' | values
 }
 
