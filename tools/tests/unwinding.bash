@@ -39,12 +39,22 @@ main signalled interrupted handler touch
 main sorted compare touch
 plain inner touch'
 
+# The same as touched(), sorted. Only its name tells that a coroutine's first function has no caller.
+sorted_stacks() {
+	local stacks
+
+	stacks=$(touched "$@")
+	[[ $("$MMAP3" report --format folded "$@" 2>/dev/null) == *__start?(_)context* ]] ||
+		stacks=${stacks/\[no unwind information\] plain/plain}
+	LC_ALL=C sort <<<"$stacks"
+}
+
 # known_stacks NAME PROGRAM: only a table tells where the frame above a realigned one is.
 known_stacks() {
 	local stacks aligned='main aligned inner touch'
 
 	record_faults 65528 "$2" "${KNOWN_WAYS[@]}" aligned
-	stacks=$(touched | LC_ALL=C sort)
+	stacks=$(sorted_stacks mmap3.data)
 	is "$1: each way to a function has its stack" "$(grep -v aligned <<<"$stacks")" "$KNOWN_STACKS"
 	[[ $1 != *@(pointer|no tables|nothing) ]] || aligned="(\\[no unwind information\\] )?$aligned"
 	like "$1: a realigned stack" "$(grep aligned <<<"$stacks")" "^$aligned\$"

@@ -84,7 +84,7 @@ like "a file that only has callers is kept too" "$("$MMAP3" report --format fold
 
 cp "$FIXTURES/callers-eh-frame" program
 perf record -q -N -m 16M -e page-faults:u -c 1 --call-graph dwarf,32768 --raw-samples -o perf.data ./program "${KNOWN_WAYS[@]}"
-is "perf's recording has the same stacks" "$(touched perf.data | LC_ALL=C sort)" "$KNOWN_STACKS"
+is "perf's recording has the same stacks" "$(sorted_stacks perf.data)" "$KNOWN_STACKS"
 
 "$MMAP3" record -q -g -e cpu-clock:u -- ./program busy
 like "-g without frame pointers names the remedy" "$("$MMAP3" report)" \
