@@ -23,6 +23,25 @@
 /* For qsort(): -1, 0 or 1 as @a is less than, equal to or greater than @b */
 #define compare_numbers(a, b)	(((a) > (b)) - ((a) < (b)))
 
+/* How many of @nr @items have a @member of at most @key. They are sorted by it, and it is a __u64. */
+#define count_at_most(items, nr, member, key) \
+	mmap3_count_at_most(items, nr, sizeof(*(items)), offsetof(typeof(*(items)), member), key)
+
+static inline size_t mmap3_count_at_most(const void *items, size_t nr, size_t size, size_t offset, __u64 key)
+{
+	size_t low = 0, high = nr;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*(const __u64 *)((const char *)items + middle * size + offset) <= key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 static inline bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

@@ -26,32 +26,16 @@ void mmap3_ranges_sort(struct ranges *ranges)
 		qsort(ranges->items, ranges->nr, sizeof(*ranges->items), by_start);
 }
 
-/* How many ranges start at or below @addr */
-static size_t count_up_to(const struct ranges *ranges, __u64 addr)
-{
-	size_t low = 0, high = ranges->nr;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ranges->items[middle].start <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const struct range *mmap3_ranges_find(const struct ranges *ranges, __u64 addr)
 {
-	size_t nr = count_up_to(ranges, addr);
+	size_t nr = count_at_most(ranges->items, ranges->nr, start, addr);
 
 	return nr && addr < ranges->items[nr - 1].end ? &ranges->items[nr - 1] : NULL;
 }
 
 __u64 mmap3_ranges_next_start(const struct ranges *ranges, __u64 addr)
 {
-	size_t nr = count_up_to(ranges, addr);
+	size_t nr = count_at_most(ranges->items, ranges->nr, start, addr);
 
 	return nr < ranges->nr ? ranges->items[nr].start : ~0ULL;
 }

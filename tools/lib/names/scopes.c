@@ -151,18 +151,11 @@ void mmap3_scopes_for_each(struct scopes *scopes, Dwarf *dwarf, Dwarf_Die *paren
 			   __u64 addr, scope_fn fn, void *arg)
 {
 	struct scope_list list = list_of(scopes, dwarf, parent, depth);
-	size_t low = list.first, high = low + list.nr;
+	const struct scope *items = list.nr ? scopes->items + list.first : NULL;
+	size_t nr = count_at_most(items, list.nr, start, addr);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (scopes->items[middle].start <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	while (low > list.first && high - low < MAX_OVERLAP && scopes->items[--low].max_end > addr)
-		if (scopes->items[low].end > addr && !fn(&scopes->items[low], arg))
+	for (size_t i = nr; i && nr - i < MAX_OVERLAP && items[--i].max_end > addr;)
+		if (items[i].end > addr && !fn(&items[i], arg))
 			return;
 }
 

@@ -131,17 +131,7 @@ static struct sym *find_before(const struct symtab *tab, size_t nr, __u64 addr)
 
 struct sym *mmap3_symtab_find(const struct symtab *tab, __u64 addr)
 {
-	size_t low = 0, high = tab->nr;
-
-	while (low < high) {
-		size_t mid = low + (high - low) / 2;
-
-		if (tab->syms[mid].start <= addr)
-			low = mid + 1;
-		else
-			high = mid;
-	}
-	return find_before(tab, low, addr);
+	return find_before(tab, count_at_most(tab->syms, tab->nr, start, addr), addr);
 }
 
 bool mmap3_symtab_is_ambiguous(const struct symtab *tab, const struct sym *found, __u64 addr)

@@ -91,17 +91,9 @@ size_t mmap3_reader_jitdumps(const struct mmap3_reader *r, __u32 pid, const stru
 /* The last state of @p's address space that began by @time, or NULL. @p may be NULL. */
 static const struct space *space_at(const struct process *p, __u64 time)
 {
-	size_t low = 0, high = p ? p->nr_past : 0;
+	size_t nr = p ? count_at_most(p->past, p->nr_past, time, time) : 0;
 
-	while (low < high) {
-		size_t mid = low + (high - low) / 2;
-
-		if (p->past[mid].time <= time)
-			low = mid + 1;
-		else
-			high = mid;
-	}
-	return low ? &p->past[low - 1] : NULL;
+	return nr ? &p->past[nr - 1] : NULL;
 }
 
 int mmap3_reader_resolve(struct mmap3_reader *r, __u32 pid, __u64 time, __u64 addr,

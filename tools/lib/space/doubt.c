@@ -57,20 +57,12 @@ bool mmap3_sample_missed_change(const struct machine *m, const struct mmap3_reco
 
 bool mmap3_was_doubtful_at(const struct machine *m, const struct space *space, __u64 time)
 {
-	size_t low = 0, high = m->nr_losses;
+	size_t begun;
 
 	if (space && space->unseen_sharer)
 		return true;
-	/* Count the losses that had begun by @time. */
-	while (low < high) {
-		size_t mid = low + (high - low) / 2;
-
-		if (m->losses[mid].since <= time)
-			low = mid + 1;
-		else
-			high = mid;
-	}
-	return low && (!space || space->complete_at <= m->losses[low - 1].until);
+	begun = count_at_most(m->losses, m->nr_losses, since, time);
+	return begun && (!space || space->complete_at <= m->losses[begun - 1].until);
 }
 
 bool mmap3_space_raced(const struct space *space, const struct mmap3_map *map)

@@ -117,19 +117,13 @@ const struct rule *mmap3_table_rule(struct unwind_table *table, const struct arc
 				    struct rule_store *store, const struct range *function, __u64 addr)
 {
 	const struct row_span *span = &table->spans[function - table->functions.items];
-	size_t low, high;
+	const struct row *rows;
 
 	if (!span->nr && derive_rows(table, arch, store, function))
 		return NULL;
-	for (low = span->first, high = low + span->nr; high - low > 1;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->rows[middle].offset <= addr - function->start)
-			low = middle;
-		else
-			high = middle;
-	}
-	return table->rows[low].rule;
+	/* The first row has the offset 0. */
+	rows = table->rows + span->first;
+	return rows[count_at_most(rows, span->nr, offset, addr - function->start) - 1].rule;
 }
 
 void mmap3_table_release(struct unwind_table *table)

@@ -101,15 +101,16 @@ static int most_samples_first(const void *left, const void *right)
 
 void profile_review_ends(struct profile *p)
 {
-	__u8 *roles = must(calloc(p->functions.nr + 1, sizeof(*roles)));
+	__u8 *roles;
 
+	if (p->opts->self_only)
+		return;
+	roles = must(calloc(p->functions.nr + 1, sizeof(*roles)));
 	for (size_t i = 0; i < p->functions.nr; i++)
 		roles[i] = role_of(p, &p->functions.items[i]);
 	table_for_each(stack, &p->stacks) {
 		const struct perf_event_attr *attr = p->events[stack->event].event->attr;
 
-		if (p->opts->self_only)
-			break;
 		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 			review_unwound(p, roles, stack);
 		else if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user)
