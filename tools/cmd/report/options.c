@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <strings.h>
-#include <unistd.h>
 
+#include "cli/symbol-options.h"
 #include "options.h"
 
 static const char usage[] =
@@ -31,22 +31,15 @@ static const char usage[] =
 	"                         'mmap3 dump --stats' shows the recording's times\n"
 	"  -e, --event NAME       only this event\n"
 	"Symbols:\n"
-	"      --symfs DIR        look for files under DIR first\n"
-	"  -k, --vmlinux FILE     the recorded kernel's image\n"
-	"      --kallsyms FILE    a copy of the recorded kernel's /proc/kallsyms\n"
-	"      --cache-dir DIR    the symbol cache to look in\n"
-	"      --no-cache         look neither in our cache nor in perf's\n"
-	"      --no-debuginfod    ignore DEBUGINFOD_URLS\n"
-	"      --trust-files      believe inodes and times where the kernel does not vouch for them\n"
+	SYMBOL_OPTIONS_USAGE
 	"      --trust-paths      take a file that cannot be verified, and mark its names\n"
 	"      --no-demangle      leave mangled names as they are\n"
 	"      --lines            put source lines into pprof, also with --no-inline\n"
 	"  -h, --help\n";
 
 enum {
-	OPT_FORMAT = 256, OPT_CHILDREN, OPT_NO_CHILDREN, OPT_LIMIT, OPT_PERCENT_LIMIT, OPT_WEIGHT,
-	OPT_TITLE, OPT_PID, OPT_TID, OPT_TIME, OPT_SYMFS, OPT_KALLSYMS, OPT_CACHE_DIR,
-	OPT_NO_CACHE, OPT_NO_DEBUGINFOD, OPT_TRUST_FILES, OPT_TRUST_PATHS, OPT_NO_DEMANGLE, OPT_LINES,
+	OPT_FORMAT = OPT_FIRST_OWN, OPT_CHILDREN, OPT_NO_CHILDREN, OPT_LIMIT, OPT_PERCENT_LIMIT, OPT_WEIGHT,
+	OPT_TITLE, OPT_PID, OPT_TID, OPT_TIME, OPT_TRUST_PATHS, OPT_NO_DEMANGLE, OPT_LINES,
 	OPT_INLINE, OPT_NO_INLINE, OPT_STDIO,
 };
 
@@ -68,13 +61,7 @@ static const struct option long_options[] = {
 	{ "comms", required_argument, NULL, 'c' },
 	{ "time", required_argument, NULL, OPT_TIME },
 	{ "event", required_argument, NULL, 'e' },
-	{ "symfs", required_argument, NULL, OPT_SYMFS },
-	{ "vmlinux", required_argument, NULL, 'k' },
-	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },
-	{ "cache-dir", required_argument, NULL, OPT_CACHE_DIR },
-	{ "no-cache", no_argument, NULL, OPT_NO_CACHE },
-	{ "no-debuginfod", no_argument, NULL, OPT_NO_DEBUGINFOD },
-	{ "trust-files", no_argument, NULL, OPT_TRUST_FILES },
+	SYMBOL_LONG_OPTIONS,
 	{ "trust-paths", no_argument, NULL, OPT_TRUST_PATHS },
 	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
 	{ "lines", no_argument, NULL, OPT_LINES },
@@ -163,73 +150,6 @@ static int parse_percent(char *text, double *value)
 	return 0;
 }
 
-/* The symbolizer would skip a missing path in silence, so it is checked here. */
-static int parse_place(const char *option, const char *path, bool dir, const char **place)
-{
-	struct stat st;
-
-	*place = path;
-	may_wait_for_file(path);
-	if (stat(path, &st))
-		return cmd_error("%s: %s: %m", option, path);
-	if (dir ? !S_ISDIR(st.st_mode) : !S_ISREG(st.st_mode))
-		return cmd_error("%s: %s is not a %s", option, path,
-				 dir ? "directory" : "regular file");
-	return 0;
-}
-
-/* These are the places at which the library looks below the directory. */
-static int parse_cache_dir(const char *dir, const char **place)
-{
-	static const char * const below[] = { "v1", "symbols/v1", "perf-mmap3/symbols/v1" };
-	int status = parse_place("--cache-dir", dir, true, place);
-	bool found = strstr(dir, "v1");
-
-	for (size_t i = 0; !status && i < ARRAY_SIZE(below); i++) {
-		char *path = format_string("%s/%s", dir, below[i]);
-
-		found |= !access(path, F_OK);
-		free(path);
-	}
-	if (!status && !found)
-		cmd_warn("--cache-dir: %s has no symbol cache, which is a directory with 'v1' in it", dir);
-	return status;
-}
-
-static int parse_symbol_option(int option, struct mmap3_symbolizer_opts *opts)
-{
-	switch (option) {
-	case OPT_SYMFS:
-		return parse_place("--symfs", optarg, true, &opts->symfs);
-	case 'k':
-		return parse_place("--vmlinux", optarg, false, &opts->vmlinux);
-	case OPT_KALLSYMS:
-		return parse_place("--kallsyms", optarg, false, &opts->kallsyms);
-	case OPT_CACHE_DIR:
-		return parse_cache_dir(optarg, &opts->cache_dir);
-	case OPT_NO_CACHE:
-		opts->flags |= MMAP3_SYMBOLS_NO_CACHE;
-		return 0;
-	case OPT_NO_DEBUGINFOD:
-		opts->flags |= MMAP3_SYMBOLS_NO_DEBUGINFOD;
-		return 0;
-	case OPT_TRUST_FILES:
-		opts->flags |= MMAP3_SYMBOLS_TRUST_FILES;
-		return 0;
-	case OPT_TRUST_PATHS:
-		opts->flags |= MMAP3_SYMBOLS_TRUST_PATHS;
-		return 0;
-	case OPT_NO_DEMANGLE:
-		opts->flags |= MMAP3_SYMBOLS_MANGLED;
-		return 0;
-	case OPT_LINES:
-		opts->flags |= MMAP3_SYMBOLS_LINES;
-		return 0;
-	default:
-		return EXIT_USAGE;
-	}
-}
-
 static int parse_option(int option, struct report_request *request, const char **weight)
 {
 	struct report_settings *opts = &request->settings;
@@ -275,6 +195,15 @@ static int parse_option(int option, struct report_request *request, const char *
 		break;
 	case 'e':
 		opts->event = trim(optarg);
+		break;
+	case OPT_TRUST_PATHS:
+		opts->symbols.flags |= MMAP3_SYMBOLS_TRUST_PATHS;
+		break;
+	case OPT_NO_DEMANGLE:
+		opts->symbols.flags |= MMAP3_SYMBOLS_MANGLED;
+		break;
+	case OPT_LINES:
+		opts->symbols.flags |= MMAP3_SYMBOLS_LINES;
 		break;
 	case OPT_STDIO:
 		break;
@@ -335,7 +264,7 @@ int report_parse_options(int argc, char **argv, struct report_request *request)
 	opts->max_rows = UINT64_MAX;
 	opts->symbols.sz = sizeof(opts->symbols);
 
-	while ((option = cmd_getopt(argc, argv, "o:s:i:c:e:k:h", long_options)) != -1) {
+	while ((option = cmd_getopt(argc, argv, "o:s:i:c:e:h" SYMBOL_SHORT_OPTIONS, long_options)) != -1) {
 		if (option == 'h') {
 			fputs(usage, stdout);
 			return EXIT_SUCCESS;
