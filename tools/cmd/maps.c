@@ -4,15 +4,19 @@
 
 #include "cli/cli.h"
 #include "commands.h"
+#include "history.h"
 
 static const char usage[] =
-	"usage: mmap3 maps [--pid PID] [--time NS] [--json] [FILE]\n"
+	"usage: mmap3 maps [--history] [--pid PID] [--time NS] [--json] [FILE]\n"
 	"\n"
 	"Show the address spaces in FILE (default " DEFAULT_FILE ", - for a pipe).\n"
 	"\n"
+	"  --history   every mapping's life: its size, origin, birth, end and samples; then\n"
+	"              the samples by file, and what was never unmapped\n"
 	"  --pid PID   one process; -1 for the kernel\n"
-	"  --time NS   as they were at this time: nanoseconds, or seconds with a decimal\n"
-	"              point as dump prints them. Without it, each process as it was last.\n"
+	"  --time NS   as they were at this time: nanoseconds, seconds with a decimal point as\n"
+	"              dump prints them, or +SECONDS from the start. Without it, each process\n"
+	"              as it was last.\n"
 	"  --json      one JSON object per mapping and line\n"
 	"  -h, --help  this text\n";
 
@@ -120,18 +124,70 @@ static int list(struct listing *l, const char *path, const struct mmap3_reader_o
 	return status;
 }
 
+/* The reader must know the limit from the outset, so the start is read beforehand. */
+static int add_start(const char *path, __u64 *time)
+{
+	const struct mmap3_record *record;
+	struct mmap3_reader *reader;
+	__u64 start = 0;
+	struct stat st;
+
+	if (!strcmp(path, "-") || (!input_stat(path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode)))
+		return cmd_usage_error("--time: a time from the start needs a file, not a pipe");
+	reader = input_open(path, NULL);
+	if (!reader)
+		return EXIT_FAILURE;
+	while (!start && mmap3_reader_next(reader, &record) > 0)
+		note_start(&start, record);
+	mmap3_reader_close(reader);
+	*time += start;
+	return 0;
+}
+
+/* To the reader, an @until of 0 is no limit. */
+static int parse_until(const char *text, const char *path, __u64 *until)
+{
+	int status;
+
+	if (!is_duration(text) || strchr(text, '-'))
+		status = parse_time("--time", text, until);
+	else if (parse_duration("--time", text, until))
+		status = EXIT_USAGE;
+	else
+		status = add_start(path, until);
+	*until = *until ?: 1;
+	return status;
+}
+
+static int show(struct listing *l, const char *path, const char *time, bool history)
+{
+	struct mmap3_reader_opts opts = { .flags = time ? 0 : MMAP3_READ_KEEP_EXITED };
+	int status = time ? parse_until(time, path, &opts.until) : 0;
+
+	if (status)
+		return status;
+	if (!history)
+		return list(l, path, &opts);
+	if (l->one_pid && l->pid == MMAP3_KERNEL)
+		return cmd_usage_error("--history has the mappings of processes, and not the kernel's");
+	return show_history(&(struct history_request){
+		.path = path, .until = opts.until, .pid = l->pid, .one_pid = l->one_pid, .json = l->json,
+	});
+}
+
 int cmd_maps(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "pid", required_argument, NULL, 'p' },
 		{ "time", required_argument, NULL, 't' },
 		{ "json", no_argument, NULL, 'j' },
+		{ "history", no_argument, NULL, 'H' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
-	struct mmap3_reader_opts opts = { .flags = MMAP3_READ_KEEP_EXITED };
 	struct listing listing = {};
-	const char *path;
+	const char *path, *time = NULL;
+	bool history = false;
 	__u64 pid;
 	int c;
 
@@ -145,11 +201,10 @@ int cmd_maps(int argc, char **argv)
 			listing.one_pid = true;
 			break;
 		case 't':
-			if (parse_time("--time", optarg, &opts.until))
-				return EXIT_USAGE;
-			/* To the reader, 0 is no limit. */
-			opts.until = opts.until ?: 1;
-			opts.flags = 0;
+			time = optarg;
+			break;
+		case 'H':
+			history = true;
 			break;
 		case 'j':
 			listing.json = true;
@@ -160,5 +215,5 @@ int cmd_maps(int argc, char **argv)
 	}
 	if (parse_file_operand(argc, argv, &path))
 		return EXIT_USAGE;
-	return list(&listing, path, &opts);
+	return show(&listing, path, time, history);
 }

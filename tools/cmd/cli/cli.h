@@ -53,6 +53,10 @@ char *next_item(char **list);
 int parse_number(const char *option, const char *text, __u64 limit, __u64 *value);
 /* Nanoseconds, or seconds if there is a decimal point, as dump and perf print them. */
 int parse_time(const char *option, const char *text, __u64 *ns);
+/* Whether @text is a length of time, and no point in it: it has a sign or a unit. */
+bool is_duration(const char *text);
+/* Such a length, without regard to its sign. The unit is ns, us, ms, s (the default), m or h. */
+int parse_duration(const char *option, const char *text, __u64 *ns);
 /* The optional FILE after the options. */
 int parse_file_operand(int argc, char **argv, const char **path);
 
@@ -78,6 +82,13 @@ void warn_of_late_records(const struct mmap3_reader *reader);
 /* Turn input_next()'s last result into an exit status, and explain it. */
 int input_status(struct mmap3_reader *reader, const char *path, int err);
 
+/* Call it for each record, with *@start at first 0. A recording starts with the first that the kernel has stamped. */
+static inline void note_start(__u64 *start, const struct mmap3_record *record)
+{
+	if (unlikely(!*start) && record->event)
+		*start = record->time;
+}
+
 /**
  * struct output - set @path and @is_recording, and zero the rest
  * @is_recording: the file is private, and an earlier one is kept as PATH.old
@@ -101,6 +112,8 @@ int output_commit(struct output *out, int status);
 size_t utf8_char(const char *s, __u32 *code);
 /* For terminals: \\ for a backslash, \xNN for controls and for what is not UTF-8. */
 void put_text(FILE *out, const char *s);
+/* The same as a string, for the caller to free */
+char *escaped(const char *text);
 /* A quoted JSON string, or null. A byte that is not UTF-8 becomes the text \xNN. */
 void put_json(FILE *out, const char *s);
 /* Lower-case hex of the recorded part of the ID; empty without one. */

@@ -95,6 +95,43 @@ int parse_time(const char *option, const char *text, __u64 *ns)
 			       text);
 }
 
+bool is_duration(const char *text)
+{
+	text += strspn(text, BLANKS);
+	return *text == '+' || *text == '-' || (strncasecmp(text, "0x", 2) && strpbrk(text, "smhSMH"));
+}
+
+int parse_duration(const char *option, const char *text, __u64 *ns)
+{
+	static const struct {
+		const char *name;
+		__u64 ns;
+	} units[] = {
+		{ "", NSEC_PER_SEC }, { "ns", 1 }, { "us", 1000 }, { "\u00b5s", 1000 }, { "ms", NSEC_PER_MSEC },
+		{ "s", NSEC_PER_SEC }, { "sec", NSEC_PER_SEC }, { "m", 60 * NSEC_PER_SEC },
+		{ "min", 60 * NSEC_PER_SEC }, { "h", 3600 * NSEC_PER_SEC },
+	};
+	const char *number = text + strspn(text, BLANKS);
+	double value;
+	char *unit;
+	size_t len;
+
+	number += *number == '+' || *number == '-';
+	value = strtod(number, &unit);
+	unit += strspn(unit, BLANKS);
+	len = strcspn(unit, BLANKS);
+	for (size_t i = 0; isdigit((unsigned char)number[*number == '.']) && i < ARRAY_SIZE(units); i++) {
+		if (len != strlen(units[i].name) || strncasecmp(unit, units[i].name, len) ||
+		    unit[len + strspn(unit + len, BLANKS)])
+			continue;
+		if (value * units[i].ns >= (double)INT64_MAX)
+			return cmd_usage_error("%s: %s is too long a time", option, text);
+		*ns = value * units[i].ns + 0.5;
+		return 0;
+	}
+	return cmd_usage_error("%s: '%s' is not a length of time like +2, 1.5s or 300ms", option, text);
+}
+
 int parse_file_operand(int argc, char **argv, const char **path)
 {
 	if (argc - optind > 1)

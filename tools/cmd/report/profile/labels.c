@@ -1,23 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "labels.h"
 
-char *escaped(const char *text)
-{
-	const char *p = text;
-	char *result = NULL;
-	FILE *stream;
-	size_t size;
-
-	while (*p >= ' ' && *p <= '~' && *p != '\\')
-		p++;
-	if (!*p)
-		return must(strdup(text));
-
-	stream = must(open_memstream(&result, &size));
-	put_text(stream, text);
-	return must(fclose(stream) ? NULL : result);
-}
-
 bool object_is_kernel(const struct object *object)
 {
 	return object->file && (object->file->flags & MMAP3_FILE_KERNEL);

@@ -5,8 +5,7 @@
 
 #include "profile.h"
 
-/* @text as valid UTF-8 on one line, without control characters */
-char *escaped(const char *text);
+
 const char *object_path(const struct object *object);
 /* The last part of its path */
 const char *object_name(const struct object *object);

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
+/* mmap3 maps --history: every mapping's life. */
+#ifndef MMAP3_CMD_HISTORY_H
+#define MMAP3_CMD_HISTORY_H
+
+#include "cli/cli.h"
+
+/* @pid counts only with @one_pid. */
+struct history_request {
+	const char *path;
+	__u64 until;
+	__u32 pid;
+	bool one_pid, json;
+};
+
+/* Returns an exit status. */
+int show_history(const struct history_request *request);
+
+#endif /* MMAP3_CMD_HISTORY_H */
