@@ -13,7 +13,8 @@ static const struct command {
 } commands[] = {
 	{ "record", cmd_record, "profile a command, a process, a cgroup or the machine" },
 	{ "report", cmd_report, "show where the time went: table, flame graph, pprof, JSON" },
-	{ "maps", cmd_maps, "show address spaces at a moment of a recording" },
+	{ "script", cmd_script, "print each sample with its symbols, as perf script does" },
+	{ "maps", cmd_maps, "show address spaces at a moment, or every mapping's life" },
 	{ "dump", cmd_dump, "print or count the records" },
 	{ "convert", cmd_convert, "rewrite a recording for unpatched perf and other tools" },
 	{ "check", cmd_check, "say what the running kernel offers" },

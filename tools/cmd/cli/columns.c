@@ -5,7 +5,6 @@
 
 #include "columns.h"
 
-#define GAP		2
 #define MARK		".."
 #define MIN_CUT_WIDTH	8
 
@@ -79,7 +78,7 @@ void columns_fit(struct columns *columns, int width, int used)
 	for (column = columns->items; column < end; column++) {
 		if (!width || column->cut)
 			column->width = min(column->width, width ?: MAX_PADDED_WIDTH);
-		excess += GAP + column->width;
+		excess += COLUMN_GAP + column->width;
 	}
 	for (column = columns->items; width && excess > 0 && column < end; column++) {
 		if (column->least && column->least < column->width) {
@@ -127,18 +126,24 @@ static int put_cut(const struct column *column, const char *text, int width, FIL
 	return head + strlen(MARK) + put_tail(text, width, column->cut == CUT_END ? 0 : room - head, out);
 }
 
-void columns_put(const struct columns *columns, int index, const char *text, FILE *out)
+void columns_put_bare(const struct columns *columns, int index, const char *text, FILE *out)
 {
 	const struct column *column = &columns->items[index];
 	int width = text_width(text);
 
-	fprintf(out, "%*s", GAP, "");
+
 	if (columns->fitted && column->cut && width > column->width)
 		width = put_cut(column, text, width, out);
 	else
 		fputs(text, out);
 	if (index < columns->nr - 1)
 		fprintf(out, "%*s", max(column->width - width, 0), "");
+}
+
+void columns_put(const struct columns *columns, int column, const char *text, FILE *out)
+{
+	fprintf(out, "%*s", COLUMN_GAP, "");
+	columns_put_bare(columns, column, text, out);
 }
 
 /* Where the first line of @text ends. A word that is longer than @room stays whole. */

@@ -6,6 +6,7 @@
 #include "cli.h"
 
 #define MAX_COLUMNS	16
+#define COLUMN_GAP	2
 
 /* Which part of a cell gives way to ".." if it is too wide */
 enum cut { CUT_NEVER, CUT_START, CUT_MIDDLE, CUT_END };
@@ -31,7 +32,8 @@ int text_width(const char *text);
 void columns_measure(struct columns *columns, int column, const char *text);
 /* Narrow them, so that they take @width less the @used cells before them, if they can. */
 void columns_fit(struct columns *columns, int width, int used);
-/* Two blanks and the cell, padded unless it is the last */
+/* The cell, padded unless it is the last. The second writes the gap before it too. */
+void columns_put_bare(const struct columns *columns, int column, const char *text, FILE *out);
 void columns_put(const struct columns *columns, int column, const char *text, FILE *out);
 
 /* @text and a line break after @prefix. It is wrapped between words, and each line has the prefix. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <strings.h>
+#include <unistd.h>
 
-#include "cli/symbol-options.h"
+#include "cli/columns.h"
 #include "options.h"
 
 static const char usage[] =
@@ -12,62 +13,53 @@ static const char usage[] =
 	"      --format FORMAT    text, folded, svg, pprof or json; by default what OUT's\n"
 	"                         suffix says, or else text\n"
 	"  -o, --output OUT       write to OUT and not to stdout\n"
-	"  -s, --sort KEYS        a row for each comm, pid, tid, file, symbol, srcline\n"
+	"  -s, --sort KEYS        a row for each comm, pid, tid, file, symbol, srcline, mapping\n"
 	"                         (default comm,file,symbol, after a table by file)\n"
+	"      --callers SYMBOL   the tree of its callers; a flame graph ends at it\n"
+	"      --callees SYMBOL   the tree of what it calls; a flame graph starts at it\n"
 	"      --children         order rows by total, with callees, and not by self\n"
 	"      --no-children      ignore call chains\n"
 	"      --inline           a frame for each inlined function (default for svg and pprof)\n"
 	"      --no-inline        only the functions that the code was compiled into\n"
-	"      --limit N          at most N rows in a table\n"
+	"      --limit N          at most N rows in a table, or branches of a call\n"
 	"      --percent-limit P  no rows below P percent\n"
 	"      --weight WEIGHT    period (default), or samples (default for folded)\n"
 	"      --title TEXT       the heading of a flame graph\n"
-	"Samples:\n"
-	"  -i, --input FILE       the same as FILE\n"
-	"      --pid PID,...      only these processes\n"
-	"      --tid TID,...      only these threads\n"
-	"  -c, --comms NAME,...   only threads of these names\n"
-	"      --time START,END   in ns, or in seconds with a point; either may be empty.\n"
-	"                         'mmap3 dump --stats' shows the recording's times\n"
-	"  -e, --event NAME       only this event\n"
-	"Symbols:\n"
-	SYMBOL_OPTIONS_USAGE
-	"      --trust-paths      take a file that cannot be verified, and mark its names\n"
-	"      --no-demangle      leave mangled names as they are\n"
+	"      --width N          cut tables to N columns (default the terminal's), or 0 not to\n"
+	"      --full-names       C++ names with template arguments and parameters, and uncut\n"
+	SHARED_USAGE
 	"      --lines            put source lines into pprof, also with --no-inline\n"
 	"  -h, --help\n";
 
 enum {
-	OPT_FORMAT = OPT_FIRST_OWN, OPT_CHILDREN, OPT_NO_CHILDREN, OPT_LIMIT, OPT_PERCENT_LIMIT, OPT_WEIGHT,
-	OPT_TITLE, OPT_PID, OPT_TID, OPT_TIME, OPT_TRUST_PATHS, OPT_NO_DEMANGLE, OPT_LINES,
-	OPT_INLINE, OPT_NO_INLINE, OPT_STDIO,
+	OPT_FORMAT = OPT_FIRST_UNSHARED, OPT_CALLERS, OPT_CALLEES, OPT_CHILDREN, OPT_NO_CHILDREN, OPT_LIMIT,
+	OPT_PERCENT_LIMIT, OPT_WEIGHT, OPT_TITLE, OPT_WIDTH, OPT_FULL_NAMES, OPT_LINES, OPT_STDIO,
+};
+
+/* The options whose effect depends on the format, which may be given after them */
+struct pending_options {
+	const char *weight, *width;
+	bool full_names;
 };
 
 static const struct option long_options[] = {
 	{ "format", required_argument, NULL, OPT_FORMAT },
-	{ "output", required_argument, NULL, 'o' },
 	{ "sort", required_argument, NULL, 's' },
+	{ "callers", required_argument, NULL, OPT_CALLERS },
+	{ "callees", required_argument, NULL, OPT_CALLEES },
 	{ "children", no_argument, NULL, OPT_CHILDREN },
 	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
-	{ "inline", no_argument, NULL, OPT_INLINE },
-	{ "no-inline", no_argument, NULL, OPT_NO_INLINE },
+
 	{ "limit", required_argument, NULL, OPT_LIMIT },
 	{ "percent-limit", required_argument, NULL, OPT_PERCENT_LIMIT },
 	{ "weight", required_argument, NULL, OPT_WEIGHT },
 	{ "title", required_argument, NULL, OPT_TITLE },
-	{ "input", required_argument, NULL, 'i' },
-	{ "pid", required_argument, NULL, OPT_PID },
-	{ "tid", required_argument, NULL, OPT_TID },
-	{ "comms", required_argument, NULL, 'c' },
-	{ "time", required_argument, NULL, OPT_TIME },
-	{ "event", required_argument, NULL, 'e' },
-	SYMBOL_LONG_OPTIONS,
-	{ "trust-paths", no_argument, NULL, OPT_TRUST_PATHS },
-	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
+	{ "width", required_argument, NULL, OPT_WIDTH },
+	{ "full-names", no_argument, NULL, OPT_FULL_NAMES },
 	{ "lines", no_argument, NULL, OPT_LINES },
 	/* It does nothing, and is accepted because users of perf are used to it. */
 	{ "stdio", no_argument, NULL, OPT_STDIO },
-	{ "help", no_argument, NULL, 'h' },
+	SHARED_LONG_OPTIONS,
 	{}
 };
 
@@ -78,6 +70,7 @@ static const struct {
 	{ "comm", SORT_COMM }, { "pid", SORT_PID }, { "tid", SORT_TID },
 	{ "file", SORT_FILE }, { "dso", SORT_FILE },
 	{ "symbol", SORT_SYMBOL }, { "sym", SORT_SYMBOL }, { "srcline", SORT_SRCLINE },
+	{ "mapping", SORT_MAPPING },
 };
 
 static int parse_format(const char *name, const struct format **format)
@@ -102,41 +95,13 @@ static int parse_sort(char *list, struct sort_order *order)
 			i++;
 		if (i == ARRAY_SIZE(sort_keys))
 			return cmd_usage_error("--sort: '%s' is not %s", name,
-					       "comm, pid, tid, file, symbol or srcline");
+					       "comm, pid, tid, file, symbol, srcline or mapping");
 		/* Two files may each have a symbol of one name, so say which is meant. */
 		if (sort_keys[i].key == SORT_SYMBOL &&
 		    !(list && (strcasestr(list, "file") || strcasestr(list, "dso"))))
 			sort_order_add(order, SORT_FILE);
 		sort_order_add(order, sort_keys[i].key);
 	}
-	return 0;
-}
-
-static int parse_ids(const char *option, char *text, struct id_list *list)
-{
-	for (const char *item = next_item(&text) ?: ""; item; item = next_item(&text)) {
-		__u64 id;
-
-		if (parse_number(option, item, INT32_MAX, &id))
-			return EXIT_USAGE;
-		must_grow(&list->ids, &list->alloc, list->nr + 1, sizeof(*list->ids));
-		list->ids[list->nr++] = id;
-	}
-	return 0;
-}
-
-static int parse_time_range(char *end, struct report_settings *opts)
-{
-	const char *start = trim(strsep(&end, ","));
-
-	if (!end)
-		return cmd_usage_error("--time: '%s' is not START,END (one may be empty)", start);
-	end = trim(end);
-	if ((*start && parse_time("--time", start, &opts->since)) ||
-	    (*end && parse_time("--time", end, &opts->until)))
-		return EXIT_USAGE;
-	if (opts->since > opts->until)
-		return cmd_usage_error("--time: %s is later than %s", start, end);
 	return 0;
 }
 
@@ -150,7 +115,15 @@ static int parse_percent(char *text, double *value)
 	return 0;
 }
 
-static int parse_option(int option, struct report_request *request, const char **weight)
+static int parse_focus(const char *option, const char **focus)
+{
+	if (*focus)
+		return cmd_usage_error("%s is given twice; a pattern such as 'str*' selects several", option);
+	*focus = trim(optarg);
+	return **focus ? 0 : cmd_usage_error("%s needs the name of a function", option);
+}
+
+static int parse_option(int option, struct report_request *request, struct pending_options *pending)
 {
 	struct report_settings *opts = &request->settings;
 
@@ -162,45 +135,30 @@ static int parse_option(int option, struct report_request *request, const char *
 	case OPT_LIMIT:
 		return parse_number("--limit", optarg, UINT64_MAX, &opts->max_rows);
 	case OPT_PERCENT_LIMIT:
+		opts->has_percent_limit = true;
 		return parse_percent(optarg, &opts->percent_limit);
-	case OPT_PID:
-		return parse_ids("--pid", optarg, &opts->pids);
-	case OPT_TID:
-		return parse_ids("--tid", optarg, &opts->tids);
-	case OPT_TIME:
-		return parse_time_range(optarg, opts);
+	case OPT_CALLERS:
+		return parse_focus("--callers", &opts->focus[CALLERS]);
+	case OPT_CALLEES:
+		return parse_focus("--callees", &opts->focus[CALLEES]);
+	case 'd':
+		return request_parse_option(request, OPT_DSOS);
 	case OPT_CHILDREN:
 	case OPT_NO_CHILDREN:
 		opts->by_total = option == OPT_CHILDREN;
 		opts->self_only = option == OPT_NO_CHILDREN;
 		break;
-	case OPT_INLINE:
-	case OPT_NO_INLINE:
-		request->inlining = option == OPT_INLINE ? INLINE_ALWAYS : INLINE_NEVER;
-		break;
-	case 'o':
-		request->output = strcmp(optarg, "-") ? optarg : NULL;
-		break;
 	case OPT_WEIGHT:
-		*weight = trim(optarg);
+		pending->weight = trim(optarg);
+		break;
+	case OPT_WIDTH:
+		pending->width = optarg;
+		break;
+	case OPT_FULL_NAMES:
+		pending->full_names = true;
 		break;
 	case OPT_TITLE:
 		opts->title = optarg;
-		break;
-	case 'i':
-		opts->input = optarg;
-		break;
-	case 'c':
-		opts->comms = optarg;
-		break;
-	case 'e':
-		opts->event = trim(optarg);
-		break;
-	case OPT_TRUST_PATHS:
-		opts->symbols.flags |= MMAP3_SYMBOLS_TRUST_PATHS;
-		break;
-	case OPT_NO_DEMANGLE:
-		opts->symbols.flags |= MMAP3_SYMBOLS_MANGLED;
 		break;
 	case OPT_LINES:
 		opts->symbols.flags |= MMAP3_SYMBOLS_LINES;
@@ -208,7 +166,7 @@ static int parse_option(int option, struct report_request *request, const char *
 	case OPT_STDIO:
 		break;
 	default:
-		return parse_symbol_option(option, &opts->symbols);
+		return request_parse_option(request, option);
 	}
 	return 0;
 }
@@ -222,9 +180,35 @@ static int refuse_suffix(const char *path)
 	return EXIT_USAGE;
 }
 
-static int apply_defaults(struct report_request *request, const char *weight)
+static int check_focus(const struct report_settings *opts, const struct format *format)
+{
+	if (!opts->focus[CALLERS] && !opts->focus[CALLEES])
+		return 0;
+	if (opts->self_only)
+		return cmd_usage_error("--callers and --callees need the call chains that --no-children ignores");
+	if (opts->order.nr && format->for_terminals)
+		return cmd_usage_error("--callers and --callees give a tree, which --sort does not apply to");
+	if (opts->focus[CALLERS] && opts->focus[CALLEES] && !format->table)
+		return cmd_usage_error("%s can show either --callers or --callees, and not both", format->name);
+	return 0;
+}
+
+static int apply_width(struct report_request *request, const struct pending_options *pending)
 {
 	struct report_settings *opts = &request->settings;
+	__u64 width = request->output || pending->full_names ? 0 : terminal_width(STDOUT_FILENO);
+
+	if (pending->width && parse_number("--width", pending->width, UINT16_MAX, &width))
+		return EXIT_USAGE;
+	opts->width = width;
+	opts->short_names = request->format->for_terminals && !pending->full_names;
+	return 0;
+}
+
+static int apply_defaults(struct report_request *request, const struct pending_options *pending)
+{
+	struct report_settings *opts = &request->settings;
+	const char *weight = pending->weight;
 
 	if (!request->format)
 		request->format = format_by_suffix(request->output);
@@ -237,6 +221,8 @@ static int apply_defaults(struct report_request *request, const char *weight)
 	if (opts->order.nr && !request->format->table)
 		return cmd_usage_error("--sort is for text and json; %s has no rows",
 				       request->format->name);
+	if (check_focus(opts, request->format))
+		return EXIT_USAGE;
 	if (!opts->order.nr) {
 		opts->list_files = true;
 		sort_order_add(&opts->order, SORT_COMM);
@@ -245,39 +231,22 @@ static int apply_defaults(struct report_request *request, const char *weight)
 	}
 	if (sorts_by(&opts->order, SORT_SRCLINE))
 		opts->symbols.flags |= MMAP3_SYMBOLS_LINES;
-	if (request->inlining == INLINE_BY_FORMAT ? request->format->inlines : request->inlining == INLINE_ALWAYS)
-		opts->symbols.flags |= MMAP3_SYMBOLS_INLINED;
-	opts->by_address = request->format->has_addresses;
-	opts->by_thread = opts->by_address || sorts_by(&opts->order, SORT_PID) ||
-			  sorts_by(&opts->order, SORT_TID);
-	return 0;
+	return apply_width(request, pending);
 }
 
 int report_parse_options(int argc, char **argv, struct report_request *request)
 {
-	struct report_settings *opts = &request->settings;
-	const char *weight = NULL;
+	struct pending_options pending = {};
 	int option, status;
 
-	*request = (struct report_request){};
-	opts->until = UINT64_MAX;
-	opts->max_rows = UINT64_MAX;
-	opts->symbols.sz = sizeof(opts->symbols);
-
-	while ((option = cmd_getopt(argc, argv, "o:s:i:c:e:h" SYMBOL_SHORT_OPTIONS, long_options)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return EXIT_SUCCESS;
-		}
-		status = parse_option(option, request, &weight);
+	while ((option = cmd_getopt(argc, argv, "s:d:" SHARED_SHORT_OPTIONS, long_options)) != -1) {
+		if (option == 'h')
+			return help_or_usage(option, usage);
+		status = parse_option(option, request, &pending);
 		if (status)
 			return status;
 	}
-	if (opts->input && optind < argc)
-		return cmd_usage_error("one file at a time: '%s' is too many", argv[optind]);
-	if (!opts->input && parse_file_operand(argc, argv, &opts->input))
-		return EXIT_USAGE;
-	if (apply_defaults(request, weight))
+	if (apply_defaults(request, &pending) || request_complete(request, argc, argv))
 		return EXIT_USAGE;
 	return -1;
 }

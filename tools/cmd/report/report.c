@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* mmap3 report: collect a profile, name its frames, and write it in one of the formats. */
+/* mmap3 report and mmap3 script: collect a profile, name its frames, and write it in one of the formats. */
 
 #include <stdio_ext.h>
 #include <unistd.h>
@@ -12,7 +12,9 @@
 #include "profile/labels.h"
 #include "profile/notes.h"
 #include "profile/resolve.h"
+#include "profile/select.h"
 #include "report.h"
+#include "script-options.h"
 
 static int write_file(const struct profile *p, const struct report_request *request)
 {
@@ -87,10 +89,33 @@ static int read_profile(struct profile *p, const struct report_settings *opts, s
 	return 0;
 }
 
+static int finish_profile(struct profile *p, const struct format *format)
+{
+	int err;
+
+	if (profile_choose_event(p, format->table || format->all_events))
+		return EXIT_FAILURE;
+	err = profile_review_files(p);
+	if (!err)
+		err = profile_resolve(p);
+	if (err)
+		return cmd_error("cannot read symbols: %s", strerror(-err));
+	if (p->opts->short_names)
+		shorten_labels(p);
+	if (profile_select(p, format->table))
+		return EXIT_FAILURE;
+	profile_count(p);
+	profile_review_ends(p);
+	profile_add_notes(p);
+	if (!format->table)
+		profile_cut_stacks(p);
+	return 0;
+}
+
 static int report(struct profile *p, const struct report_request *request)
 {
 	const char *input = request->settings.input;
-	int read_result = 0, status, err;
+	int read_result = 0, status;
 
 	status = read_profile(p, &request->settings, 0, &read_result);
 	if (!status && read_result == -ERESTART) {
@@ -102,34 +127,36 @@ static int report(struct profile *p, const struct report_request *request)
 	p->damaged = read_result == -EBADMSG;
 	if (read_result && !p->damaged)
 		return input_status(p->reader, input, read_result);
-	if (profile_choose_event(p, request->format->table))
-		return EXIT_FAILURE;
-
-	err = profile_review_files(p);
-	if (!err)
-		err = profile_resolve(p);
-	if (err)
-		return cmd_error("cannot read symbols: %s", strerror(-err));
-	profile_review_ends(p);
-	profile_add_notes(p);
-	if (write_output(p, request))
+	if (finish_profile(p, request->format) || write_output(p, request))
 		return EXIT_FAILURE;
 	return input_status(p->reader, input, read_result);
 }
 
-int cmd_report(int argc, char **argv)
+/* @parse returns -1 if there is a report to make, or else the exit status. */
+static int run(int (*parse)(int argc, char **argv, struct report_request *request), int argc, char **argv)
 {
 	struct report_request request;
 	struct profile profile = {};
-	int status = report_parse_options(argc, argv, &request);
+	int status;
 
+	request_init(&request);
+	status = parse(argc, argv, &request);
 	if (status < 0) {
 		status = check_files(&request);
 		if (!status)
 			status = report(&profile, &request);
 	}
 	profile_release(&profile);
-	free(request.settings.pids.ids);
-	free(request.settings.tids.ids);
+	request_release(&request);
 	return status;
+}
+
+int cmd_report(int argc, char **argv)
+{
+	return run(report_parse_options, argc, argv);
+}
+
+int cmd_script(int argc, char **argv)
+{
+	return run(script_parse_options, argc, argv);
 }

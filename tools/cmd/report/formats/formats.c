@@ -4,13 +4,18 @@
 
 /* The first is the default. Of several whose suffix matches a file name, the first is chosen. */
 static const struct format formats[] = {
-	{ .name = "text", .write = write_text, .table = true },
+	{ .name = "text", .write = write_text, .table = true, .for_terminals = true },
 	{ .name = "folded", .suffixes = { ".folded" }, .write = write_folded,
 	  .counts_samples = true },
 	{ .name = "svg", .suffixes = { ".svg" }, .write = write_svg, .inlines = true },
 	{ .name = "pprof", .suffixes = { ".pprof", ".pb.gz" }, .write = write_pprof,
 	  .binary = true, .has_addresses = true, .inlines = true },
 	{ .name = "json", .suffixes = { ".json" }, .write = write_json, .table = true },
+};
+
+const struct format script_format = {
+	.name = "script", .write = write_script, .all_events = true, .has_addresses = true, .inlines = true,
+	.timeline = true,
 };
 
 const struct format *format_by_name(const char *name)

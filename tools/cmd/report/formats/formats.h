@@ -11,17 +11,24 @@
  * @suffixes: of the file names that imply it
  * @table: it has rows, for all events, and prints the totals of profile_summary() itself.
  *	Otherwise it has the stacks of one event, and the summary goes to stderr.
+ * @all_events: it is no table, but has the stacks of all events
  * @binary: it must not go to a terminal
  * @counts_samples: by default it weighs each sample as one, and not by its period
  * @has_addresses: it gives each sample's process, thread and addresses
  * @inlines: by default it has a frame for each inlined function
+ * @timeline: it gives each sample, with its time
+ * @lives: it gives the life of each mapping
+ * @for_terminals: it fits a terminal's width, and has short names
  */
 struct format {
 	const char *name;
 	const char *suffixes[2];
 	void (*write)(const struct profile *profile, FILE *out);
-	bool table, binary, counts_samples, has_addresses, inlines;
+	bool table, all_events, binary, counts_samples, has_addresses, inlines, timeline, lives, for_terminals;
 };
+
+/* It is that of "mmap3 script", and not in the list. */
+extern const struct format script_format;
 
 /* NULL if there is none of that name */
 const struct format *format_by_name(const char *name);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The JSON format: one object, with a line for each element of its arrays. */
+#include "report/profile/calls.h"
 #include "report/profile/rows.h"
 #include "writers.h"
 
@@ -85,6 +86,19 @@ static void put_function(const struct function *function, FILE *out)
 		fprintf(out, ", \"offset\": \"0x%llx\"", function->where);
 }
 
+static void put_mapping(const struct profile *p, __u32 number, FILE *out)
+{
+	const struct mmap3_life *life = mmap3_lives_get(p->lives, number);
+
+	if (!life) {
+		fprintf(out, ", \"mapping\": null, \"in_kernel\": %s", number == LIFE_KERNEL ? "true" : "false");
+		return;
+	}
+	fputs(", \"mapping\": {", out);
+	put_life_json(out, life);
+	putc('}', out);
+}
+
 static void put_keys(const struct profile *p, const struct sort_order *order, const struct row *row,
 		     FILE *out)
 {
@@ -94,6 +108,8 @@ static void put_keys(const struct profile *p, const struct sort_order *order, co
 		fprintf(out, ", \"pid\": %d", row->pid);
 	if (sorts_by(order, SORT_TID))
 		fprintf(out, ", \"tid\": %d", row->tid);
+	if (sorts_by(order, SORT_MAPPING))
+		put_mapping(p, row->life, out);
 	if (sorts_by(order, SORT_FILE))
 		put_object(out, &p->objects.items[row->object]);
 	if (order->mask == 1U << SORT_FILE)
@@ -121,6 +137,37 @@ static void write_rows(const struct profile *p, const char *name, const struct s
 	}
 	fputs("\n  ],\n", out);
 	free(rows);
+}
+
+static void put_call(const struct profile *p, const struct call *call, FILE *out)
+{
+	const struct row row = { .event = call->event, .self = call->self, .total = call->total, .doubtful = call->doubtful };
+
+	fprintf(out, "\"depth\": %u, ", call->depth);
+	put_counts(p, &row, out);
+	if (call->others) {
+		fprintf(out, ", \"others\": %u", call->others);
+	} else if (call->end) {
+		put_member(out, "early_end", mmap3_stack_end_name(call->end));
+	} else {
+		put_object(out, &p->objects.items[p->functions.items[call->function].object]);
+		put_function(&p->functions.items[call->function], out);
+	}
+}
+
+static void write_call_tree(const struct profile *p, enum direction direction, FILE *out)
+{
+	struct call *calls;
+	size_t nr = profile_calls(p, direction, 0, &calls);
+
+	fprintf(out, "  \"%s\": [", direction == CALLERS ? "callers" : "callees");
+	for (size_t i = 0; i < nr; i++) {
+		begin_element(out, i);
+		put_call(p, &calls[i], out);
+		putc('}', out);
+	}
+	fputs("\n  ],\n", out);
+	free(calls);
 }
 
 static void write_reasons(const struct profile *p, FILE *out)
@@ -180,6 +227,9 @@ void write_json(const struct profile *p, FILE *out)
 	sort_order_add(&by_file, SORT_FILE);
 	write_rows(p, "files", &by_file, out);
 	write_rows(p, "rows", &p->opts->order, out);
+	for (enum direction direction = CALLERS; direction < NR_DIRECTIONS; direction++)
+		if (p->focus[direction])
+			write_call_tree(p, direction, out);
 	write_early_ends(p, out);
 	write_reasons(p, out);
 	fputs("}\n", out);

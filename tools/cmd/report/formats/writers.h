@@ -10,5 +10,7 @@ void write_folded(const struct profile *p, FILE *out);
 void write_svg(const struct profile *p, FILE *out);
 void write_pprof(const struct profile *p, FILE *out);
 void write_json(const struct profile *p, FILE *out);
+void write_script(const struct profile *p, FILE *out);
+
 
 #endif /* MMAP3_CMD_REPORT_FORMATS_WRITERS_H */

@@ -3,14 +3,17 @@
 #include "deferred.h"
 #include "filter.h"
 #include "frames.h"
+#include "timeline.h"
 
 /* A type that perf has added */
 #define RECORD_AUXTRACE		71
 
+/* @life is that of the sample at hand, if stacks are kept apart by it. */
 struct collector {
 	struct profile *p;
 	struct filter filter;
 	bool filters;
+	__u32 life;
 	struct frame_finder frames;
 	struct tally tally;
 	struct deferred deferred;
@@ -59,11 +62,13 @@ static inline void walk(struct collector *c, const struct mmap3_record *record, 
 
 static void add_sample(struct collector *c, const struct mmap3_record *record, struct mmap3_count count)
 {
+	__u32 moment = c->p->opts->timeline ? timeline_add(c->p, record, count) : 0;
 	bool by_thread = c->p->opts->by_thread;
 	struct stack stack = {
 		.comm = record->comm,
 		.pid = by_thread ? record->pid : 0,
 		.tid = by_thread ? record->tid : 0,
+		.life = c->life,
 		.doubtful = record->doubtful,
 		.event = count.event->index,
 		.counts = { 1, count.period ?: 1 },
@@ -71,16 +76,9 @@ static void add_sample(struct collector *c, const struct mmap3_record *record, s
 
 	walk(c, record, &stack);
 	if (unlikely(stack.end == MMAP3_END_DEFERRED))
-		deferred_add_sample(&c->deferred, record, &stack);
+		deferred_add_sample(&c->deferred, record, &stack, moment);
 	else
-		tally_add(&c->tally, &stack);
-}
-
-static void extend_range(struct time_range *range, __u64 time)
-{
-	if (unlikely(time < range->first || !range->first))
-		range->first = time;
-	range->last = max(range->last, time);
+		tally_add(&c->tally, &stack, moment);
 }
 
 /* A sample of a group's leader stands for a sample of each member. */
@@ -96,7 +94,8 @@ static void take_sample(struct collector *c, const struct mmap3_record *record)
 		nr = 1;
 
 	extend_range(&p->all_times, record->time);
-	if (c->filters && !filter_wants(&c->filter, record)) {
+	p->without_address += !record->sample.addr;
+	if (c->filters && !filter_wants(&c->filter, p, record)) {
 		p->filtered += nr;
 		return;
 	}
@@ -127,6 +126,14 @@ static void take_other(struct collector *c, const struct mmap3_record *record)
 		frames_note_change(&c->frames, record);
 }
 
+static void follow_lives(struct collector *c, const struct mmap3_record *record)
+{
+	__u32 life = lives_follow(c->p->lives, record);
+
+	if (sorts_by(&c->p->opts->order, SORT_MAPPING))
+		c->life = life;
+}
+
 /* Once the reader has had to let records out early, any sample may have missed a late change. */
 static void sum_up(struct profile *p)
 {
@@ -140,13 +147,14 @@ static void sum_up(struct profile *p)
 		p->events[p->nr_events++] = (struct event_totals){ .event = event };
 	}
 	table_for_each(stack, &p->stacks) {
-		add_counts(&p->events[stack->event].counts, stack->counts);
+
 		p->has_callers |= stack->depth > 1;
 		stack->doubtful |= stats->overflows && stats->late_changes;
 	}
 	table_drop_index(&p->regions);
 	table_drop_index(&p->frames);
 	table_drop_index(&p->stacks);
+	timeline_finish(p);
 }
 
 int profile_collect(struct profile *p, bool may_restart)
@@ -167,6 +175,9 @@ int profile_collect(struct profile *p, bool may_restart)
 			ret = -ERESTART;
 			break;
 		}
+		note_start(&p->start, record);
+		if (unlikely(p->lives))
+			follow_lives(c, record);
 		if (record->type == PERF_RECORD_SAMPLE)
 			take_sample(c, record);
 		else if (record->type == MMAP3_RECORD_CALLCHAIN_DEFERRED)

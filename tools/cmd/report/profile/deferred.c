@@ -4,6 +4,7 @@
 /* @stack.first is an index into its thread's frames. @in_user: it has the chain's first address already. */
 struct waiting_sample {
 	struct stack stack;
+	__u32 moment;
 	bool in_user;
 };
 
@@ -56,12 +57,13 @@ static void count_waiting(struct deferred *deferred, struct waiting_thread *thre
 		memcpy(room, thread->frames + chain->first + skipped, (chain->depth - skipped) * sizeof(*room));
 		stack.depth += chain->depth - skipped;
 		stack.end = chain->end;
-		tally_add(deferred->tally, &stack);
+		tally_add(deferred->tally, &stack, thread->samples[i].moment);
 	}
 	thread->nr_samples = 0;
 }
 
-void deferred_add_sample(struct deferred *deferred, const struct mmap3_record *record, const struct stack *stack)
+void deferred_add_sample(struct deferred *deferred, const struct mmap3_record *record, const struct stack *stack,
+			 __u32 moment)
 {
 	struct waiting_thread *thread = find_thread(deferred, record->tid), earlier = {};
 	const struct waiting_thread fresh = { .cookie = record->sample.cookie, .tid = record->tid, .chain = no_chain };
@@ -75,6 +77,7 @@ void deferred_add_sample(struct deferred *deferred, const struct mmap3_record *r
 	must_grow(&thread->samples, &thread->alloc_samples, thread->nr_samples + 1, sizeof(*thread->samples));
 	thread->samples[thread->nr_samples++] = (struct waiting_sample){
 		.stack = keep_frames(deferred, thread, *stack),
+		.moment = moment,
 		.in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER,
 	};
 

@@ -16,7 +16,8 @@ struct deferred {
 };
 
 /* These two take the frames of @stack from the tally's room. */
-void deferred_add_sample(struct deferred *deferred, const struct mmap3_record *record, const struct stack *stack);
+void deferred_add_sample(struct deferred *deferred, const struct mmap3_record *record, const struct stack *stack,
+			 __u32 moment);
 void deferred_add_chain(struct deferred *deferred, const struct mmap3_record *record, const struct stack *stack);
 /* Whether any sample waits for the chain in @record */
 bool deferred_wants(const struct deferred *deferred, const struct mmap3_record *record);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "events.h"
+#include "timeline.h"
 
 static bool begins_with_word(const char *text, const char *word)
 {
@@ -54,25 +55,16 @@ static char *list_events(const struct profile *p, size_t chosen, const char *sep
 
 static void keep_event(struct profile *p, size_t chosen)
 {
-	struct counts sum = {};
-	size_t kept = 0;
-
 	table_for_each(stack, &p->stacks) {
-		if (!goes_with(p, stack->event, chosen)) {
-			p->filtered += stack->counts.samples;
-			continue;
-		}
+		if (!goes_with(p, stack->event, chosen))
+			filter_out(p, stack);
 		stack->event = chosen;
-		add_counts(&sum, stack->counts);
-		p->stacks.items[kept++] = *stack;
 	}
-	p->stacks.nr = kept;
+	profile_drop_empty_stacks(p);
 
 	p->merged = *p->events[chosen].event;
 	p->merged.name = list_events(p, chosen, " + ");
-	for (size_t i = 0; i < p->nr_events; i++)
-		p->events[i].counts = (struct counts){};
-	p->events[chosen] = (struct event_totals){ .event = &p->merged, .counts = sum };
+	p->events[chosen].event = &p->merged;
 	p->total.event = &p->merged;
 }
 

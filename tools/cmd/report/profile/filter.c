@@ -74,11 +74,11 @@ static bool comm_wanted(struct filter *filter, const char *comm, bool *matched)
 }
 
 /* Each list is looked at, whatever the others say, so that it is known what matches at all. */
-bool filter_wants(struct filter *filter, const struct mmap3_record *sample)
+bool filter_wants(struct filter *filter, const struct profile *p, const struct mmap3_record *sample)
 {
 	const struct report_settings *opts = filter->opts;
 	bool *matched = matches(filter);
-	bool wanted = sample->time >= opts->since && sample->time <= opts->until;
+	bool wanted = opts->times.needs_end || time_is_selected(&opts->times, p->start, p->all_times, sample->time);
 
 	wanted &= id_wanted(&opts->pids, sample->pid, matched);
 	wanted &= id_wanted(&opts->tids, sample->tid, matched + opts->pids.nr);
@@ -129,9 +129,11 @@ void filter_explain(struct filter *filter, const struct profile *p)
 	warned |= explain_comms(filter, matched + opts->pids.nr + opts->tids.nr);
 	if (p->stacks.nr)
 		return;
-	if (opts->since || opts->until != UINT64_MAX)
+	if (opts->times.nr)
 		cmd_warn("--time: no sample is selected; the recording has samples from " SECONDS_FORMAT
-			 " to " SECONDS_FORMAT, SECONDS(p->all_times.first), SECONDS(p->all_times.last));
+			 " to " SECONDS_FORMAT ", or +%.3f to +%.3f", SECONDS(p->all_times.first),
+			 SECONDS(p->all_times.last), (double)(p->all_times.first - p->start) / NSEC_PER_SEC,
+			 (double)(p->all_times.last - p->start) / NSEC_PER_SEC);
 	else if (!warned)
 		cmd_warn("no sample matches all of --pid, --tid and --comms at once");
 }

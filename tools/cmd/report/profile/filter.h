@@ -24,10 +24,11 @@ struct filter {
 
 static inline bool filter_is_active(const struct report_settings *opts)
 {
-	return opts->pids.nr || opts->tids.nr || opts->comms || opts->since || opts->until != UINT64_MAX;
+	return opts->pids.nr || opts->tids.nr || opts->comms || opts->times.nr;
 }
 
-bool filter_wants(struct filter *filter, const struct mmap3_record *sample);
+/* Times that depend on the last sample are left to timeline_finish(). */
+bool filter_wants(struct filter *filter, const struct profile *p, const struct mmap3_record *sample);
 /* After the last sample: warn of each value that no sample has. */
 void filter_explain(struct filter *filter, const struct profile *p);
 void filter_release(struct filter *filter);

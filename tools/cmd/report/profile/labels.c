@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "labels.h"
 
+/* Hundreds of empty functions may be folded into one. JSON lists them all. */
+#define MAX_ALIASES_SHOWN	7
+
 bool object_is_kernel(const struct object *object)
 {
 	return object->file && (object->file->flags & MMAP3_FILE_KERNEL);
@@ -22,6 +25,87 @@ const char *object_name(const struct object *object)
 	const char *path = object_path(object), *slash = strrchr(path, '/');
 
 	return path[0] == '/' && slash[1] ? slash + 1 : path;
+}
+
+/* DWARF has no mangled name for some inlined functions, but has their template arguments. */
+bool has_long_name(const struct function *function)
+{
+	return function->name && (function->inlined || starts_with(function->raw_name, "_Z") ||
+				  starts_with(function->raw_name, "_R"));
+}
+
+static void put_name(FILE *out, const char *name, enum name_form form)
+{
+	char *text = name_in_form(name, form);
+
+	put_text(out, text);
+	free(text);
+}
+
+char *named_label(const struct function *function, enum name_form form)
+{
+	__u32 shown = min(function->nr_aliases, (__u32)MAX_ALIASES_SHOWN);
+	char *label = NULL;
+	FILE *stream;
+	size_t size;
+
+	if (!shown && !function->unverified && form == NAME_FULL)
+		return escaped(function->name);
+	stream = must(open_memstream(&label, &size));
+	put_name(stream, function->name, form);
+	for (__u32 i = 0; i < shown; i++) {
+		fputs(" or ", stream);
+		put_name(stream, function->aliases[i], form);
+	}
+	if (function->nr_aliases > shown)
+		fprintf(stream, " or %u more", function->nr_aliases - shown);
+	if (function->unverified)
+		fputs(" [unverified]", stream);
+	return must(fclose(stream) ? NULL : label);
+}
+
+/* @longer is the label, with parameters, of the first function that has the short @label. */
+struct overloads {
+	char *label, *longer;
+	bool differ;
+};
+
+static bool same_label(const struct overloads *a, const struct overloads *b)
+{
+	return !strcmp(a->label, b->label);
+}
+
+void shorten_labels(struct profile *p)
+{
+	__u32 *sets = must(calloc(p->functions.nr + 1, sizeof(*sets)));
+	TABLE(struct overloads) all = {};
+
+	table_for_each(function, &p->functions) {
+		struct overloads key = {}, *set;
+
+		if (!has_long_name(function))
+			continue;
+		free(function->label);
+		function->label = named_label(function, NAME_WITH_PARAMETERS);
+		key.label = named_label(function, NAME_SHORT);
+		set = must(table_intern(&all, hash_string(0, key.label), same_label, &key));
+		if (set->longer)
+			free(key.label);
+		else
+			set->longer = function->label;
+		set->differ |= !!strcmp(set->longer, function->label);
+		sets[function - p->functions.items] = set - all.items + 1;
+	}
+	for (size_t i = 0; i < p->functions.nr; i++) {
+		if (!sets[i] || all.items[sets[i] - 1].differ)
+			continue;
+		free(p->functions.items[i].label);
+		p->functions.items[i].label = must(strdup(all.items[sets[i] - 1].label));
+	}
+	table_for_each(set, &all)
+		free(set->label);
+	table_free(&all);
+	free(sets);
 }
 
 char *stack_comm(const struct stack *stack)

@@ -105,6 +105,27 @@ static char *unused_note(const struct profile *p, const char *path)
 	return format_string("%s was not used: it has no symbols of the recorded kernel", path);
 }
 
+static void add_mapping_notes(struct profile *p)
+{
+	__u64 samples = mmap3_reader_stats(p->reader)->samples;
+	const char *notes[MAX_LIFE_NOTES];
+	size_t nr = lives_notes(p->lives, p->reader, notes);
+
+	for (size_t i = 0; i < nr; i++)
+		add_note(p, format_string("%s", notes[i]));
+	if (p->without_address && sorts_by(&p->opts->order, SORT_MAPPING))
+		add_note(p, format_string("%llu of %llu samples have no data address, and count where their code lies%s",
+					  p->without_address, samples,
+					  p->without_address == samples ? ": for those, record with -d -e page-faults" : ""));
+}
+
+static char *no_callers_note(const struct profile *p)
+{
+	if (p->has_callers || !p->stacks.nr || (!p->focus[CALLERS] && !p->focus[CALLEES]))
+		return NULL;
+	return format_string("no sample has callers: record with -g, or with --call-graph dwarf");
+}
+
 void profile_add_notes(struct profile *p)
 {
 	char *callers = NULL;
@@ -127,9 +148,12 @@ void profile_add_notes(struct profile *p)
 			callers = callers_note(p, p->events[i].event->attr);
 	}
 	add_note(p, callers);
+	add_note(p, no_callers_note(p));
 	add_note(p, broken_chains_note(p));
 	add_early_end_notes(p);
 	add_note(p, skew_note(p));
+	if (p->lives)
+		add_mapping_notes(p);
 	if (p->has_trace)
 		add_note(p, format_string("the recording has a hardware trace, which is not decoded"));
 }

@@ -36,6 +36,8 @@ int profile_init(struct profile *p, const struct report_settings *opts, struct m
 {
 	p->opts = opts;
 	p->reader = reader;
+	if (opts->lives)
+		p->lives = lives_new(reader);
 	return start_symbolizer(p);
 }
 
@@ -97,6 +99,10 @@ void profile_release(struct profile *p)
 	free(p->notes);
 	free((char *)p->merged.name);
 	free(p->chains);
+	free(p->timeline);
+	free(p->focus[CALLERS]);
+	free(p->focus[CALLEES]);
+	mmap3_lives_free(p->lives);
 	free(p->events);
 	stop_symbolizer(p);
 	mmap3_reader_close(p->reader);

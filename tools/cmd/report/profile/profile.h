@@ -8,6 +8,7 @@
 #ifndef MMAP3_CMD_PROFILE_H
 #define MMAP3_CMD_PROFILE_H
 
+#include "cli/lives.h"
 #include "settings.h"
 #include "table.h"
 
@@ -40,13 +41,14 @@ struct region {
  * @version: tells apart the code that has lain there; @time is that of a sample in it, or 0
  * @function: the one that the code was compiled into. It and all that follows are set by resolve.c.
  * @line: in that function, which is that of the call if another was inlined there
+ * @offset: from the start of that function, if it has a name
  * @inlined: the index in &profile.inlined of the @nr_inlined functions there, innermost first
  */
 struct frame {
 	__u64 addr, version, time;
 	__u32 region, function;
 	const char *source;
-	__u32 line, inlined;
+	__u32 line, offset, inlined;
 	__u8 nr_inlined;
 	bool return_address;
 };
@@ -54,15 +56,26 @@ struct frame {
 /*
  * Its frames are @depth entries of &profile.chains from @first on, innermost first. @pid and
  * @tid are 0 unless the settings keep threads apart. @end is an &enum mmap3_stack_end.
+ * With SORT_MAPPING, @life is the result of lives_follow().
  */
 struct stack {
 	const char *comm;
 	__u32 pid, tid;
-	__u32 first;
+	__u32 first, life;
 	__u16 depth, event;
 	__u8 end;
 	bool doubtful;
 	struct counts counts;
+};
+
+/*
+ * One sample. @stack is an index. @event is that of the recording, even where the stack's stands
+ * for several. @addr is its data address or 0, and @cpu is UINT16_MAX if it is unknown.
+ */
+struct moment {
+	__u64 time, period, addr;
+	__u32 stack;
+	__u16 cpu, event;
 };
 
 /**
@@ -111,13 +124,13 @@ struct early_end {
 	__u64 samples;
 };
 
-/* Both are 0 if no sample has a time. */
-struct time_range {
-	__u64 first, last;
-};
-
 /**
  * struct profile
+ * @lives: with the setting of that name
+ * @timeline: with the setting of that name, the counted samples in order of time
+ * @focus: for each direction that was asked for, whether each function is meant
+ * @start: of the recording
+ * @without_address: the samples that have no data address
  * @inlined: frames that have only a function and a line
  * @total: over all @events
  * @merged: stands for the events of several kinds of core, if they are shown as one
@@ -133,12 +146,15 @@ struct profile {
 	struct mmap3_reader *reader;
 	struct mmap3_symbolizer *symbolizer;
 	struct mmap3_walker *walker;
+	struct mmap3_lives *lives;
 
 	TABLE(struct region) regions;
 	TABLE(struct frame) frames;
 	TABLE(struct stack) stacks;
 	__u32 *chains;
 	size_t nr_chains, alloc_chains;
+	struct moment *timeline;
+	size_t nr_timeline, alloc_timeline;
 
 	TABLE(struct object) objects;
 	TABLE(struct function) functions;
@@ -146,11 +162,13 @@ struct profile {
 	TABLE(struct early_end) early_ends;
 	struct frame *inlined;
 	size_t nr_inlined, alloc_inlined;
+	bool *focus[NR_DIRECTIONS];
 
 	struct event_totals *events, total;
 	size_t nr_events, alloc_events;
 	struct mmap3_event merged;
 	__u64 filtered, lost, unverified, throttled, chained, broken_chains;
+	__u64 start, without_address;
 	struct time_range times, all_times;
 	char **notes;
 	size_t nr_notes, alloc_notes;
@@ -183,6 +201,13 @@ static inline void add_counts(struct counts *sum, struct counts counts)
 static inline double percent(__u64 part, __u64 whole)
 {
 	return whole ? 100.0 * part / whole : 0;
+}
+
+/* For a loop over the stacks, which must be followed by progress_clear() */
+static inline void show_counting(const struct profile *p, const struct stack *stack)
+{
+	if (unlikely(!((stack - p->stacks.items) % 1024)))
+		progress_show("Summing up", stack - p->stacks.items, p->stacks.nr);
 }
 
 /* Start a zeroed profile from @reader, which it takes over. Release it also after an error. */

@@ -2,9 +2,6 @@
 #include "labels.h"
 #include "resolve.h"
 
-/* Hundreds of empty functions may be folded into one. JSON lists them all. */
-#define MAX_ALIASES_SHOWN	7
-
 /* Copies of a program are one object if they led to the same verified bytes. */
 static bool same_object(const struct object *a, const struct object *b)
 {
@@ -50,34 +47,12 @@ static bool has_offsets(const struct mmap3_file *file)
 	       (file->path[0] == '/' || !strcmp(file->path, "[vdso]"));
 }
 
-static char *named_label(const struct function *function)
-{
-	__u32 shown = min(function->nr_aliases, (__u32)MAX_ALIASES_SHOWN);
-	char *label = NULL;
-	FILE *stream;
-	size_t size;
-
-	if (!shown && !function->unverified)
-		return escaped(function->name);
-	stream = must(open_memstream(&label, &size));
-	put_text(stream, function->name);
-	for (__u32 i = 0; i < shown; i++) {
-		fputs(" or ", stream);
-		put_text(stream, function->aliases[i]);
-	}
-	if (function->nr_aliases > shown)
-		fprintf(stream, " or %u more", function->nr_aliases - shown);
-	if (function->unverified)
-		fputs(" [unverified]", stream);
-	return must(fclose(stream) ? NULL : label);
-}
-
 static char *make_label(const struct object *object, const struct function *function)
 {
 	char *name, *label;
 
 	if (function->name)
-		return named_label(function);
+		return named_label(function, NAME_FULL);
 	if (!object->file && !function->where)
 		return escaped(object_name(object));
 	name = escaped(object_name(object));
@@ -147,6 +122,7 @@ static int resolve_frame(struct profile *p, struct frame *frame)
 		struct frame *part = named->inlined ? add_inlined(p, frame) : frame;
 
 		part->function = intern_function(p, &region->map, named);
+		part->offset = named->symbol->offset;
 		part->source = named->symbol->source;
 		part->line = named->symbol->line;
 	}
@@ -200,7 +176,7 @@ static int by_region(const void *left, const void *right)
 }
 
 /* Go mapping by mapping, because the symbolizer caches only its latest failed search for a file. */
-static int resolve_frames(struct profile *p)
+int profile_resolve(struct profile *p)
 {
 	struct frame **order = must(calloc(p->frames.nr + 1, sizeof(*order)));
 	int err = 0;
@@ -221,18 +197,12 @@ static int resolve_frames(struct profile *p)
 	return err;
 }
 
-int profile_resolve(struct profile *p)
+void profile_count(struct profile *p)
 {
-	int err = resolve_frames(p);
-
-	if (err)
-		return err;
-
 	table_for_each(stack, &p->stacks)
 		count_stack(p, stack);
 	table_drop_index(&p->unresolved);
 	if (p->unresolved.nr)
 		qsort(p->unresolved.items, p->unresolved.nr, sizeof(*p->unresolved.items),
 		      most_samples_first);
-	return 0;
 }

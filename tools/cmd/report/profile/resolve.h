@@ -6,5 +6,7 @@
 #include "profile.h"
 
 int profile_resolve(struct profile *p);
+/* Then, once the stacks are chosen: count the samples in all, and those that are doubtful or have no name. */
+void profile_count(struct profile *p);
 
 #endif /* MMAP3_CMD_REPORT_PROFILE_RESOLVE_H */

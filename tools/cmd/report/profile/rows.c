@@ -12,7 +12,7 @@ struct table {
 
 static bool same_thread(const struct row *a, const struct row *b)
 {
-	return a->event == b->event && a->comm == b->comm && a->pid == b->pid && a->tid == b->tid;
+	return a->event == b->event && a->comm == b->comm && a->pid == b->pid && a->tid == b->tid && a->life == b->life;
 }
 
 static bool same_row(const struct row *a, const struct row *b)
@@ -38,7 +38,7 @@ static __u32 intern_row(struct table *t, struct row key, const struct frame *fra
 		key.line = frame->line;
 	}
 	hash = hash_add(hash_add(key.event, (uintptr_t)key.comm), (__u64)key.pid << 32 | key.tid);
-	hash = hash_add(hash_add(hash, (__u64)key.object << 32 | key.function), key.line);
+	hash = hash_add(hash_add(hash, (__u64)key.object << 32 | key.function), (__u64)key.life << 32 | key.line);
 	return intern_index(&t->rows, hash, same_row, &key);
 }
 
@@ -67,6 +67,7 @@ static void add_stack(struct table *t, const struct stack *stack)
 		.comm = sorts_by(t->order, SORT_COMM) ? stack->comm : NULL,
 		.pid = sorts_by(t->order, SORT_PID) ? stack->pid : 0,
 		.tid = sorts_by(t->order, SORT_TID) ? stack->tid : 0,
+		.life = sorts_by(t->order, SORT_MAPPING) ? stack->life : 0,
 	};
 	const struct profile *p = t->p;
 
@@ -134,8 +135,11 @@ size_t profile_rows(const struct profile *p, const struct sort_order *order, str
 	struct table t = { .p = p, .order = order };
 
 	t.recent = must(calloc(p->frames.nr + p->nr_inlined + 1, sizeof(*t.recent)));
-	table_for_each(stack, &p->stacks)
+	table_for_each(stack, &p->stacks) {
+		show_counting(p, stack);
 		add_stack(&t, stack);
+	}
+	progress_clear();
 	free(t.recent);
 	table_drop_index(&t.rows);
 

@@ -13,7 +13,7 @@
  */
 struct row {
 	const char *comm, *source;
-	__u32 event, pid, tid, object, function, line;
+	__u32 event, pid, tid, object, function, line, life;
 	struct counts self, total;
 	__u64 doubtful;
 	const struct stack *last_stack;

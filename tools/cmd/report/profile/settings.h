@@ -3,7 +3,7 @@
 #ifndef MMAP3_CMD_REPORT_PROFILE_SETTINGS_H
 #define MMAP3_CMD_REPORT_PROFILE_SETTINGS_H
 
-#include "cli/cli.h"
+#include "times.h"
 
 enum sort_key {
 	SORT_COMM,
@@ -12,6 +12,7 @@ enum sort_key {
 	SORT_FILE,
 	SORT_SYMBOL,
 	SORT_SRCLINE,
+	SORT_MAPPING,
 	NR_SORT_KEYS,
 };
 
@@ -39,9 +40,34 @@ struct id_list {
 	size_t nr, alloc;
 };
 
+struct name_list {
+	char **names;
+	size_t nr, alloc;
+};
+
+enum direction { CALLERS, CALLEES, NR_DIRECTIONS };
+
+/* What "mmap3 script" prints of a sample */
+enum script_field {
+	FIELD_COMM, FIELD_PID, FIELD_TID, FIELD_CPU, FIELD_TIME, FIELD_PERIOD, FIELD_EVENT, FIELD_ADDR,
+	FIELD_IP, FIELD_SYM, FIELD_SYMOFF, FIELD_DSO, FIELD_SRCLINE, NR_FIELDS,
+};
+
+/* @fields has a bit for each of those. @max_stack counts inlined functions too. */
+struct script_settings {
+	unsigned int fields;
+	__u64 max_stack;
+	bool header, nanoseconds, relative_times;
+};
+
 /**
  * struct report_settings
  * @comms: the thread names to select, separated by commas
+ * @focus: for each direction, the symbol whose callers or callees are asked for, or NULL
+ * @width: what a table has to fit into, or 0
+ * @short_names: label functions without their template arguments and parameters
+ * @timeline: keep each sample, and not only the sums
+ * @lives: follow the life of each mapping
  * @list_files: precede the table with one by file
  * @self_only: ignore call chains
  * @by_total: order rows by their total, with callees
@@ -54,8 +80,14 @@ struct report_settings {
 	struct sort_order order;
 	struct id_list pids, tids;
 	const char *comms, *event;
-	__u64 since, until, max_rows;
+	struct time_spans times;
+	struct name_list only_symbols, only_files;
+	const char *focus[NR_DIRECTIONS];
+	__u64 max_rows;
 	double percent_limit;
+	int width;
+	struct script_settings script;
+	bool has_percent_limit, short_names, timeline, lives;
 	bool list_files, self_only, by_total, by_samples, by_thread, by_address;
 	struct mmap3_symbolizer_opts symbols;
 };

@@ -6,7 +6,7 @@ static bool is_stack_of(const struct profile *p, const struct stack *a, const st
 	const struct stack *b = &sample->stack;
 
 	return a->tid == b->tid && a->pid == b->pid && a->comm == b->comm && a->depth == b->depth &&
-	       a->event == b->event && a->doubtful == b->doubtful && a->end == b->end &&
+	       a->event == b->event && a->doubtful == b->doubtful && a->end == b->end && a->life == b->life &&
 	       !memcmp(p->chains + a->first, sample->frames, a->depth * sizeof(*p->chains));
 }
 
@@ -29,6 +29,8 @@ void tally_flush(struct tally *tally)
 	for (const struct sample *sample = tally->batch; sample < tally->batch + tally->nr_batched; sample++) {
 		struct stack *stack = table_find(&p->stacks, sample->hash, is_stack_in_p, sample);
 
+		if (unlikely(sample->moment))
+			p->timeline[sample->moment - 1].stack = stack ? (size_t)(stack - p->stacks.items) : p->stacks.nr;
 		if (stack)
 			add_counts(&stack->counts, sample->stack.counts);
 		else
@@ -38,14 +40,14 @@ void tally_flush(struct tally *tally)
 	tally->nr_frames = 0;
 }
 
-void tally_add(struct tally *tally, const struct stack *stack)
+void tally_add(struct tally *tally, const struct stack *stack, __u32 moment)
 {
-	__u64 hash = hash_add(hash_add(stack->event, (uintptr_t)stack->comm), stack->tid);
+	__u64 hash = hash_add(hash_add(stack->event, (uintptr_t)stack->comm), (__u64)stack->life << 32 | stack->tid);
 	const __u32 *frames = tally_room(tally);
 
 	for (unsigned int i = 0; i < stack->depth; i++)
 		hash = hash_add(hash, frames[i]);
-	tally->batch[tally->nr_batched++] = (struct sample){ *stack, frames, hash };
+	tally->batch[tally->nr_batched++] = (struct sample){ *stack, frames, hash, moment };
 	tally->nr_frames += stack->depth;
 	if (tally->nr_batched == BATCH_SIZE || tally->nr_frames > MAX_DEPTH)
 		tally_flush(tally);

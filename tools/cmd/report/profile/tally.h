@@ -10,11 +10,15 @@
 /* A record's 16-bit size leaves room for fewer than half of these. A sample may be joined with another. */
 #define MAX_DEPTH	16384
 
-/* A sample that is not counted yet. Its frames are at @frames, and @stack has its counts. */
+/*
+ * A sample that is not counted yet. Its frames are at @frames, and @stack has its counts.
+ * @moment is the result of timeline_add().
+ */
 struct sample {
 	struct stack stack;
 	const __u32 *frames;
 	__u64 hash;
+	__u32 moment;
 };
 
 /* Zero it, and set @p. */
@@ -32,7 +36,7 @@ static inline __u32 *tally_room(struct tally *tally)
 }
 
 /* Count @stack, whose frames are in that room. */
-void tally_add(struct tally *tally, const struct stack *stack);
+void tally_add(struct tally *tally, const struct stack *stack, __u32 moment);
 /* Call this before the profile's stacks are used. */
 void tally_flush(struct tally *tally);
 

@@ -105,8 +105,11 @@ void tree_build(struct tree *tree, const struct profile *p)
 	memset(tree, 0, sizeof(*tree));
 	descend(tree, 0, NODE_ROOT, 0, &(struct stack){});
 	tree->nodes.items[0].label = "all";
-	table_for_each(stack, &p->stacks)
+	table_for_each(stack, &p->stacks) {
+		show_counting(p, stack);
 		add_stack(tree, p, stack);
+	}
+	progress_clear();
 	table_drop_index(&tree->nodes);
 	lay_out(tree, p);
 }

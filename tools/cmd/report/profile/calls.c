@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "calls.h"
+#include "select.h"
+
+#define NO_PARENT	UINT32_MAX
+
+/* Once @order is sorted, a node's branches are @nr_branches of its elements, from @first_branch on. */
+struct call_node {
+	struct call call;
+	__u32 parent, first_branch, nr_branches;
+};
+
+/* @pending: the nodes that are yet to be listed, with the next one last */
+struct call_tree {
+	const struct profile *p;
+	double least_percent;
+
+	TABLE(struct call_node) nodes;
+	__u32 *order;
+	struct call_node *pending;
+	size_t nr_pending, alloc_pending;
+};
+
+static bool same_node(const struct call_node *a, const struct call_node *b)
+{
+	return a->parent == b->parent && a->call.function == b->call.function && a->call.end == b->call.end &&
+	       a->call.event == b->call.event;
+}
+
+static __u32 descend(struct call_tree *t, __u32 parent, __u32 function, __u8 end, const struct stack *stack)
+{
+	struct call_node key = { .call = { .event = stack->event, .function = function, .end = end }, .parent = parent };
+	struct call *call;
+	__u32 index;
+
+	key.call.depth = parent == NO_PARENT ? 0 : t->nodes.items[parent].call.depth + 1;
+	index = intern_index(&t->nodes, hash_add(hash_add(end, parent), function), same_node, &key);
+	call = &t->nodes.items[index].call;
+	add_counts(&call->total, stack->counts);
+	call->doubtful += stack->doubtful ? stack->counts.samples : 0;
+	return index;
+}
+
+static void add_stack(struct call_tree *t, const struct stack *stack, enum direction direction)
+{
+	__u32 node = NO_PARENT;
+	struct position at;
+
+	if (!position_of_focus(t->p, stack, direction, &at))
+		return;
+	do {
+		__u32 function = function_at(t->p, stack, at);
+
+		if (node == NO_PARENT || t->nodes.items[node].call.function != function)
+			node = descend(t, node, function, MMAP3_END_NONE, stack);
+	} while (position_step(t->p, stack, direction, &at));
+	if (direction == CALLERS && stack->end)
+		node = descend(t, node, 0, stack->end, stack);
+	add_counts(&t->nodes.items[node].call.self, stack->counts);
+}
+
+static int heaviest_branch_first(const void *left, const void *right, void *arg)
+{
+	const struct call_tree *t = arg;
+	const struct call_node *a = &t->nodes.items[*(const __u32 *)left], *b = &t->nodes.items[*(const __u32 *)right];
+
+	if (a->parent != b->parent)
+		return compare_numbers(a->parent, b->parent);
+	if (a->call.event != b->call.event)
+		return compare_numbers(a->call.event, b->call.event);
+	if (weight(t->p, a->call.total) != weight(t->p, b->call.total))
+		return compare_numbers(weight(t->p, b->call.total), weight(t->p, a->call.total));
+	return compare_numbers(a, b);
+}
+
+static void push(struct call_tree *t, struct call_node node)
+{
+	must_grow(&t->pending, &t->alloc_pending, t->nr_pending + 1, sizeof(*t->pending));
+	t->pending[t->nr_pending++] = node;
+}
+
+/* The roots sort last. They are pushed, and the others are given to their parents. */
+static void link_nodes(struct call_tree *t)
+{
+	t->order = must(calloc(t->nodes.nr + 1, sizeof(*t->order)));
+	for (size_t i = 0; i < t->nodes.nr; i++)
+		t->order[i] = i;
+	qsort_r(t->order, t->nodes.nr, sizeof(*t->order), heaviest_branch_first, t);
+	for (size_t i = 0; i < t->nodes.nr; i++) {
+		__u32 parent = t->nodes.items[t->order[i]].parent;
+
+		if (parent != NO_PARENT && !t->nodes.items[parent].nr_branches++)
+			t->nodes.items[parent].first_branch = i;
+	}
+	for (size_t i = t->nodes.nr; i && t->nodes.items[t->order[i - 1]].parent == NO_PARENT; i--)
+		push(t, t->nodes.items[t->order[i - 1]]);
+}
+
+static bool is_shown(const struct call_tree *t, const struct call *call, size_t rank, const struct call *root)
+{
+	const struct profile *p = t->p;
+
+	if (rank >= p->opts->max_rows)
+		return false;
+	if (p->opts->has_percent_limit)
+		return percent(weight(p, call->total), weight(p, p->events[call->event].counts)) >= p->opts->percent_limit;
+	return percent(weight(p, call->total), weight(p, root->total)) >= t->least_percent;
+}
+
+static void push_branches(struct call_tree *t, const struct call_node *node, const struct call *root)
+{
+	struct call_node others = { .call = { .event = root->event, .depth = node->call.depth + 1, .is_last = true } };
+	bool is_last = true;
+
+	for (size_t rank = node->nr_branches; rank--;) {
+		struct call_node branch = t->nodes.items[t->order[node->first_branch + rank]];
+
+		if (!is_shown(t, &branch.call, rank, root)) {
+			others.call.others++;
+			others.call.doubtful += branch.call.doubtful;
+			add_counts(&others.call.total, branch.call.total);
+			continue;
+		}
+		if (is_last && others.call.others)
+			push(t, others);
+		branch.call.is_last = is_last && !others.call.others;
+		branch.call.is_only = node->nr_branches == 1 && !node->call.self.samples;
+		push(t, branch);
+		is_last = false;
+	}
+	if (is_last && others.call.others)
+		push(t, others);
+}
+
+size_t profile_calls(const struct profile *p, enum direction direction, double least_percent, struct call **calls)
+{
+	struct call_tree t = { .p = p, .least_percent = least_percent };
+	size_t nr = 0, alloc = 0;
+	struct call root = {};
+
+	table_for_each(stack, &p->stacks) {
+		show_counting(p, stack);
+		add_stack(&t, stack, direction);
+	}
+	progress_clear();
+	link_nodes(&t);
+
+	*calls = NULL;
+	while (t.nr_pending) {
+		struct call_node node = t.pending[--t.nr_pending];
+
+		if (!node.call.depth)
+			root = node.call;
+		must_grow(calls, &alloc, nr + 1, sizeof(**calls));
+		(*calls)[nr++] = node.call;
+		push_branches(&t, &node, &root);
+	}
+	table_free(&t.nodes);
+	free(t.order);
+	free(t.pending);
+	return nr;
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <fnmatch.h>
+
+#include "labels.h"
+#include "match.h"
+#include "short-names.h"
+
+#define MAX_SUGGESTIONS	5
+
+/* A looser way is tried only if the stricter ones match nothing, since "operator*" is a name too. */
+enum way { WAY_EXACT, WAY_SHORTER, WAY_PATTERN, WAY_PART };
+
+static bool is_in_form(const char *full, enum name_form form, const char *name)
+{
+	char *shorter = name_in_form(full, form);
+	bool same = !strcmp(shorter, name);
+
+	free(shorter);
+	return same;
+}
+
+static bool name_matches(const char *full, bool mangled, const char *name, enum way way)
+{
+	switch (way) {
+	case WAY_EXACT:
+		return !strcmp(full, name);
+	case WAY_SHORTER:
+		return mangled && (is_in_form(full, NAME_BARE, name) || is_in_form(full, NAME_SHORT, name) ||
+				   is_in_form(full, NAME_WITH_PARAMETERS, name));
+	case WAY_PATTERN:
+		return !fnmatch(name, full, 0);
+	default:
+		return strcasestr(full, name);
+	}
+}
+
+static bool symbol_matches(const struct profile *p, const struct function *function, const char *name, enum way way)
+{
+	bool mangled = has_long_name(function);
+
+	if (way == WAY_EXACT && (!strcmp(function->label, name) || !strcmp(function->raw_name ?: "", name)))
+		return true;
+	for (__u32 i = 0; i < function->nr_aliases; i++)
+		if (name_matches(function->aliases[i], mangled, name, way))
+			return true;
+	return name_matches(function->name ?: function->label, mangled, name, way);
+}
+
+/* Shorter ways to name a file are "libc.so" for libc.so.6, "kernel" and the start of its build ID. */
+static bool file_matches(const struct profile *p, const struct function *function, const char *name, enum way way)
+{
+	const struct object *object = &p->objects.items[function->object];
+	const char *base = object_name(object);
+
+	if (way != WAY_SHORTER)
+		return name_matches(base, false, name, way) || name_matches(object_path(object), false, name, way);
+	if (object_is_kernel(object) && (!strcmp(name, "kernel") || !strcmp(name, "[kernel]")))
+		return true;
+	return (starts_with(base, name) && base[strlen(name)] == '.') ||
+	       (strlen(name) >= 8 && !strncasecmp(object->build_id, name, strlen(name)));
+}
+
+typedef bool (*matcher)(const struct profile *p, const struct function *function, const char *name, enum way way);
+
+/* The distinct names that have @name in them, after "; some have ". */
+static char *suggestions(const struct profile *p, const char *name, matcher matches)
+{
+	const char *shown[MAX_SUGGESTIONS];
+	char *list = format_string("%s", "");
+	size_t nr = 0;
+
+	table_for_each(function, &p->functions) {
+		const char *other = matches == file_matches ? object_name(&p->objects.items[function->object]) :
+							      function->name ?: function->label;
+		bool repeated = false;
+		char *shorter = list, *text;
+
+		for (size_t i = 0; i < nr; i++)
+			repeated |= !strcmp(shown[i], other);
+		if (repeated || nr == MAX_SUGGESTIONS || !matches(p, function, name, WAY_PART))
+			continue;
+		text = name_in_form(other, matches != file_matches && has_long_name(function) ? NAME_SHORT : NAME_FULL);
+		list = format_string("%s%s%s", shorter, nr ? ", " : "; some have ", text);
+		shown[nr++] = other;
+		free(text);
+		free(shorter);
+	}
+	return list;
+}
+
+static bool match(const struct profile *p, const char *option, const char *name, matcher matches, bool *matched)
+{
+	bool is_file = matches == file_matches, any = false;
+	const char *advice = "";
+	char *others;
+
+	for (enum way way = WAY_EXACT; way <= WAY_PATTERN && !any; way++) {
+		for (size_t i = 0; i < p->functions.nr; i++) {
+			if (!matches(p, &p->functions.items[i], name, way))
+				continue;
+			matched[i] = true;
+			any = true;
+		}
+	}
+	if (any)
+		return true;
+
+	others = suggestions(p, name, matches);
+	if (!*others && is_file)
+		advice = "; --sort file lists them";
+	else if (!*others && !(p->opts->symbols.flags & MMAP3_SYMBOLS_INLINED))
+		advice = "; if it was inlined, add --inline";
+	cmd_warn("%s: no sample has the %s '%s'%s%s", option, is_file ? "file" : "symbol", name, others, advice);
+	free(others);
+	return false;
+}
+
+bool match_symbol(const struct profile *p, const char *option, const char *name, bool *matched)
+{
+	return match(p, option, name, symbol_matches, matched);
+}
+
+bool match_file(const struct profile *p, const char *option, const char *name, bool *matched)
+{
+	return match(p, option, name, file_matches, matched);
+}

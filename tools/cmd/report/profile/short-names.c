@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include <ctype.h>
+
+#include "short-names.h"
+
+static bool is_word_char(char c)
+{
+	return isalnum((unsigned char)c) || c == '_' || c == '$' || c & 0x80;
+}
+
+/* The length of the word, operator or single character at @at, in which no bracket opens or closes anything */
+static size_t token_length(const char *at)
+{
+	static const char * const operators[] = {
+		"<=>", "<<=", ">>=", "->*", "()", "[]", "<<", ">>", "<=", ">=", "->", "<", ">", ",",
+	};
+	static const char anonymous[] = "(anonymous namespace)";
+	size_t len = 0;
+
+	if (starts_with(at, anonymous))
+		return strlen(anonymous);
+	if (starts_with(at, "->"))
+		return 2;
+	while (is_word_char(at[len]))
+		len++;
+	for (size_t i = 0; len == strlen("operator") && starts_with(at, "operator") && i < ARRAY_SIZE(operators); i++)
+		if (starts_with(at + len, operators[i]))
+			return len + strlen(operators[i]);
+	return len ?: 1;
+}
+
+/* Past the bracket that closes the one at @at, or NULL. Within parentheses, < and > may compare. */
+static const char *skip_group(const char *at)
+{
+	size_t angles = 0, others = 0;
+
+	do {
+		size_t len = token_length(at);
+
+		if (len == 1 && strchr("([{", *at))
+			others++;
+		else if (len == 1 && others && strchr(")]}", *at))
+			others--;
+		else if (len == 1 && !others)
+			angles += (*at == '<') - (*at == '>');
+		at += len;
+	} while (*at && (angles || others));
+	return angles || others ? NULL : at;
+}
+
+/* Rust's "<T as Trait>::method" also starts with a bracket, which follows no name. */
+static bool opens_arguments(const char *name, const char *at)
+{
+	if (*at != '<' || at == name)
+		return false;
+	if (at[-1] == ' ')
+		return at > name + 1 && at[-2] == '<';
+	return !strchr("<&*([:", at[-1]) || (at[-1] == ':' && !starts_with(at, "<impl"));
+}
+
+char *name_in_form(const char *name, enum name_form form)
+{
+	/* "<T>" grows the most, to "<...>". */
+	char *result = must(malloc(2 * strlen(name) + 1)), *out = result;
+	const char *at = name;
+
+	while (*at && form != NAME_FULL) {
+		size_t len = token_length(at);
+		bool parameters = form >= NAME_SHORT && *at == '(' && len == 1 && at > name && !strchr(" <", at[-1]);
+		const char *end = parameters || opens_arguments(name, at) ? skip_group(at) : at;
+
+		if (!end)
+			break;
+		if (end == at) {
+			out = mempcpy(out, at, len);
+			end += len;
+		} else if (form != NAME_BARE) {
+			out += sprintf(out, "%c%s%c", *at, end - at > 2 ? "..." : "", end[-1]);
+		} else if (parameters) {
+			/* " const" and " [clone .cold]" go with them, but not the "::" before a lambda. */
+			end = strstr(end, "::") ?: end + strlen(end);
+		}
+		at = end;
+	}
+	strcpy(out, at);
+	return result;
+}
+
+size_t first_name_length(const char *list)
+{
+	const char *at = list, *line_end = list + strcspn(list, "\r\n");
+
+	while (at < line_end && *at != ',') {
+		size_t len = token_length(at);
+		const char *end = len == 1 && strchr("<([{", *at) ? skip_group(at) : NULL;
+
+		at = end && end <= line_end ? end : at + len;
+	}
+	return at - list;
+}
