@@ -3,6 +3,7 @@
 #ifndef MMAP3_FUZZ_EXERCISE_H
 #define MMAP3_FUZZ_EXERCISE_H
 
+#include <mmap3/lives.h>
 #include <mmap3/mmap3.h>
 
 #include "target.h"
@@ -65,6 +66,27 @@ static inline void exercise_record(struct mmap3_reader *r, const struct mmap3_re
 	if (!mmap3_reader_resolve(r, rec->pid, MMAP3_NOW, sample->ip, &at) &&
 	    (sample->ip < at.map->start || sample->ip >= at.map->end))
 		abort();
+}
+
+/* @lives is NULL for a reader that keeps no address spaces. */
+static inline void exercise_lives(struct mmap3_lives *lives, const struct mmap3_record *rec)
+{
+	if (lives && mmap3_lives_add(lives, rec))
+		abort();
+	if (lives && rec->type == PERF_RECORD_SAMPLE && mmap3_lives_find(lives, rec->pid, rec->sample.ip) < 0)
+		abort();
+}
+
+static inline void exercise_lives_end(struct mmap3_lives *lives)
+{
+	const struct mmap3_life *life;
+
+	for (__u32 number = 1; lives && (life = mmap3_lives_get(lives, number)); number++) {
+		exercise_file(life->file);
+		if (life->left > life->size)
+			abort();
+	}
+	mmap3_lives_free(lives);
 }
 
 static inline int check_map(const struct mmap3_map *map, void *end)

@@ -15,16 +15,20 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 		};
 		struct mmap3_converter *c;
 		int err = mmap3_converter_new(r, out, &how, &c);
+		struct mmap3_lives *lives;
 
+		mmap3_lives_new(r, &lives);
 		/* A few compressed bytes can hold any number of records. */
 		for (int n = 0; n < 100000 && mmap3_reader_next(r, &rec) > 0; n++) {
 			exercise_record(r, rec);
+			exercise_lives(lives, rec);
 			if (!err)
 				err = mmap3_converter_add(c, rec);
 		}
 		if (!err)
 			mmap3_converter_finish(c);
 		mmap3_converter_free(c);
+		exercise_lives_end(lives);
 		exercise_end(r);
 	}
 	close(in);

@@ -7,6 +7,7 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	struct mmap3_reader_opts opts = { .sz = sizeof(opts) };
 	const struct mmap3_record *rec;
+	struct mmap3_lives *lives;
 	struct mmap3_reader *r;
 
 	if (size < 8)
@@ -29,8 +30,12 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 
 	mmap3_reader_feed(r, data + 8, size - 8);
 	mmap3_reader_flush(r);
-	while (mmap3_reader_next(r, &rec) > 0)
+	mmap3_lives_new(r, &lives);
+	while (mmap3_reader_next(r, &rec) > 0) {
 		exercise_record(r, rec);
+		exercise_lives(lives, rec);
+	}
+	exercise_lives_end(lives);
 	exercise_end(r);
 	return 0;
 }

@@ -41,8 +41,8 @@ static int add_fork(struct mmap3_lives *l, const struct mmap3_record *rec)
 	if (!p || rec->pid != rec->tid || rec->pid == rec->task.ppid || rec->misc & MISC_FORK_EXEC)
 		return 0;
 	mmap3_owner_leave(l, rec->pid, MMAP3_LIFE_UNSEEN);
-	parent = mmap3_owner_find(l, rec->task.ppid);
-	return parent ? mmap3_owner_inherit(l, rec->pid, parent, p->sharer != p) : 0;
+	parent = mmap3_owner_get(l, rec->task.ppid);
+	return parent ? mmap3_owner_inherit(l, rec->pid, parent, p->sharer != p) : -ENOMEM;
 }
 
 static bool has_exited(const struct mmap3_lives *l, __u32 pid)

@@ -50,7 +50,7 @@ says 2 'one file at a time' dump good good
 says 2 "'--pid' needs a value" maps --pid
 says 2 'not a whole number' maps --pid 12x good
 says 2 'is more than' maps --pid 99999999999 good
-says 2 'neither nanoseconds nor seconds' maps --time 1.5s good
+says 2 'neither nanoseconds nor seconds' maps --time 1.5x good
 
 run sh -c '"$0" dump good >/dev/full' "$MMAP3"
 like "a full standard output is a failure" "$status $err" '^1 .*cannot write'

@@ -43,11 +43,13 @@ static char *file_cell(const struct profile *p, const struct call *call)
 	return escaped(object_name(&p->objects.items[p->functions.items[call->function].object]));
 }
 
-static char *name_cell(const struct profile *p, const struct call *call)
+static char *name_cell(const struct profile *p, const struct call *call, int room)
 {
 	if (call->others)
 		return format_string("(%u more)", call->others);
-	return call->end ? escaped(mmap3_stack_end_label(call->end)) : symbol_cell(&p->functions.items[call->function]);
+	if (call->end)
+		return escaped(mmap3_stack_end_label(call->end));
+	return symbol_cell(&p->functions.items[call->function], room);
 }
 
 static void draw_lines(struct drawing *d, const struct call *call)
@@ -83,28 +85,37 @@ static int put_numbers(const struct drawing *d, const struct call *call, FILE *o
 	return used;
 }
 
-static void put_name(const struct drawing *d, const char *name, int used, FILE *out)
+/* How much of @d->lines there is no room for */
+static int hidden_length(const struct drawing *d, int used)
 {
-	struct columns column = { .nr = 1, .items[0].cut = CUT_MIDDLE };
-	int width = d->p->opts->width, room = width - used - 2 - MIN_NAME_WIDTH, len = strlen(d->lines);
-	int hidden = width && len > max(room, 2 * INDENT) ? len - max(room, 2 * INDENT) / INDENT * INDENT + INDENT : 0;
+	int room = max(d->p->opts->width - used - MIN_NAME_WIDTH, 2 * INDENT), len = strlen(d->lines);
 
-	used += fprintf(out, "  %s%s", hidden ? ".. " : "", d->lines + hidden);
+	return d->p->opts->width && len > room ? len - room / INDENT * INDENT + INDENT : 0;
+}
+
+static void put_name(const struct drawing *d, const struct call *call, int used, FILE *out)
+{
+	struct columns column = { .nr = 1, .items[0].cut = CUT_START };
+	int width = d->p->opts->width, hidden = hidden_length(d, used + COLUMN_GAP);
+	char *name;
+
+	used += fprintf(out, "%*s%s%s", COLUMN_GAP, "", hidden ? ".. " : "", d->lines + hidden);
+	name = name_cell(d->p, call, width ? max(width - used, 1) : 0);
 	columns_measure(&column, 0, name);
 	columns_fit(&column, width, used - COLUMN_GAP);
 	columns_put_bare(&column, 0, name, out);
+	free(name);
 	putc('\n', out);
 }
 
 static void put_line(struct drawing *d, const struct call *call, FILE *out)
 {
-	char *file = file_cell(d->p, call), *name = name_cell(d->p, call);
+	char *file = file_cell(d->p, call);
 	int used = put_numbers(d, call, out);
 
 	draw_lines(d, call);
 	columns_put(&d->files, 0, file, out);
-	put_name(d, name, used + COLUMN_GAP + d->files.items[0].width, out);
-	free(name);
+	put_name(d, call, used + COLUMN_GAP + d->files.items[0].width, out);
 	free(file);
 }
 

@@ -75,6 +75,17 @@ static void put_event(const struct script *s, const struct moment *moment)
 		fprintf(s->out, "%16llx", moment->addr);
 }
 
+/* perf calls generated code by the name of its map file, and tools colour it by that. */
+static void put_file(const struct script *s, const struct frame *frame, const struct function *function)
+{
+	const struct region *region = &s->p->regions.items[frame->region];
+
+	if (region->map.file && !strcmp(region->map.file->path, "//anon"))
+		fprintf(s->out, " (/tmp/perf-%d.map)", (int)region->pid);
+	else
+		fprintf(s->out, " (%s)", function->inlined ? "inlined" : s->paths[function->object]);
+}
+
 /* @part is a function at @frame's address. @mark follows its name. */
 static void put_function(const struct script *s, const struct frame *frame, const struct frame *part, const char *mark)
 {
@@ -87,7 +98,7 @@ static void put_function(const struct script *s, const struct frame *frame, cons
 			fprintf(s->out, "+0x%x", frame->offset + frame->return_address);
 	}
 	if (shows(s, FIELD_DSO))
-		fprintf(s->out, " (%s)", function->inlined ? "inlined" : s->paths[function->object]);
+		put_file(s, frame, function);
 	if (shows(s, FIELD_SRCLINE) && part->source) {
 		fputs("\n  ", s->out);
 		put_text(s->out, basename(part->source));
@@ -144,15 +155,6 @@ static void put_sample(const struct script *s, const struct moment *moment)
 	}
 }
 
-/* perf names generated code by its map file, and tools colour it by that name. */
-static char *dso_name(const struct object *object)
-{
-	bool generated = object->file && object->origin && !object->file->ino && !object->file->build_id_size &&
-			 !strcmp(object->file->path, "//anon");
-
-	return escaped(generated ? object->origin : object_path(object));
-}
-
 static void name_things(struct script *s)
 {
 	const struct profile *p = s->p;
@@ -160,7 +162,7 @@ static void name_things(struct script *s)
 	s->paths = must(calloc(p->objects.nr + 1, sizeof(*s->paths)));
 	s->events = must(calloc(p->nr_events + 1, sizeof(*s->events)));
 	for (size_t i = 0; i < p->objects.nr; i++)
-		s->paths[i] = dso_name(&p->objects.items[i]);
+		s->paths[i] = escaped(object_path(&p->objects.items[i]));
 	for (size_t i = 0; i < p->nr_events; i++) {
 		const struct mmap3_event *event = mmap3_reader_event(p->reader, i);
 

@@ -24,8 +24,8 @@ static const struct {
 	[SORT_COMM] = { "Command", CUT_END },
 	[SORT_PID] = { "Pid", CUT_NEVER },
 	[SORT_TID] = { "Tid", CUT_NEVER },
-	[SORT_FILE] = { "File", CUT_MIDDLE },
-	[SORT_SYMBOL] = { "Symbol", CUT_MIDDLE },
+	[SORT_FILE] = { "File", CUT_END },
+	[SORT_SYMBOL] = { "Symbol", CUT_START },
 	[SORT_SRCLINE] = { "Source", CUT_START },
 	[SORT_MAPPING] = { "Mapping", CUT_START },
 	[COLUMN_BUILD_ID] = { "Build ID", CUT_END },
@@ -44,9 +44,20 @@ static char *identity_cell(const struct object *object)
 	return escaped(*object->build_id ? object->build_id : "-");
 }
 
-char *symbol_cell(const struct function *function)
+char *symbol_cell(const struct function *function, int room)
 {
-	return format_string("%s%s", function->label, function->inlined ? " (inlined)" : "");
+	const char *suffix = function->inlined ? " (inlined)" : "";
+	char *cell = format_string("%s%s", function->label, suffix);
+
+	for (enum name_form form = NAME_SHORT;
+	     room && form <= NAME_BARE && has_long_name(function) && text_width(cell) > room; form++) {
+		char *label = named_label(function, form);
+
+		free(cell);
+		cell = format_string("%s%s", label, suffix);
+		free(label);
+	}
+	return cell;
 }
 
 static char *source_cell(const struct profile *p, const struct row *row)
@@ -54,7 +65,7 @@ static char *source_cell(const struct profile *p, const struct row *row)
 	char *source, *cell;
 
 	if (!row->source)
-		return symbol_cell(&p->functions.items[row->function]);
+		return symbol_cell(&p->functions.items[row->function], 0);
 	source = escaped(row->source);
 	cell = format_string("%s:%u", source, row->line);
 	free(source);
@@ -83,8 +94,9 @@ static char *mapping_cell(const struct profile *p, __u32 number, int column)
 }
 
 /* A zeroed @row stands for the headings. */
-static char *cell(const struct layout *layout, const struct row *row, int column)
+static char *cell(const struct layout *layout, const struct row *row, int index)
 {
+	int column = layout->kinds[index], room = layout->columns.fitted ? layout->columns.items[index].width : 0;
 	const struct profile *p = layout->p;
 	const struct object *object = &p->objects.items[row->object];
 
@@ -100,7 +112,7 @@ static char *cell(const struct layout *layout, const struct row *row, int column
 	case SORT_FILE:
 		return escaped(layout->whole_paths ? object_path(object) : object_name(object));
 	case SORT_SYMBOL:
-		return symbol_cell(&p->functions.items[row->function]);
+		return symbol_cell(&p->functions.items[row->function], room);
 	case SORT_SRCLINE:
 		return source_cell(p, row);
 	case COLUMN_BUILD_ID:
@@ -114,7 +126,7 @@ static void widen(struct layout *layout, const struct row *row)
 {
 	/* Without a limit, the width of the last column does not matter. */
 	for (int i = 0; i < layout->columns.nr - !layout->p->opts->width; i++) {
-		char *text = cell(layout, row, layout->kinds[i]);
+		char *text = cell(layout, row, i);
 
 		columns_measure(&layout->columns, i, text);
 		free(text);
@@ -124,7 +136,7 @@ static void widen(struct layout *layout, const struct row *row)
 static void write_cells(const struct layout *layout, const struct row *row, FILE *out)
 {
 	for (int i = 0; i < layout->columns.nr; i++) {
-		char *text = cell(layout, row, layout->kinds[i]);
+		char *text = cell(layout, row, i);
 
 		columns_put(&layout->columns, i, text, out);
 		free(text);

@@ -96,12 +96,10 @@ static void link_nodes(struct call_tree *t)
 		push(t, t->nodes.items[t->order[i - 1]]);
 }
 
-static bool is_shown(const struct call_tree *t, const struct call *call, size_t rank, const struct call *root)
+static bool is_large_enough(const struct call_tree *t, const struct call *call, const struct call *root)
 {
 	const struct profile *p = t->p;
 
-	if (rank >= p->opts->max_rows)
-		return false;
 	if (p->opts->has_percent_limit)
 		return percent(weight(p, call->total), weight(p, p->events[call->event].counts)) >= p->opts->percent_limit;
 	return percent(weight(p, call->total), weight(p, root->total)) >= t->least_percent;
@@ -109,27 +107,26 @@ static bool is_shown(const struct call_tree *t, const struct call *call, size_t 
 
 static void push_branches(struct call_tree *t, const struct call_node *node, const struct call *root)
 {
-	struct call_node others = { .call = { .event = root->event, .depth = node->call.depth + 1, .is_last = true } };
-	bool is_last = true;
+	struct call_node others = { .call = { .event = root->event, .depth = node->call.depth + 1 } };
+	const __u32 *branches = t->order + node->first_branch;
+	size_t shown = 0, before = t->nr_pending;
 
-	for (size_t rank = node->nr_branches; rank--;) {
-		struct call_node branch = t->nodes.items[t->order[node->first_branch + rank]];
-
-		if (!is_shown(t, &branch.call, rank, root)) {
-			others.call.others++;
-			others.call.doubtful += branch.call.doubtful;
-			add_counts(&others.call.total, branch.call.total);
-			continue;
-		}
-		if (is_last && others.call.others)
-			push(t, others);
-		branch.call.is_last = is_last && !others.call.others;
-		branch.call.is_only = node->nr_branches == 1 && !node->call.self.samples;
-		push(t, branch);
-		is_last = false;
+	while (shown < node->nr_branches && shown < t->p->opts->max_rows &&
+	       is_large_enough(t, &t->nodes.items[branches[shown]].call, root))
+		shown++;
+	for (size_t i = shown; i < node->nr_branches; i++) {
+		others.call.others++;
+		others.call.doubtful += t->nodes.items[branches[i]].call.doubtful;
+		add_counts(&others.call.total, t->nodes.items[branches[i]].call.total);
 	}
-	if (is_last && others.call.others)
+	if (others.call.others && is_large_enough(t, &others.call, root))
 		push(t, others);
+	while (shown--)
+		push(t, t->nodes.items[branches[shown]]);
+	if (t->nr_pending == before)
+		return;
+	t->pending[before].call.is_last = true;
+	t->pending[before].call.is_only = t->nr_pending == before + 1;
 }
 
 size_t profile_calls(const struct profile *p, enum direction direction, double least_percent, struct call **calls)

@@ -8,11 +8,11 @@
 /**
  * struct call - a line of such a tree. A function that calls itself directly is one line.
  * @function: its index, unless the line says why callers are missing (@end) or is for @others
- * @others: it stands for this many branches that the limits leave out
+ * @others: it stands for this many branches that the limits leave out, if they add up to enough
  * @depth: 0 for the function that was asked for
  * @self: of the stacks that have no more in this direction
  * @doubtful: how many of @total's samples are
- * @is_last: of its parent's branches; @is_only if that has nothing else, and no samples of its own
+ * @is_last: of its parent's branches; @is_only if it is the first too
  */
 struct call {
 	__u32 event, function, others, depth;

@@ -88,6 +88,18 @@ static char *suggestions(const struct profile *p, const char *name, matcher matc
 	return list;
 }
 
+static const char *symbol_advice(const struct profile *p)
+{
+	bool inlined = p->opts->symbols.flags & MMAP3_SYMBOLS_INLINED, nameless = false;
+
+	table_for_each(function, &p->functions)
+		nameless |= !function->name && p->objects.items[function->object].file;
+	if (inlined)
+		return nameless ? "; some code has no name, and a plain report says why" : "";
+	return nameless ? "; if it was inlined, add --inline; some code has no name, and a plain report says why" :
+			  "; if it was inlined, add --inline";
+}
+
 static bool match(const struct profile *p, const char *option, const char *name, matcher matches, bool *matched)
 {
 	bool is_file = matches == file_matches, any = false;
@@ -106,10 +118,8 @@ static bool match(const struct profile *p, const char *option, const char *name,
 		return true;
 
 	others = suggestions(p, name, matches);
-	if (!*others && is_file)
-		advice = "; --sort file lists them";
-	else if (!*others && !(p->opts->symbols.flags & MMAP3_SYMBOLS_INLINED))
-		advice = "; if it was inlined, add --inline";
+	if (!*others)
+		advice = is_file ? "; --sort file lists them" : symbol_advice(p);
 	cmd_warn("%s: no sample has the %s '%s'%s%s", option, is_file ? "file" : "symbol", name, others, advice);
 	free(others);
 	return false;

@@ -12,7 +12,7 @@ static bool is_word_char(char c)
 static size_t token_length(const char *at)
 {
 	static const char * const operators[] = {
-		"<=>", "<<=", ">>=", "->*", "()", "[]", "<<", ">>", "<=", ">=", "->", "<", ">", ",",
+		"<=>", "<<=", ">>=", "->*", "()", "[]", "<<", ">>", "<=", ">=", "->", "<", ">", ",", "*", "&",
 	};
 	static const char anonymous[] = "(anonymous namespace)";
 	size_t len = 0;
@@ -48,26 +48,33 @@ static const char *skip_group(const char *at)
 	return angles || others ? NULL : at;
 }
 
-/* Rust's "<T as Trait>::method" also starts with a bracket, which follows no name. */
-static bool opens_arguments(const char *name, const char *at)
+/*
+ * Whether the bracket at @at belongs to the name that ends in the token @before it. Rust's
+ * "<T as Trait>::method" and "slice::<impl [T]>" have brackets that are names themselves.
+ */
+static bool follows_name(const char *before, const char *at)
 {
-	if (*at != '<' || at == name)
+	if (!before)
 		return false;
-	if (at[-1] == ' ')
-		return at > name + 1 && at[-2] == '<';
-	return !strchr("<&*([:", at[-1]) || (at[-1] == ':' && !starts_with(at, "<impl"));
+	if (*before == ' ')
+		return *at == '<' && before[-1] == '<';
+	if (*before == ':')
+		return *at == '<' && !starts_with(at, "<impl ");
+	return is_word_char(*before) || strchr("=+-/%^|!~]", *before) || (*before == '<' && at - before > 1);
 }
 
 char *name_in_form(const char *name, enum name_form form)
 {
 	/* "<T>" grows the most, to "<...>". */
 	char *result = must(malloc(2 * strlen(name) + 1)), *out = result;
-	const char *at = name;
+	const char *at = name + strspn(name, " "), *before = NULL;
 
-	while (*at && form != NAME_FULL) {
+	if (form == NAME_FULL)
+		return strcpy(result, name);
+	while (*at) {
 		size_t len = token_length(at);
-		bool parameters = form >= NAME_SHORT && *at == '(' && len == 1 && at > name && !strchr(" <", at[-1]);
-		const char *end = parameters || opens_arguments(name, at) ? skip_group(at) : at;
+		bool parameters = *at == '(' && len == 1 && form >= NAME_SHORT;
+		const char *end = (parameters || *at == '<') && follows_name(before, at) ? skip_group(at) : at;
 
 		if (!end)
 			break;
@@ -76,10 +83,15 @@ char *name_in_form(const char *name, enum name_form form)
 			end += len;
 		} else if (form != NAME_BARE) {
 			out += sprintf(out, "%c%s%c", *at, end - at > 2 ? "..." : "", end[-1]);
-		} else if (parameters) {
+		} else if (parameters && *end == ' ') {
 			/* " const" and " [clone .cold]" go with them, but not the "::" before a lambda. */
 			end = strstr(end, "::") ?: end + strlen(end);
+		} else if (out - result > 2 && out[-1] == ':') {
+			out -= strlen("::");
+		} else if (out[-1] == ' ') {
+			out--;
 		}
+		before = at;
 		at = end;
 	}
 	strcpy(out, at);
