@@ -2,6 +2,15 @@
 # shellcheck shell=bash
 # Bash completion for mmap3. Options come from each command's --help.
 
+# _mmap3_list WORD ITEM...: each ITEM after what WORD has up to its last comma or sign
+_mmap3_list() {
+	local before=${1%"${1##*[,+-]}"} item
+
+	for item in "${@:2}"; do
+		printf '%s ' "${before//[^a-z,+-]/}$item"
+	done
+}
+
 _mmap3() {
 	local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
 
@@ -12,9 +21,17 @@ _mmap3() {
 	fi
 
 	if [ "$COMP_CWORD" = 1 ] || [ "$previous" = help ]; then
-		choices="record report maps dump convert check help --version"
+		choices="record report script maps archive dump convert check help --version"
 	elif [ "$previous" = --format ]; then
-		choices="text folded svg pprof json"
+		choices="text folded svg pprof json firefox"
+	elif [[ ${COMP_WORDS[1]} == report && $previous =~ ^(-s|--sort)$ ]]; then
+		choices=$(_mmap3_list "$word" comm pid tid file symbol srcline mapping)
+	elif [[ ${COMP_WORDS[1]} == script && $previous =~ ^(-F|--fields)$ ]]; then
+		choices=$(_mmap3_list "$word" comm pid tid cpu time period event addr ip sym symoff dso srcline)
+	elif [ "$previous" = --weight ]; then
+		choices="period samples"
+	elif [[ $previous == = && ${COMP_WORDS[COMP_CWORD - 2]} == --switch-output ]]; then
+		choices=signal
 	elif [ "$previous" = --call-graph ]; then
 		choices="fp dwarf"
 	elif [[ ${COMP_WORDS[1]} == record && $previous =~ ^(-p|--pid)$ ]]; then
