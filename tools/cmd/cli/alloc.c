@@ -28,3 +28,20 @@ char *format_string(const char *fmt, ...)
 	va_end(args);
 	return must(text);
 }
+
+char *escaped(const char *text)
+{
+	const char *p = text;
+	char *result = NULL;
+	FILE *stream;
+	size_t size;
+
+	while (*p >= ' ' && *p <= '~' && *p != '\\')
+		p++;
+	if (!*p)
+		return must(strdup(text));
+
+	stream = must(open_memstream(&result, &size));
+	put_text(stream, text);
+	return must(fclose(stream) ? NULL : result);
+}

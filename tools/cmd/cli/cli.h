@@ -67,6 +67,8 @@ void *must(void *allocated);
 void must_grow(void *arrayp, size_t *capacity, size_t need, size_t elem_size);
 /* asprintf(), for the caller to free */
 char *format_string(const char *fmt, ...) __printf(1, 2);
+/* What put_text() would write, for the caller to free */
+char *escaped(const char *text);
 
 /* input.c: a @path of "-" is standard input. */
 int input_stat(const char *path, struct stat *st);
@@ -112,8 +114,6 @@ int output_commit(struct output *out, int status);
 size_t utf8_char(const char *s, __u32 *code);
 /* For terminals: \\ for a backslash, \xNN for controls and for what is not UTF-8. */
 void put_text(FILE *out, const char *s);
-/* The same as a string, for the caller to free */
-char *escaped(const char *text);
 /* A quoted JSON string, or null. A byte that is not UTF-8 becomes the text \xNN. */
 void put_json(FILE *out, const char *s);
 /* Lower-case hex of the recorded part of the ID; empty without one. */

@@ -95,11 +95,11 @@ size_t lives_notes(struct mmap3_lives *lives, const struct mmap3_reader *reader,
 	if (!has_data)
 		notes[nr++] = "only executable mappings were recorded: 'record -d' has the others too";
 	if (no_munmap)
-		notes[nr++] = "unmapping was not recorded, which takes the patched kernel: so it is unknown "
-			      "when a mapping ended, and which were never unmapped";
+		notes[nr++] =
+			"unmapping was not recorded, which takes the patched kernel: so it is unknown when a mapping ended, and which were never unmapped";
 	if (no_origin)
-		notes[nr++] = "without MMAP3 records, mprotect() looks like a new mapping, neighbours are merged "
-			      "and mremap() is unseen: so a mapping may be split, too large, or have another's samples";
+		notes[nr++] =
+			"without MMAP3 records, mprotect() looks like a new mapping, neighbours are merged and mremap() is unseen: so a mapping may be split, too large, or have another's samples";
 	return nr;
 }
 

@@ -55,23 +55,6 @@ void put_text(FILE *out, const char *s)
 	fputs(plain, out);
 }
 
-char *escaped(const char *text)
-{
-	const char *p = text;
-	char *result = NULL;
-	FILE *stream;
-	size_t size;
-
-	while (*p >= ' ' && *p <= '~' && *p != '\\')
-		p++;
-	if (!*p)
-		return must(strdup(text));
-
-	stream = must(open_memstream(&result, &size));
-	put_text(stream, text);
-	return must(fclose(stream) ? NULL : result);
-}
-
 void put_json(FILE *out, const char *s)
 {
 	const char *plain = s;

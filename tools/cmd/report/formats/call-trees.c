@@ -25,7 +25,7 @@
  */
 struct drawing {
 	const struct profile *p;
-	enum direction direction;
+	enum call_side direction;
 	struct columns files;
 	char *lines;
 	size_t alloc_lines, *ends, alloc_ends;
@@ -128,7 +128,7 @@ static void put_heading(const struct drawing *d, const struct call *root, FILE *
 	fputs(d->direction == CALLERS ? "  Symbol and callers\n" : "  Symbol and callees\n", out);
 }
 
-void write_calls(const struct profile *p, enum direction direction, FILE *out)
+void write_calls(const struct profile *p, enum call_side direction, FILE *out)
 {
 	struct drawing d = { .p = p, .direction = direction, .files = { .nr = 2, .items[0].cut = CUT_END } };
 	struct call *calls;

@@ -5,6 +5,6 @@
 
 #include "report/profile/profile.h"
 
-void write_calls(const struct profile *p, enum direction direction, FILE *out);
+void write_calls(const struct profile *p, enum call_side direction, FILE *out);
 
 #endif /* MMAP3_CMD_REPORT_FORMATS_CALL_TREES_H */

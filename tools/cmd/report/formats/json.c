@@ -155,7 +155,7 @@ static void put_call(const struct profile *p, const struct call *call, FILE *out
 	}
 }
 
-static void write_call_tree(const struct profile *p, enum direction direction, FILE *out)
+static void write_call_tree(const struct profile *p, enum call_side direction, FILE *out)
 {
 	struct call *calls;
 	size_t nr = profile_calls(p, direction, 0, &calls);
@@ -227,7 +227,7 @@ void write_json(const struct profile *p, FILE *out)
 	sort_order_add(&by_file, SORT_FILE);
 	write_rows(p, "files", &by_file, out);
 	write_rows(p, "rows", &p->opts->order, out);
-	for (enum direction direction = CALLERS; direction < NR_DIRECTIONS; direction++)
+	for (enum call_side direction = CALLERS; direction < NR_DIRECTIONS; direction++)
 		if (p->focus[direction])
 			write_call_tree(p, direction, out);
 	write_early_ends(p, out);

@@ -29,7 +29,7 @@ static void write_body(const struct profile *p, FILE *out)
 {
 	struct sort_order by_file = {};
 
-	for (enum direction direction = CALLERS; direction < NR_DIRECTIONS; direction++)
+	for (enum call_side direction = CALLERS; direction < NR_DIRECTIONS; direction++)
 		if (p->focus[direction])
 			write_calls(p, direction, out);
 	if (p->focus[CALLERS] || p->focus[CALLEES])

@@ -41,7 +41,7 @@ static __u32 descend(struct call_tree *t, __u32 parent, __u32 function, __u8 end
 	return index;
 }
 
-static void add_stack(struct call_tree *t, const struct stack *stack, enum direction direction)
+static void add_stack(struct call_tree *t, const struct stack *stack, enum call_side direction)
 {
 	__u32 node = NO_PARENT;
 	struct position at;
@@ -129,7 +129,7 @@ static void push_branches(struct call_tree *t, const struct call_node *node, con
 	t->pending[before].call.is_only = t->nr_pending == before + 1;
 }
 
-size_t profile_calls(const struct profile *p, enum direction direction, double least_percent, struct call **calls)
+size_t profile_calls(const struct profile *p, enum call_side direction, double least_percent, struct call **calls)
 {
 	struct call_tree t = { .p = p, .least_percent = least_percent };
 	size_t nr = 0, alloc = 0;

@@ -26,6 +26,6 @@ struct call {
  * Returns the number of lines, in which each is followed by its branches, heaviest first. The caller
  * frees them. Without a limit from the user, branches below @least_percent of their root are left out.
  */
-size_t profile_calls(const struct profile *p, enum direction direction, double least_percent, struct call **calls);
+size_t profile_calls(const struct profile *p, enum call_side direction, double least_percent, struct call **calls);
 
 #endif /* MMAP3_CMD_REPORT_PROFILE_CALLS_H */

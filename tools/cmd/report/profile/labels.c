@@ -77,8 +77,8 @@ static bool same_label(const struct overloads *a, const struct overloads *b)
 
 void shorten_labels(struct profile *p)
 {
-	__u32 *sets = must(calloc(p->functions.nr + 1, sizeof(*sets)));
 	TABLE(struct overloads) all = {};
+	__u32 *sets = must(calloc(p->functions.nr + 1, sizeof(*sets)));
 
 	table_for_each(function, &p->functions) {
 		struct overloads key = {}, *set;

@@ -3,7 +3,7 @@
 #include "select.h"
 #include "timeline.h"
 
-bool position_step(const struct profile *p, const struct stack *stack, enum direction direction, struct position *at)
+bool position_step(const struct profile *p, const struct stack *stack, enum call_side direction, struct position *at)
 {
 	if (direction == CALLERS) {
 		if (at->part < stack_frame(p, stack, at->level)->nr_inlined)
@@ -22,7 +22,7 @@ bool position_step(const struct profile *p, const struct stack *stack, enum dire
 	return true;
 }
 
-bool position_of_focus(const struct profile *p, const struct stack *stack, enum direction direction,
+bool position_of_focus(const struct profile *p, const struct stack *stack, enum call_side direction,
 		       struct position *at)
 {
 	*at = (struct position){};
@@ -64,7 +64,7 @@ static void select_by(struct profile *p, const char *option, const struct name_l
 	free(matched);
 }
 
-static void keep_stacks_with_focus(struct profile *p, enum direction direction)
+static void keep_stacks_with_focus(struct profile *p, enum call_side direction)
 {
 	struct position at;
 
@@ -81,7 +81,7 @@ int profile_select(struct profile *p, bool table)
 	if (p->opts->only_symbols.nr)
 		select_by(p, "--symbols", &p->opts->only_symbols, match_symbol);
 
-	for (enum direction direction = CALLERS; direction < NR_DIRECTIONS; direction++) {
+	for (enum call_side direction = CALLERS; direction < NR_DIRECTIONS; direction++) {
 		if (!p->opts->focus[direction])
 			continue;
 		p->focus[direction] = no_functions(p);
@@ -98,7 +98,7 @@ int profile_select(struct profile *p, bool table)
  * A copy of the frame with that index, with only the functions from @part on in @direction. Each
  * frame is cut in one way only, so @copies has the index plus 1 of the copy that was made before.
  */
-static __u32 cut_frame(struct profile *p, __u32 *copies, __u32 index, unsigned int part, enum direction direction)
+static __u32 cut_frame(struct profile *p, __u32 *copies, __u32 index, unsigned int part, enum call_side direction)
 {
 	struct frame frame = p->frames.items[index];
 
@@ -125,7 +125,7 @@ static __u32 cut_frame(struct profile *p, __u32 *copies, __u32 index, unsigned i
 
 void profile_cut_stacks(struct profile *p)
 {
-	enum direction direction = p->focus[CALLERS] ? CALLERS : CALLEES;
+	enum call_side direction = p->focus[CALLERS] ? CALLERS : CALLEES;
 	struct position at;
 	__u32 *copies;
 

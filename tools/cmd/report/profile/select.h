@@ -24,12 +24,12 @@ static inline __u32 function_at(const struct profile *p, const struct stack *sta
 }
 
 /* Move @at to its caller, or with CALLEES to what it calls. Returns false if there is none. */
-bool position_step(const struct profile *p, const struct stack *stack, enum direction direction, struct position *at);
+bool position_step(const struct profile *p, const struct stack *stack, enum call_side direction, struct position *at);
 /*
  * Where the function that was asked for is in @stack, if it is. If it recurses, that is
  * the call which has all the others in @direction.
  */
-bool position_of_focus(const struct profile *p, const struct stack *stack, enum direction direction,
+bool position_of_focus(const struct profile *p, const struct stack *stack, enum call_side direction,
 		       struct position *at);
 
 #endif /* MMAP3_CMD_REPORT_PROFILE_SELECT_H */

@@ -45,7 +45,7 @@ struct name_list {
 	size_t nr, alloc;
 };
 
-enum direction { CALLERS, CALLEES, NR_DIRECTIONS };
+enum call_side { CALLERS, CALLEES, NR_DIRECTIONS };
 
 /* What "mmap3 script" prints of a sample */
 enum script_field {

@@ -11,7 +11,7 @@ __u32 timeline_add(struct profile *p, const struct mmap3_record *record, struct 
 		.time = record->time,
 		.period = count.period ?: 1,
 		.addr = record->sample.addr,
-		.cpu = min(record->cpu, (__u32)UINT16_MAX),
+		.cpu = record->cpu < UINT16_MAX ? record->cpu : UINT16_MAX,
 		.event = count.event->index,
 	};
 	return p->nr_timeline;
