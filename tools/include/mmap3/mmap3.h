@@ -2,6 +2,7 @@
 #ifndef MMAP3_MMAP3_H
 #define MMAP3_MMAP3_H
 
+#include <mmap3/archive.h>
 #include <mmap3/convert.h>
 #include <mmap3/frames.h>
 #include <mmap3/reader.h>

@@ -47,6 +47,7 @@ enum mmap3_symbol_status {
 	MMAP3_SYMBOL_BAD_JITDUMP,
 	MMAP3_SYMBOL_CUT_JITDUMP,
 	MMAP3_SYMBOL_JITDUMP_CLOCK,
+	MMAP3_SYMBOL_NOT_ARCHIVED,
 };
 
 /* Leave names mangled. */
@@ -124,7 +125,11 @@ struct mmap3_symbol {
 	bool unverified;
 };
 
-/* @reader must outlive the symbolizer. */
+/*
+ * @reader must outlive the symbolizer. If it reads an archive, files come from there alone,
+ * unless @opts names a place or has MMAP3_SYMBOLS_TRUST_PATHS. What the archive lacks is
+ * then looked for on this machine too.
+ */
 MMAP3_API int mmap3_symbolizer_new(const struct mmap3_reader *reader,
 				   const struct mmap3_symbolizer_opts *opts,
 				   struct mmap3_symbolizer **symbolizer);

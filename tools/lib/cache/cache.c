@@ -4,6 +4,7 @@
 
 #include "base/build-id.h"
 #include "base/files.h"
+#include "base/own-folder.h"
 #include "cache.h"
 #include "format/file-id.h"
 #include "format/perf-data.h"
@@ -13,13 +14,6 @@
 
 /* A larger file is not compared again for each new mapping, if it has a build ID. */
 #define MAX_COMPARED	(4 << 20)
-
-static const char *env(const char *name)
-{
-	const char *value = secure_getenv(name);
-
-	return value && *value ? value : NULL;
-}
 
 /* People name what they have copied: the cache, the directory above it, or that of the version. */
 static void find_below(struct cache *cache, const char *dir)
@@ -41,17 +35,13 @@ static void find_below(struct cache *cache, const char *dir)
 
 void mmap3_cache_init(struct cache *cache, const char *dir)
 {
-	const char *own = env("MMAP3_CACHE"), *xdg = env("XDG_CACHE_HOME"), *home = env("HOME");
+	char own[PATH_MAX];
 
 	memset(cache, 0, sizeof(*cache));
 	if (dir)
 		find_below(cache, dir);
-	else if (own)
+	else if (!mmap3_own_folder(own))
 		mmap3_format_path(cache->dir, "%s/symbols/" CACHE_VERSION, own);
-	else if (xdg)
-		mmap3_format_path(cache->dir, "%s/perf-mmap3/symbols/" CACHE_VERSION, xdg);
-	else if (home)
-		mmap3_format_path(cache->dir, "%s/.cache/perf-mmap3/symbols/" CACHE_VERSION, home);
 }
 
 /* It is part of the entries' names, and so must never change. 0 means no file block. */

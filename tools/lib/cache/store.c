@@ -2,7 +2,7 @@
 /* Adding to the symbol cache. */
 #include <stdio.h>
 
-#include "base/files.h"
+#include "base/own-folder.h"
 #include "cache.h"
 #include "clock.h"
 #include "size.h"
@@ -41,18 +41,15 @@ int mmap3_cache_set_limit(struct cache *cache, __u64 limit)
 /* The directories are private, since they will hold files that only this user may read. */
 int mmap3_cache_create(const struct cache *cache)
 {
-	char path[PATH_MAX];
+	int err;
 
 	if (!cache->dir[0])
 		return -ENOENT;
 	if (!access(cache->dir, W_OK))
 		return 0;
-	mmap3_format_path(path, "%s/", cache->dir);
-	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
-		if (mkdir(path, 0700) && errno != EEXIST)
-			return -errno;
-	}
+	err = mmap3_make_directories(cache->dir);
+	if (err)
+		return err;
 	return access(cache->dir, W_OK) ? -errno : 0;
 }
 

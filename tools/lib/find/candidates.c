@@ -108,7 +108,7 @@ static void take(struct image *slot, char slot_path[PATH_MAX], struct image *ima
  * perf reads the build ID of each path only when the recording ends. If the file at the path
  * is not the mapped one, the recorded ID may be that of the file which replaced it.
  */
-static bool id_may_be_of_replacement(const struct search *search)
+bool mmap3_id_may_be_of_replacement(const struct search *search)
 {
 	return (search->file->flags & MMAP3_FILE_ID_BY_PATH) &&
 	       (search->status == MMAP3_SYMBOL_OTHER_INODE ||
@@ -127,7 +127,7 @@ static void offer(struct search *search, int fd, const char *path, bool ambiguou
 			search->status = MMAP3_SYMBOL_OTHER_ID;
 	} else if (!search->exact && !search->unverified &&
 		   (ambiguous || mmap3_is_duplicate(search, &image))) {
-		if (!id_may_be_of_replacement(search))
+		if (!mmap3_id_may_be_of_replacement(search))
 			search->status = MMAP3_SYMBOL_SHARED_ID;
 	} else if (!search->image.elf && mmap3_image_has_code(&image)) {
 		take(&search->image, search->image_path, &image, path);
@@ -181,7 +181,7 @@ void mmap3_search_conclude(struct search *search)
 	    mmap3_images_conflict(&search->image, &search->debug)) {
 		search->status = MMAP3_SYMBOL_SHARED_ID;
 		search_release(search);
-	} else if (id_may_be_of_replacement(search)) {
+	} else if (mmap3_id_may_be_of_replacement(search)) {
 		search_release(search);
 	}
 }

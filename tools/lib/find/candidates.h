@@ -15,6 +15,8 @@ void mmap3_search_offer(struct search *search, int fd, const char *path);
 void mmap3_search_offer_namesake(struct search *search, int fd, const char *path);
 /* The same for one that could not be verified. It is kept only if the user trusts paths. */
 void mmap3_search_offer_unverified(struct search *search, int fd, const char *path);
+/* Whether the recorded build ID may be that of a file which has replaced the mapped one */
+bool mmap3_id_may_be_of_replacement(const struct search *search);
 /* After the last offer: drop the files if, taken together, they cannot be the right ones. */
 void mmap3_search_conclude(struct search *search);
 

@@ -56,8 +56,8 @@ void mmap3_duplicates_examine(struct search *search)
 	group->cache_compared = true;
 
 	search->id_repeats = group->repeats;
-	search->cache_conflicts = group->cache_conflicts;
-	search->id_ambiguous = group->has_two_names || group->cache_conflicts;
+	search->cache_conflicts |= group->cache_conflicts;
+	search->id_ambiguous = group->has_two_names || search->cache_conflicts;
 }
 
 struct candidate {

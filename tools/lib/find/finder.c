@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "base/files.h"
 #include "finder.h"
+#include "read/archive.h"
 #include "recording.h"
 #include "system/event-clock.h"
 
@@ -20,6 +21,19 @@ static bool copy_string(const char **text)
 	return *text;
 }
 
+/* An archive gives the same report everywhere, unless the user asks for more files. */
+static void adopt_archive(struct finder *finder)
+{
+	const struct manifest *manifest = &finder->archive->manifest;
+	struct mmap3_symbolizer_opts *opts = &finder->opts;
+
+	finder->sealed = !opts->symfs && !opts->vmlinux && !opts->kallsyms && !opts->cache_dir &&
+			 !finder_has(finder, MMAP3_SYMBOLS_TRUST_PATHS);
+	opts->recorded_at = manifest->recorded_at;
+	if (manifest->trusts_paths)
+		opts->flags |= MMAP3_SYMBOLS_TRUST_PATHS;
+}
+
 int mmap3_finder_init(struct finder *finder, const struct mmap3_reader *reader,
 		      const struct mmap3_symbolizer_opts *opts)
 {
@@ -28,12 +42,15 @@ int mmap3_finder_init(struct finder *finder, const struct mmap3_reader *reader,
 	*finder = (struct finder){
 		.reader = reader,
 		.opts = *opts,
+		.archive = mmap3_reader_archive(reader),
 		.servers = {
 			.downloading = opts->downloading, .announce = opts->waiting, .arg = opts->arg,
 		},
 		.reach = { .deadline_ms = FILE_DEADLINE_MS, .announce = opts->waiting, .arg = opts->arg },
 	};
 	mmap3_cache_init(&finder->cache, opts->cache_dir);
+	if (finder->archive)
+		adopt_archive(finder);
 
 	/* All three are replaced even if one fails, so that each is ours to free. */
 	copied = copy_string(&finder->opts.symfs);

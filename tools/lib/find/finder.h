@@ -9,9 +9,15 @@
 #include "debuginfod.h"
 #include "id-index.h"
 
+struct contents;
+struct packer;
+
 /**
  * struct finder
  * @opts: whose strings are the finder's own copies
+ * @archive: the one that the reader reads, or NULL
+ * @sealed: no file is looked for outside @archive
+ * @packer: the archive that is being written, or NULL. It has @nr_stored searches.
  * @perf_time: with @real_time, perf's own clock and the time of day at one moment; 0 if unknown
  * @clocks_read: those have been asked for
  * @cache_checked: see mmap3_finder_cache()
@@ -19,12 +25,15 @@
 struct finder {
 	const struct mmap3_reader *reader;
 	struct mmap3_symbolizer_opts opts;
+	const struct contents *archive;
+	struct packer *packer;
 	struct cache cache;
 	struct servers servers;
 	struct reach reach;
 	struct id_index ids;
 	__u64 perf_time, real_time;
-	bool clocks_read, cache_checked;
+	__u32 nr_stored;
+	bool sealed, clocks_read, cache_checked;
 };
 
 /* Release it also after a failure. */

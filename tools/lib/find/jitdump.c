@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#include "archived.h"
 #include "clock.h"
 #include "jitdump.h"
 #include "kind.h"
@@ -86,13 +87,11 @@ static void find_copy(struct finder *finder, const struct mmap3_file *file, __u6
 	mmap3_format_path(found->path, "%s", entry.path);
 }
 
-void mmap3_find_jitdump(struct finder *finder, const struct mmap3_file *file, __u32 pid, __u64 time,
-			struct found_jitdump *found)
+static void find_on_machine(struct finder *finder, const struct mmap3_file *file, __u32 pid, __u64 time,
+			    struct found_jitdump *found)
 {
 	char name[PATH_MAX];
 
-	*found = (struct found_jitdump){ .fd = -1 };
-	reach_begin(&finder->reach, file);
 	mmap3_undeleted_path(file, name);
 	if (finder->opts.symfs)
 		find_below_symfs(finder, name, found);
@@ -105,4 +104,35 @@ void mmap3_find_jitdump(struct finder *finder, const struct mmap3_file *file, __
 	mmap3_format_path(found->path, "%s", name);
 	found->fd = reach_open(&finder->reach, name);
 	found->unverified = true;
+}
+
+static void find_in_archive(struct finder *finder, struct outcome_key key, struct found_jitdump *found)
+{
+	struct outcome outcome = mmap3_recall(finder, key);
+
+	finder->reach.stalled = outcome.flags & OUTCOME_STALLED;
+	found->fd = contents_open(finder->archive, outcome.file);
+	if (found->fd < 0)
+		return;
+	mmap3_format_path(found->path, "%s", contents_name(finder->archive, outcome.file));
+	found->written_by = outcome.value;
+	found->unverified = outcome.flags & OUTCOME_UNVERIFIED;
+}
+
+void mmap3_find_jitdump(struct finder *finder, const struct mmap3_file *file, __u32 pid, __u64 time,
+			struct found_jitdump *found)
+{
+	struct outcome outcome = { .key = { OUTCOME_JITDUMP, { mmap3_file_key(file), pid, time } } };
+
+	*found = (struct found_jitdump){ .fd = -1 };
+	reach_begin(&finder->reach, file);
+	if (finder->archive)
+		find_in_archive(finder, outcome.key, found);
+	if (found->fd < 0 && !finder->sealed)
+		find_on_machine(finder, file, pid, time, found);
+
+	outcome.file = mmap3_store_log(finder, found->fd, file->path);
+	outcome.value = found->written_by;
+	outcome.flags = (found->unverified ? OUTCOME_UNVERIFIED : 0) | (finder->reach.stalled ? OUTCOME_STALLED : 0);
+	mmap3_store(finder, &outcome);
 }

@@ -219,6 +219,8 @@ int mmap3_search_places(struct search *search)
 	bool is_file = mmap3_kind_of_code(search->file) == CODE_FILE;
 	char path[PATH_MAX];
 
+	if (search->finder->sealed)
+		return 0;
 	if (mmap3_id_index_update(&search->finder->ids, search->finder->reader))
 		return -ENOMEM;
 	mmap3_undeleted_path(search->file, path);

@@ -29,7 +29,7 @@
  * @done: the files have all that is wanted of them
  * @id_repeats: the recording has other inodes or versions with this build ID
  * @id_ambiguous: there is evidence that different programs have this build ID
- * @cache_conflicts: that evidence is in the cache, and not just two file names
+ * @cache_conflicts: that evidence is in the cache or an archive, and not just two file names
  * @status: why there is no @image
  */
 struct search {

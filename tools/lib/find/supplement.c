@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* libdw looks for it too, but only from where the holder lies now, which may be the cache. */
+#include "archived.h"
 #include "debug-places.h"
 #include "kind.h"
 #include "names/view.h"
@@ -55,20 +56,37 @@ static bool try_root(const struct supplement *s, const char *root, const char *p
 	return try_name(s, root, program) || offer(s, reach_open(&s->finder->reach, place));
 }
 
-void mmap3_search_supplement(struct search *search, const struct image *holder, struct image *found)
+static void try_places(struct search *search, const struct supplement *s)
 {
-	struct supplement s = { .finder = search->finder, .found = found };
 	const char *symfs = search->finder->opts.symfs;
 	char path[PATH_MAX];
 
-	if (!read_link(holder, &s))
-		return;
-	if (realpath(search_origin(search), path) && try_name(&s, "", path))
+	if (realpath(search_origin(search), path) && try_name(s, "", path))
 		return;
 	mmap3_undeleted_path(search->file, path);
-	if ((symfs && try_root(&s, symfs, path)) || (*search->root && try_root(&s, search->root, path)) ||
-	    try_root(&s, "", path))
+	if ((symfs && try_root(s, symfs, path)) || (*search->root && try_root(s, search->root, path)) ||
+	    try_root(s, "", path))
 		return;
-	if (!finder_has(s.finder, MMAP3_SYMBOLS_NO_DEBUGINFOD))
-		offer(&s, mmap3_servers_fetch(&s.finder->servers, &s.id, true, path));
+	if (!finder_has(s->finder, MMAP3_SYMBOLS_NO_DEBUGINFOD))
+		offer(s, mmap3_servers_fetch(&s->finder->servers, &s->id, true, path));
+}
+
+bool mmap3_search_supplement(struct search *search, const struct image *holder, struct image *found)
+{
+	struct supplement s = { .finder = search->finder, .found = found };
+	struct outcome outcome = { .key.kind = OUTCOME_SUPPLEMENT };
+
+	*found = IMAGE_CLOSED;
+	if (!read_link(holder, &s))
+		return true;
+	outcome.key.words[0] = hash_bytes(1, s.id.bytes, s.id.size);
+	if (s.finder->archive)
+		mmap3_recall_image(s.finder, mmap3_recall(s.finder, outcome.key).file, found);
+	if (!found->elf && !s.finder->sealed)
+		try_places(search, &s);
+
+	outcome.file = mmap3_store_image(s.finder, found, s.name);
+	if (outcome.file)
+		mmap3_store(s.finder, &outcome);
+	return found->elf;
 }

@@ -5,7 +5,7 @@
 
 #include "search.h"
 
-/* Open the one that @holder names. @search has found @holder. @found stays closed if there is none. */
-void mmap3_search_supplement(struct search *search, const struct image *holder, struct image *found);
+/* Open the one that @holder names, if any. @search has found @holder. Returns false if it is missing. */
+bool mmap3_search_supplement(struct search *search, const struct image *holder, struct image *found);
 
 #endif /* MMAP3_FIND_SUPPLEMENT_H */

@@ -18,6 +18,18 @@ bool mmap3_debuginfo_adopt(struct debuginfo *info, struct image *image, __u64 co
 	return true;
 }
 
+static void hide_section(const struct image *image, const char *name)
+{
+	GElf_Shdr shdr;
+	Elf_Scn *scn = mmap3_image_section(image, name, &shdr);
+
+	if (!scn)
+		return;
+	shdr.sh_type = SHT_NOBITS;
+	shdr.sh_flags = 0;
+	gelf_update_shdr(scn, &shdr);
+}
+
 /* libdw reads and unpacks every section that it knows. These are a large part, and say nothing of code. */
 static void hide_unused_sections(const struct image *image)
 {
@@ -25,17 +37,9 @@ static void hide_unused_sections(const struct image *image)
 		".debug_loc", ".debug_loclists", ".debug_macro", ".debug_macinfo", ".debug_pubnames",
 		".debug_frame", ".debug_aranges",
 	};
-	GElf_Shdr shdr;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		Elf_Scn *scn = mmap3_image_section(image, names[i], &shdr);
-
-		if (!scn)
-			continue;
-		shdr.sh_type = SHT_NOBITS;
-		shdr.sh_flags = 0;
-		gelf_update_shdr(scn, &shdr);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		hide_section(image, names[i]);
 }
 
 /* libdw reads its sections at once, so the descriptor need not stay open. */
@@ -44,6 +48,8 @@ void mmap3_debuginfo_load(struct debuginfo *info)
 	if (!info->image.elf || info->image.fd < 0)
 		return;
 	hide_unused_sections(&info->image);
+	/* libdw would follow the link itself, and take the file there whatever its build ID. */
+	hide_section(&info->image, ".gnu_debugaltlink");
 	mmap3_zstd_unpack_sections(&info->image, &info->unpacked);
 	info->dwarf = dwarf_begin_elf(info->image.elf, DWARF_C_READ, NULL);
 	elf_cntl(info->image.elf, ELF_C_FDDONE);
@@ -119,14 +125,15 @@ static const char *linkage_name(Dwarf_Die *die)
 }
 
 /* With -gsplit-dwarf the functions are in a .dwo file, which libdw finds and verifies. */
-static Dwarf_Die unit_with_functions(Dwarf_Die unit)
+static Dwarf_Die unit_with_functions(struct debuginfo *info, Dwarf_Die unit)
 {
 	Dwarf_Die split;
 	__u8 type;
 
-	if (!dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) && type == DW_UT_skeleton && split.cu)
-		return split;
-	return unit;
+	if (dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) || type != DW_UT_skeleton)
+		return unit;
+	info->is_split = true;
+	return split.cu ? split : unit;
 }
 
 /*
@@ -135,7 +142,7 @@ static Dwarf_Die unit_with_functions(Dwarf_Die unit)
  */
 static bool find_function(struct debuginfo *info, Dwarf_Die unit, __u64 addr, struct scope *function)
 {
-	unit = unit_with_functions(unit);
+	unit = unit_with_functions(info, unit);
 	return find_scope(info, &unit, SCOPES_DIRECT, addr, function) ||
 	       find_scope(info, &unit, SCOPES_LOCAL, addr, function);
 }
@@ -176,7 +183,7 @@ size_t mmap3_debuginfo_folded(struct debuginfo *info, __u64 start, const char *n
 	if (info->dwarf)
 		mmap3_scopes_for_each(&info->scopes, info->dwarf, NULL, SCOPES_DIRECT, start, add_match, &units);
 	while (units.nr--) {
-		Dwarf_Die unit = unit_with_functions(units.dies[units.nr]);
+		Dwarf_Die unit = unit_with_functions(info, units.dies[units.nr]);
 		struct matches functions = { .start = start };
 
 		mmap3_scopes_for_each(&info->scopes, info->dwarf, &unit, SCOPES_LOCAL, start, add_match, &functions);

@@ -18,14 +18,14 @@ struct demangled_name {
 /*
  * A zeroed one has no data, and answers no question. Its strings live until it is released.
  * The descriptors of @image and of its @supplement from dwz, if any, stay open until the data
- * is loaded. @has_ada is as in a symbol table.
+ * is loaded. @has_ada is as in a symbol table. @is_split is set once a .dwo file was wanted.
  */
 struct debuginfo {
 	struct image image, supplement;
 	struct unpacked_sections unpacked;
 	Dwarf *dwarf, *supplement_dwarf;
 	struct scopes scopes;
-	bool has_ada;
+	bool has_ada, lacks_supplement, is_split;
 
 	TABLE(struct demangled_name) names;
 };

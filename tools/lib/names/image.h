@@ -8,10 +8,11 @@
 #include "base/build-id.h"
 #include "ranges.h"
 
-/* @elf is NULL while it is closed. */
+/* @elf is NULL while it is closed. @member is its number in the archive that it is from, or 0. */
 struct image {
 	Elf *elf;
 	int fd;
+	__u32 member;
 	GElf_Ehdr ehdr;
 	struct build_id id;
 };

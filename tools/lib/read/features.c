@@ -157,7 +157,7 @@ static int parse(struct mmap3_reader *r, unsigned int feature, struct cursor *c)
 	case FEATURE_DIR_FORMAT:
 		/* Version 0 is that of --kcore, whose records are all in "data". */
 		r->stream.has_parts = get_u32(c);
-		if (!r->stream.has_parts || (r->stream.dir >= 0 && r->stream.seekable))
+		if (!r->stream.has_parts || (r->stream.dir >= 0 && r->stream.seekable) || r->archive)
 			return 0;
 		return mmap3_fail(r, -ENOTSUP, "this is one part of what 'perf record --threads' wrote: %s",
 				  "name its directory");

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <mmap3/archive.h>
+
 #include "features.h"
 #include "internal.h"
 
@@ -124,10 +126,10 @@ static int read_file_header(struct mmap3_reader *r)
 	return 0;
 }
 
-int mmap3_read_header(struct mmap3_reader *r)
+/* Read the first bytes into the window, and enough of them to tell what else a file is. */
+static int begin_input(struct mmap3_reader *r, __u64 start[2])
 {
 	struct stream *s = &r->stream;
-	__u64 start[2];
 	struct stat st;
 	int ret;
 
@@ -139,16 +141,42 @@ int mmap3_read_header(struct mmap3_reader *r)
 	s->seekable = S_ISREG(st.st_mode) && st.st_size && !lseek(s->fd, 0, SEEK_CUR);
 	r->stats.bytes_total = s->seekable ? st.st_size : 0;
 
-	ret = mmap3_input_need(r, sizeof(start));
-	if (ret < 0)
-		return ret;
-	if (ret)
-		memcpy(start, window_data(&s->plain), sizeof(start));
-	if (!ret || start[0] != FILE_MAGIC)
-		return mmap3_refuse(r, window_data(&s->plain), window_size(&s->plain));
-	if (start[1] != PIPE_HEADER_SIZE)
-		return read_file_header(r);
+	start[0] = 0;
+	ret = mmap3_input_need(r, 2 * sizeof(*start));
+	if (ret > 0)
+		memcpy(start, window_data(&s->plain), 2 * sizeof(*start));
+	if (ret > 0 && start[0] != FILE_MAGIC)
+		ret = mmap3_input_need(r, SIGNATURE_SIZE);
+	return min(ret, 0);
+}
 
-	s->plain.pos += PIPE_HEADER_SIZE;
+static int read_pipe_header(struct mmap3_reader *r)
+{
+	if (r->flags & MMAP3_READ_FOR_ARCHIVE && !r->stream.seekable) {
+		int err = mmap3_input_make_seekable(r);
+
+		r->stream.offset = PIPE_HEADER_SIZE;
+		return err;
+	}
+	r->stream.plain.pos += PIPE_HEADER_SIZE;
 	return 0;
+}
+
+int mmap3_read_header(struct mmap3_reader *r)
+{
+	const struct window *w = &r->stream.plain;
+	__u64 start[2];
+	int err;
+
+	err = begin_input(r, start);
+	if (!err && start[0] != FILE_MAGIC && mmap3_may_be_archive(window_data(w), window_size(w))) {
+		err = mmap3_enter_archive(r);
+		if (!err)
+			err = begin_input(r, start);
+	}
+	if (err)
+		return err;
+	if (start[0] != FILE_MAGIC)
+		return mmap3_refuse(r, window_data(w), window_size(w));
+	return start[1] == PIPE_HEADER_SIZE ? read_pipe_header(r) : read_file_header(r);
 }

@@ -5,18 +5,20 @@
 
 #include "internal.h"
 
-#define SIGNATURE(bytes, what) { bytes, sizeof(bytes) - 1, what }
+#define SIGNATURE(bytes, what)	{ bytes, sizeof(bytes) - 1, what, false }
+#define COMPRESSED(bytes, what)	{ bytes, sizeof(bytes) - 1, what, true }
 
-static const struct {
+static const struct signature {
 	const char *bytes;
 	size_t size;
 	const char *what;
+	bool may_hold_tar;
 } signatures[] = {
 	SIGNATURE("\177ELF", "an ELF file"),
-	SIGNATURE("\x1f\x8b", "gzip data (a pprof profile, or a recording to unpack first)"),
-	SIGNATURE("\x28\xb5\x2f\xfd", "zstd data (unpack it first)"),
-	SIGNATURE("\3757zXZ", "xz data (unpack it first)"),
-	SIGNATURE("BZh", "bzip2 data (unpack it first)"),
+	COMPRESSED("\x1f\x8b", "gzip data (a pprof profile, or a recording to unpack first)"),
+	COMPRESSED("\x28\xb5\x2f\xfd", "zstd data (unpack it first)"),
+	COMPRESSED("\3757zXZ", "xz data (unpack it first)"),
+	COMPRESSED("BZh", "bzip2 data (unpack it first)"),
 	SIGNATURE("PK\3\4", "a zip archive"),
 	SIGNATURE("DTiJ", "a jitdump file"),
 	SIGNATURE("JiTD", "a jitdump file"),
@@ -25,6 +27,26 @@ static const struct {
 	SIGNATURE("<", "XML, SVG or HTML text"),
 	SIGNATURE("{", "JSON text"),
 };
+
+static const struct signature *find_signature(const void *start, size_t size)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(signatures); i++)
+		if (size >= signatures[i].size && !memcmp(start, signatures[i].bytes, signatures[i].size))
+			return &signatures[i];
+	return NULL;
+}
+
+static bool is_tar(const char *start, size_t size)
+{
+	return size > 262 && !memcmp(start + 257, "ustar", 5);
+}
+
+bool mmap3_may_be_archive(const void *start, size_t size)
+{
+	const struct signature *signature = find_signature(start, size);
+
+	return signature ? signature->may_hold_tar : is_tar(start, size);
+}
 
 static bool is_text(const unsigned char *bytes, size_t size)
 {
@@ -41,6 +63,7 @@ static int not_a_recording(struct mmap3_reader *r, const char *what)
 
 int mmap3_refuse(struct mmap3_reader *r, const void *start, size_t size)
 {
+	const struct signature *signature = find_signature(start, size);
 	const __u64 ours = FILE_MAGIC;
 	__u64 magic = 0;
 
@@ -58,11 +81,9 @@ int mmap3_refuse(struct mmap3_reader *r, const void *start, size_t size)
 		return mmap3_fail(r, -ENOTSUP,
 				  "a version 1 recording (PERFFILE), which is too old to read");
 
-	for (size_t i = 0; i < ARRAY_SIZE(signatures); i++)
-		if (size >= signatures[i].size &&
-		    !memcmp(start, signatures[i].bytes, signatures[i].size))
-			return not_a_recording(r, signatures[i].what);
-	if (size > 262 && !memcmp((const char *)start + 257, "ustar", 5))
+	if (signature)
+		return not_a_recording(r, signature->what);
+	if (is_tar(start, size))
 		return not_a_recording(r, "a tar archive");
-	return not_a_recording(r, is_text(start, min(size, (size_t)512)) ? "text" : "unknown data");
+	return not_a_recording(r, is_text(start, min(size, (size_t)SIGNATURE_SIZE)) ? "text" : "unknown data");
 }

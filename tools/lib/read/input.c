@@ -9,7 +9,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "archive/contents.h"
 #include "base/files.h"
+#include "base/write-all.h"
 #include "internal.h"
 
 static int read_failed(struct mmap3_reader *r)
@@ -61,37 +63,51 @@ int mmap3_input_need(struct mmap3_reader *r, size_t size)
 	return 1;
 }
 
-/* One more than the highest number of a part, and at least 1 */
-static unsigned int count_parts(int dir)
+/* Raise @count past the part that has this name, if it is that of one. */
+static unsigned int count_part(unsigned int count, const char *name)
 {
-	struct dirent **entries = NULL;
-	int nr = scandirat(dir, ".", &entries, NULL, NULL);
-	unsigned int count = 1;
 	unsigned short number;
 	char more;
 
-	while (nr-- > 0) {
-		if (sscanf(entries[nr]->d_name, "data.%hu%c", &number, &more) == 1)
-			count = max(count, number + 1U);
+	return sscanf(name, "data.%hu%c", &number, &more) == 1 ? max(count, number + 1U) : count;
+}
+
+unsigned int mmap3_input_count_parts(const struct mmap3_reader *r)
+{
+	struct dirent **entries = NULL;
+	unsigned int count = 1;
+
+	if (r->archive) {
+		table_for_each(member, &r->archive->manifest.members)
+			count = count_part(count, member->name);
+		return count;
+	}
+	for (int nr = scandirat(r->stream.dir, ".", &entries, NULL, NULL); nr-- > 0;) {
+		count = count_part(count, entries[nr]->d_name);
 		free(entries[nr]);
 	}
 	free(entries);
 	return count;
 }
 
+int mmap3_input_open_part(const struct mmap3_reader *r, unsigned int number, char name[PART_NAME_SIZE])
+{
+	snprintf(name, PART_NAME_SIZE, "data.%u", number);
+	return r->archive ? contents_open_named(r->archive, name) : mmap3_open_regular_at(r->stream.dir, name, 0);
+}
+
 int mmap3_input_next_part(struct mmap3_reader *r)
 {
 	struct stream *s = &r->stream;
-	char name[32];
+	char name[PART_NAME_SIZE];
 
 	if (s->has_parts && !s->nr_parts)
-		s->nr_parts = count_parts(s->dir);
+		s->nr_parts = mmap3_input_count_parts(r);
 	do {
 		close_fd(&s->part);
 		if (s->next_part == s->nr_parts)
 			return 0;
-		snprintf(name, sizeof(name), "data.%u", s->next_part++);
-		s->part = mmap3_open_regular_at(s->dir, name, 0);
+		s->part = mmap3_input_open_part(r, s->next_part++, name);
 		if (s->part == -ENOENT)
 			mmap3_damage(r, "incomplete: %s is missing", name);
 	} while (s->part == -ENOENT);
@@ -104,17 +120,17 @@ int mmap3_input_next_part(struct mmap3_reader *r)
 	return 1;
 }
 
-static int write_all(int fd, const char *buf, size_t size)
+void mmap3_input_replace(struct mmap3_reader *r, int fd)
 {
-	while (size) {
-		ssize_t n = write(fd, buf, size);
+	struct stream *s = &r->stream;
 
-		if (n < 0 && errno != EINTR)
-			return -errno;
-		buf += max(n, 0);
-		size -= max(n, 0);
-	}
-	return 0;
+	if (s->own_fd)
+		close(s->fd);
+	s->fd = fd;
+	s->own_fd = fd >= 0;
+	s->offset = 0;
+	s->plain.pos = 0;
+	s->plain.end = 0;
 }
 
 int mmap3_input_make_seekable(struct mmap3_reader *r)
@@ -132,14 +148,11 @@ int mmap3_input_make_seekable(struct mmap3_reader *r)
 		s->plain.pos = s->plain.end;
 	}
 
-	if (s->own_fd)
-		close(s->fd);
-	s->fd = fd;
-	s->own_fd = fd >= 0;
-	s->seekable = true;
 	r->stats.bytes_total = s->offset;
+	mmap3_input_replace(r, fd);
+	s->seekable = true;
 	if (err)
-		return mmap3_fail(r, err, "cannot hold a piped file-mode recording in %s: %s", dir,
+		return mmap3_fail(r, err, "cannot hold a piped recording in %s: %s", dir,
 				  strerror(-err));
 	return more;
 }

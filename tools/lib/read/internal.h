@@ -88,6 +88,7 @@ struct stream {
  * struct mmap3_reader
  * @record: the one that the caller has
  * @held: the chunk that holds its bytes
+ * @archive: the one that the recording is from, or NULL
  * @lost_queued: the lost records that the queued notes and LOST records tell of
  * @lost_applied: the same for those that have left the queue
  * @last_queued: the time of the kernel record that was queued last
@@ -106,6 +107,7 @@ struct mmap3_reader {
 	struct chunk *held;
 	struct machine machine;
 	struct stream stream;
+	struct contents *archive;
 	struct event **events;
 	size_t nr_events, max_events;
 
@@ -173,15 +175,24 @@ void mmap3_malformed(struct mmap3_reader *r, __u32 type);
 /* Reading cannot go on. Returns @err, or the error of an earlier failure. */
 int mmap3_fail(struct mmap3_reader *r, int err, const char *fmt, ...) __printf(3, 4);
 
-/* identify.c: fail, and say what a file that starts with these bytes is instead */
+/* identify.c: both take the first bytes of a file, and look at no more than SIGNATURE_SIZE. */
+#define SIGNATURE_SIZE		512
+bool mmap3_may_be_archive(const void *start, size_t size);
+/* Fail, and say what the file is instead of a recording. */
 int mmap3_refuse(struct mmap3_reader *r, const void *start, size_t size);
 
 /* input.c */
 /* Returns 1 once the plain window has @size bytes, 0 if the input ends first, or an error. */
 int mmap3_input_need(struct mmap3_reader *r, size_t size);
 int mmap3_input_pread(struct mmap3_reader *r, void *buf, size_t size, __u64 offset);
+/* Take over @fd, and read from its start instead. */
+void mmap3_input_replace(struct mmap3_reader *r, int fd);
 /* Copy the rest of a pipe to a temporary file, and read from that instead. */
 int mmap3_input_make_seekable(struct mmap3_reader *r);
+/* One more than the highest number of a part, and at least 1 */
+unsigned int mmap3_input_count_parts(const struct mmap3_reader *r);
+#define PART_NAME_SIZE		32
+int mmap3_input_open_part(const struct mmap3_reader *r, unsigned int number, char name[PART_NAME_SIZE]);
 /* Go on with the next part of a directory. Returns 1, 0 if there is none, or an error. */
 int mmap3_input_next_part(struct mmap3_reader *r);
 
@@ -202,6 +213,9 @@ int mmap3_feature_parse(struct mmap3_reader *r, unsigned int feature, const void
 			size_t size);
 int mmap3_build_id_add(struct mmap3_reader *r, const void *record, size_t size);
 void mmap3_features_free(struct mmap3_reader *r);
+
+/* archive.c: unpack the input, none of which has been consumed, and replace it by its recording */
+int mmap3_enter_archive(struct mmap3_reader *r);
 
 /* header.c */
 int mmap3_read_header(struct mmap3_reader *r);

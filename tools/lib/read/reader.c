@@ -4,13 +4,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include <mmap3/archive.h>
+
+#include "archive/contents.h"
 #include "base/files.h"
 #include "base/sized.h"
 #include "internal.h"
 #include "space/apply.h"
 #include "system/memory.h"
 
-#define KNOWN_FLAGS (MMAP3_READ_FILE_ORDER | MMAP3_READ_HISTORY | MMAP3_READ_KEEP_EXITED)
+#define KNOWN_FLAGS (MMAP3_READ_FILE_ORDER | MMAP3_READ_HISTORY | MMAP3_READ_KEEP_EXITED | MMAP3_READ_FOR_ARCHIVE)
 
 static int create(const struct mmap3_reader_opts *user_opts, struct mmap3_reader_opts *opts,
 		  struct mmap3_reader **reader)
@@ -129,6 +132,9 @@ void mmap3_reader_close(struct mmap3_reader *r)
 	mmap3_events_free(r);
 	mmap3_counts_free(r);
 	mmap3_features_free(r);
+	if (r->archive)
+		contents_release(r->archive);
+	free(r->archive);
 	free(r);
 }
 

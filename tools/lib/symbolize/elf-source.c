@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include <sys/sysmacros.h>
-
-#include "clock.h"
 #include "elf-source.h"
 #include "find/kind.h"
 #include "find/recording.h"
 #include "find/search.h"
 #include "find/supplement.h"
 #include "format/file-id.h"
-#include "system/inode.h"
 #include "unwind/file.h"
 
 /* What a search found. An exact match serves the mappings that are within @span and @part. */
@@ -37,20 +33,12 @@ struct file_results {
 /* The key stays zero if the file cannot be identified. */
 static struct image_key key_of(const struct search *search)
 {
-	const char *cache_dir = search->finder->cache.dir;
-	struct inode_status status;
-	struct image_key key = {};
-
-	if (!search->image.elf || search->part.base || mmap3_inode_status(search->image.fd, &status))
-		return key;
-	key.dev = makedev(status.maj, status.min);
-	key.ino = status.ino;
-	key.time = timespec_ns(status.ctime);
-	key.with_debug = !!search->debug.elf;
-	/* Each use of a cache entry moves its change time, but its bytes never change. */
-	if (*cache_dir && starts_with(search->image_path, cache_dir))
-		mmap3_inode_birth_time(search->image.fd, &key.time);
-	return key;
+	if (!search->image.elf || search->part.base)
+		return (struct image_key){};
+	return (struct image_key){
+		.identity = mmap3_image_identity(search->finder, &search->image, search->image_path),
+		.with_debug = search->debug.elf,
+	};
 }
 
 struct wanted_image {
@@ -60,7 +48,8 @@ struct wanted_image {
 
 static bool is_image(const struct loaded_image *loaded, const struct wanted_image *wanted)
 {
-	return !memcmp(&loaded->key, &wanted->key, sizeof(loaded->key)) &&
+	return same_identity(&loaded->key.identity, &wanted->key.identity) &&
+	       loaded->key.with_debug == wanted->key.with_debug &&
 	       mmap3_build_id_equal(&loaded->symfile->id, wanted->id);
 }
 
@@ -91,8 +80,7 @@ static void prepare_dwarf(struct search *search, struct debuginfo *info)
 {
 	if (!info->image.elf)
 		return;
-	info->supplement = IMAGE_CLOSED;
-	mmap3_search_supplement(search, &info->image, &info->supplement);
+	info->lacks_supplement = !mmap3_search_supplement(search, &info->image, &info->supplement);
 	if (finder_wants_dwarf(search->finder))
 		mmap3_debuginfo_load(info);
 }
@@ -120,14 +108,14 @@ static struct symfile *read_symbols(struct elf_source *source, struct search *se
 static struct symfile *load_symbols(struct elf_source *source, struct search *search)
 {
 	struct wanted_image wanted = { key_of(search), &search->image.id };
-	__u64 hash = hash_add(hash_add(0, wanted.key.dev), wanted.key.ino);
+	__u64 hash = hash_add(hash_add(0, wanted.key.identity.dev), wanted.key.identity.ino);
 	struct loaded_image *known = table_find(&source->images, hash, is_image, &wanted);
 	struct loaded_image loaded = { .key = wanted.key };
 
 	if (known)
 		return known->symfile;
 	loaded.symfile = read_symbols(source, search);
-	if (loaded.symfile && wanted.key.ino && !table_add(&source->images, hash, &loaded))
+	if (loaded.symfile && wanted.key.identity.ino && !table_add(&source->images, hash, &loaded))
 		return NULL;
 	return loaded.symfile;
 }
@@ -142,6 +130,7 @@ static int finish_search(struct elf_source *source, struct search *search,
 		.status = search->status,
 		.unverified = search->unverified,
 		.stalled = search->finder->reach.stalled && !search->done,
+		.stored = mmap3_store_search(search),
 	};
 	if (!search->image.elf && !search->debug.elf)
 		return 0;
@@ -245,22 +234,17 @@ static struct file_results *results_of(struct elf_source *source, const struct m
 	return &source->files[file->index];
 }
 
-int mmap3_elf_source_lookup(struct elf_source *source, struct finder *finder,
-			    const struct query *query, struct source_result *result)
+/* The two functions below set *@base to the offset of the ELF file in the mapped one. */
+static int find_on_machine(struct elf_source *source, struct finder *finder, const struct query *query,
+			   struct source_result *result, __u64 *base)
 {
 	const struct mmap3_map *map = query->map;
-	bool vdso = mmap3_kind_of_code(map->file) == CODE_VDSO;
 	struct file_results *results = results_of(source, map->file);
-	__u64 time = mmap3_finder_mapped_at(finder, map), offset;
+	__u64 time = mmap3_finder_mapped_at(finder, map);
 	struct search_result *version;
 
 	if (!results)
 		return -ENOMEM;
-	if (vdso && is_compat_vdso(finder, map)) {
-		*result = (struct source_result){ .status = MMAP3_SYMBOL_NO_IDENTITY };
-		return 0;
-	}
-
 	version = known_version(results, time, map->pgoff);
 	if (version ? !version->found.symfile :
 		      !results->searched_by_id || !is_known_miss(results, map, time)) {
@@ -269,14 +253,93 @@ int mmap3_elf_source_lookup(struct elf_source *source, struct finder *finder,
 		if (err)
 			return err;
 	}
-
 	*result = version ? version->found : results->by_id;
+	*base = version ? version->part.base : 0;
+	return 0;
+}
+
+static struct outcome_key mapping_key(const struct mmap3_map *map)
+{
+	return (struct outcome_key){ OUTCOME_MAPPING, { mmap3_file_key(map->file), map->time, map->pgoff } };
+}
+
+static bool has_number(const struct recalled_search *recalled, __u64 number)
+{
+	return recalled->number == number;
+}
+
+/* NULL without memory */
+static const struct recalled_search *recall(struct elf_source *source, struct finder *finder,
+					    const struct mmap3_file *file, __u64 number)
+{
+	const struct recalled_search *known = table_find(&source->recalled, number, has_number, number);
+	struct recalled_search recalled = { .number = number };
+	struct search search;
+	int err;
+
+	if (known)
+		return known;
+	search_init(&search, finder, file, 0);
+	err = mmap3_recall_search(&search, number);
+	if (!err)
+		err = finish_search(source, &search, &recalled.found);
+	recalled.base = search.part.base;
+	search_release(&search);
+	return err ? NULL : table_add(&source->recalled, number, &recalled);
+}
+
+static int find_in_archive(struct elf_source *source, struct finder *finder, const struct query *query,
+			   struct source_result *result, __u64 *base)
+{
+	__u64 number = mmap3_recall(finder, mapping_key(query->map)).value;
+	const struct recalled_search *recalled;
+
+	*result = (struct source_result){ .status = MMAP3_SYMBOL_NOT_ARCHIVED };
+	if (!number)
+		return 0;
+	recalled = recall(source, finder, query->map->file, number);
+	if (!recalled)
+		return -ENOMEM;
+	*result = recalled->found;
+	*base = recalled->base;
+	return 0;
+}
+
+int mmap3_elf_source_lookup(struct elf_source *source, struct finder *finder,
+			    const struct query *query, struct source_result *result)
+{
+	const struct mmap3_map *map = query->map;
+	bool vdso = mmap3_kind_of_code(map->file) == CODE_VDSO;
+	__u64 base = 0;
+	int err;
+
+	if (vdso && is_compat_vdso(finder, map)) {
+		*result = (struct source_result){ .status = MMAP3_SYMBOL_NO_IDENTITY };
+		return 0;
+	}
+	if (finder->archive)
+		err = find_in_archive(source, finder, query, result, &base);
+	else
+		err = find_on_machine(source, finder, query, result, &base);
+	if (err)
+		return err;
+	if (result->stored)
+		mmap3_store(finder, &(struct outcome){ .key = mapping_key(map), .value = result->stored });
+
 	result->addr = query->addr;
 	/* The vDSO is mapped whole, and older kernels give its address as its offset. */
-	offset = vdso ? 0 : map->pgoff - (version ? version->part.base : 0);
 	if (result->symfile)
-		result->status = mmap3_symfile_link_address(result->symfile, map, offset, &result->addr);
+		result->status = mmap3_symfile_link_address(result->symfile, map, vdso ? 0 : map->pgoff - base,
+							    &result->addr);
 	return 0;
+}
+
+static __u64 version_in_archive(const struct finder *finder, const struct mmap3_map *map)
+{
+	__u64 number = mmap3_recall(finder, mapping_key(map)).value;
+	struct outcome search = mmap3_recall(finder, (struct outcome_key){ OUTCOME_SEARCH, { number } });
+
+	return search.flags & OUTCOME_EXACT ? number : 0;
 }
 
 int mmap3_elf_source_version(struct elf_source *source, struct finder *finder,
@@ -284,10 +347,10 @@ int mmap3_elf_source_version(struct elf_source *source, struct finder *finder,
 {
 	const struct mmap3_map *map = query->map;
 	struct file_results *results = results_of(source, map->file);
-	__u64 time = mmap3_finder_mapped_at(finder, map);
 	struct search_result *version;
 	struct search search;
 	int err = 0;
+	__u64 time;
 
 	if (!results)
 		return -ENOMEM;
@@ -298,7 +361,12 @@ int mmap3_elf_source_version(struct elf_source *source, struct finder *finder,
 	}
 	if (has_build_id(map->file) && is_timeless(map->file))
 		return 0;
+	if (finder->archive) {
+		*number = version_in_archive(finder, map);
+		return 0;
+	}
 
+	time = mmap3_finder_mapped_at(finder, map);
 	version = known_version(results, time, map->pgoff);
 	if (!version && !is_known_miss(results, map, time)) {
 		begin_search(&search, finder, query);
@@ -318,4 +386,5 @@ void mmap3_elf_source_release(struct elf_source *source)
 		free_symbols(*symfile);
 	table_free(&source->symfiles);
 	table_free(&source->images);
+	table_free(&source->recalled);
 }

@@ -3,11 +3,13 @@
 #ifndef MMAP3_SYMBOLIZE_ELF_SOURCE_H
 #define MMAP3_SYMBOLIZE_ELF_SOURCE_H
 
+#include "find/archived.h"
 #include "source.h"
 
 /* Identifies an open ELF file, so that its symbols are read only once. */
 struct image_key {
-	__u64 dev, ino, time, with_debug;
+	struct file_identity identity;
+	bool with_debug;
 };
 
 struct loaded_image {
@@ -15,11 +17,18 @@ struct loaded_image {
 	struct symfile *symfile;
 };
 
+/* The result of the search with this @number in an archive. The ELF file is at @base in the mapped one. */
+struct recalled_search {
+	__u64 number, base;
+	struct source_result found;
+};
+
 /* @files is indexed by &mmap3_file.index. @symfiles owns the symbols, and has no two equal ones. */
 struct elf_source {
 	struct file_results *files;
 	size_t nr_files, files_capacity;
 
+	TABLE(struct recalled_search) recalled;
 	TABLE(struct loaded_image) images;
 	TABLE(struct symfile *) symfiles;
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Only the pid ties a perf map file to its process, and pids are reused. */
 #include "clock.h"
+#include "find/archived.h"
 #include "find/recording.h"
 #include "find/verify.h"
 #include "jit-source.h"
@@ -24,28 +25,44 @@ static int read_perf_map(int fd, const char *path, struct perf_map *perf_map)
 	return 0;
 }
 
+static struct perf_map *known_map(const struct jit_source *source, const char *path)
+{
+	return table_find(&source->by_path, hash_string(0, path), has_path, path);
+}
+
+/* Take over @fd. *@found is left alone if that is an error. */
+static int add_map(struct jit_source *source, const struct finder *finder, int fd, const char *path,
+		   struct perf_map *found)
+{
+	int err;
+
+	if (fd < 0)
+		return 0;
+	*found = (struct perf_map){ .fd = fd };
+	err = read_perf_map(fd, path, found);
+	if (!finder->packer)
+		close_fd(&found->fd);
+	if (!err && table_add(&source->by_path, hash_string(0, path), found))
+		return 0;
+	close_fd(&found->fd);
+	mmap3_symfile_free(found->symfile);
+	found->symfile = NULL;
+	return -ENOMEM;
+}
+
 /* Each path is read once, from @place unless that is NULL. *@found is left alone if there is no file. */
 static int load_from(struct jit_source *source, struct finder *finder, const char *path,
 		     const struct perf_map_place *place, struct perf_map *found)
 {
-	__u64 hash = hash_string(0, path);
-	const struct perf_map *known = table_find(&source->by_path, hash, has_path, path);
-	int fd, err;
+	const struct perf_map *known = known_map(source, path);
+	int fd;
 
 	if (known) {
 		*found = *known;
 		return 0;
 	}
 	fd = place ? mmap3_open_perf_map(place) : reach_open(&finder->reach, path);
-	if (fd < 0)
-		return 0;
-	err = read_perf_map(fd, path, found);
-	close(fd);
-	if (!err && table_add(&source->by_path, hash, found))
-		return 0;
-	mmap3_symfile_free(found->symfile);
-	found->symfile = NULL;
-	return -ENOMEM;
+	return add_map(source, finder, fd, path, found);
 }
 
 static int load(struct jit_source *source, struct finder *finder, const char *path,
@@ -122,7 +139,7 @@ static int add_later(struct jit_source *source, struct finder *finder, __u32 pid
 	if (later.symfile && have_common_line(&copy->symfile->symtab, &later.symfile->symtab))
 		copy->later = later.symfile;
 	copy->later_known = !err;
-	*table_find(&source->by_path, hash_string(0, copy_path), has_path, copy_path) = *copy;
+	*known_map(source, copy_path) = *copy;
 	return err;
 }
 
@@ -163,8 +180,8 @@ static int find_original(struct jit_source *source, struct finder *finder, __u32
 	return 0;
 }
 
-static int find_maps(struct jit_source *source, struct finder *finder, __u32 pid,
-		     const struct mmap3_map *map, struct process_maps *maps)
+static int find_on_machine(struct jit_source *source, struct finder *finder, __u32 pid,
+			   const struct mmap3_map *map, struct process_maps *maps)
 {
 	struct perf_map found = {};
 	int err;
@@ -190,6 +207,77 @@ static int find_maps(struct jit_source *source, struct finder *finder, __u32 pid
 	else if (finder->reach.stalled)
 		maps->status = MMAP3_SYMBOL_STALLED;
 	return err;
+}
+
+static int recall_map(struct jit_source *source, const struct finder *finder, __u32 member,
+		      struct symfile **symfile)
+{
+	const char *name = contents_name(finder->archive, member);
+	const struct perf_map *known = known_map(source, name);
+	struct perf_map found = {};
+	int err = known ? 0 : add_map(source, finder, contents_open(finder->archive, member), name, &found);
+
+	*symfile = known ? known->symfile : found.symfile;
+	return err;
+}
+
+static int find_in_archive(struct jit_source *source, const struct finder *finder, struct outcome_key key,
+			   struct process_maps *maps)
+{
+	struct outcome outcome = mmap3_recall(finder, key);
+	int err = 0;
+
+	*maps = (struct process_maps){ .status = outcome.status, .unverified = outcome.flags & OUTCOME_UNVERIFIED };
+	if (outcome.file)
+		err = recall_map(source, finder, outcome.file, &maps->first);
+	if (!err && outcome.second)
+		err = recall_map(source, finder, outcome.second, &maps->later);
+	if (!maps->first && !maps->status)
+		maps->status = MMAP3_SYMBOL_NOT_ARCHIVED;
+	return err;
+}
+
+/* Returns the number of the member. @symfile may be NULL. */
+static __u32 store_map(struct jit_source *source, const struct finder *finder, __u32 pid,
+		       const struct symfile *symfile)
+{
+	struct perf_map *perf_map = symfile ? known_map(source, symfile->origin) : NULL;
+	char name[PATH_MAX];
+
+	if (!perf_map)
+		return 0;
+	if (perf_map->fd >= 0) {
+		mmap3_format_path(name, "perf-%u.map", pid);
+		perf_map->member = mmap3_store_log(finder, perf_map->fd, name);
+		close_fd(&perf_map->fd);
+	}
+	return perf_map->member;
+}
+
+static int find_maps(struct jit_source *source, struct finder *finder, __u32 pid,
+		     const struct mmap3_map *map, struct process_maps *maps)
+{
+	struct outcome outcome = { .key = { OUTCOME_PERF_MAP, { pid, map->time, map->origin } } };
+	struct process_maps here;
+	int err = 0;
+
+	*maps = (struct process_maps){};
+	if (finder->archive)
+		err = find_in_archive(source, finder, outcome.key, maps);
+	if (!err && !maps->first && !finder->sealed) {
+		err = find_on_machine(source, finder, pid, map, &here);
+		if (here.first || !finder->archive)
+			*maps = here;
+	}
+	if (err || !finder->packer)
+		return err;
+
+	outcome.file = store_map(source, finder, pid, maps->first);
+	outcome.second = store_map(source, finder, pid, maps->later);
+	outcome.status = maps->status;
+	outcome.flags = maps->unverified ? OUTCOME_UNVERIFIED : 0;
+	mmap3_store(finder, &outcome);
+	return 0;
 }
 
 static int find_makers(struct jit_source *source, struct finder *finder, const struct query *query)
@@ -272,7 +360,9 @@ __u64 mmap3_jit_source_version(const struct finder *finder, const struct query *
 
 void mmap3_jit_source_release(struct jit_source *source)
 {
-	table_for_each(perf_map, &source->by_path)
+	table_for_each(perf_map, &source->by_path) {
 		mmap3_symfile_free(perf_map->symfile);
+		close_fd(&perf_map->fd);
+	}
 	table_free(&source->by_path);
 }

@@ -6,11 +6,16 @@
 #include "read/lookup.h"
 #include "source.h"
 
-/* @modified is a time of day. @later is for a cached copy, and valid once @later_known. */
+/*
+ * @modified is a time of day. @later is for a cached copy, and valid once @later_known. While an
+ * archive is written, @fd stays open until the file proves to be a right one, and becomes @member.
+ */
 struct perf_map {
 	struct symfile *symfile, *later;
 	bool later_known;
 	__u64 modified;
+	__u32 member;
+	int fd;
 };
 
 /**

@@ -2,9 +2,10 @@
 #include <stdio.h>
 
 #include "base/thread.h"
+#include "find/archived.h"
 #include "find/kind.h"
 #include "find/recording.h"
-#include "find/search.h"
+#include "find/supplement.h"
 #include "kernel-source.h"
 #include "names/elf-symbols.h"
 #include "system/event-clock.h"
@@ -16,12 +17,14 @@
  * struct kernel_search
  * @kernel: the recorded file of the kernel's image
  * @map: its mapping, or NULL if the first address to be named is in a module
+ * @outcome: gets the files that were found, for an archive that is being written
  */
 struct kernel_search {
 	struct kernel_source *source;
 	struct finder *finder;
 	const struct mmap3_file *kernel;
 	const struct mmap3_map *map;
+	struct outcome *outcome;
 };
 
 /* The record is named after the symbol whose address it gives: "[kernel.kallsyms]_text". */
@@ -65,17 +68,16 @@ static bool take_early(struct early_list *early, struct kallsyms *list)
 }
 
 /*
- * Each try_*() function sets the source's symfile if it finds symbols, and returns an
- * error only for lack of memory. Modules lie elsewhere after each boot, so they are
+ * Take over @fd, which may be an error. Modules lie elsewhere after each boot, so they are
  * read only from a list of the @same_boot.
  */
-static int try_kallsyms(const struct kernel_search *k, const char *path, bool same_boot)
+static int load_kallsyms(const struct kernel_search *k, int fd, const char *path, bool same_boot)
 {
 	struct kernel_source *source = k->source;
 	struct kallsyms list = { .owners = same_boot ? &source->owners : NULL, .ref = reference_symbol(k) };
-	int err = -ENOMEM, fd = reach_open(&k->finder->reach, path);
 	struct symfile *symfile;
 	char running[PATH_MAX];
+	int err = -ENOMEM;
 
 	if (fd < 0)
 		return 0;
@@ -85,6 +87,8 @@ static int try_kallsyms(const struct kernel_search *k, const char *path, bool sa
 		err = !strcmp(path, mmap3_sys_kallsyms_path(running)) && take_early(&source->early, &list) ?
 		      0 : mmap3_kallsyms_read(&list, fd);
 	}
+	if (!err)
+		k->outcome->file = mmap3_store_log(k->finder, fd, "kallsyms");
 	close(fd);
 	if (err) {
 		mmap3_symtab_release(&source->owners);
@@ -104,33 +108,78 @@ static int try_kallsyms(const struct kernel_search *k, const char *path, bool sa
 static int load_vmlinux(struct kernel_source *source, struct search *search)
 {
 	struct symfile *symfile = mmap3_symfile_new(search_origin(search));
+	struct debuginfo *info;
 
 	if (!symfile || mmap3_symfile_read_elf(symfile, &search->image, &search->debug,
 					       finder_wants_dwarf(search->finder))) {
 		mmap3_symfile_free(symfile);
 		return -ENOMEM;
 	}
-	mmap3_debuginfo_load(&symfile->debuginfo);
+	info = &symfile->debuginfo;
+	if (info->image.elf)
+		info->lacks_supplement = !mmap3_search_supplement(search, &info->image, &info->supplement);
+	mmap3_debuginfo_load(info);
 	source->symfile = symfile;
 	return 0;
 }
 
-static int try_vmlinux(const struct kernel_search *k)
+static int take_vmlinux(const struct kernel_search *k, struct search *search)
 {
 	__u64 *ref_addr = &k->source->ref_addr;
 	const char *ref = reference_symbol(k);
-	struct search search;
-	int err = 0;
 
-	if (!has_build_id(k->kernel))
+	if ((!search->debug.elf || mmap3_elf_find_symbol(&search->debug, ref, ref_addr)) &&
+	    (!search->image.elf || mmap3_elf_find_symbol(&search->image, ref, ref_addr)))
 		return 0;
+	k->outcome->value = mmap3_store_search(search);
+	return load_vmlinux(k->source, search);
+}
+
+/* @archived is the number of a search in the archive that is read, or 0. */
+static int search_vmlinux(const struct kernel_search *k, __u64 archived)
+{
+	struct search search;
+	int err;
+
 	search_init(&search, k->finder, k->kernel, 0);
-	if (mmap3_search_places(&search))
-		return -ENOMEM;
-	if ((search.debug.elf && !mmap3_elf_find_symbol(&search.debug, ref, ref_addr)) ||
-	    (search.image.elf && !mmap3_elf_find_symbol(&search.image, ref, ref_addr)))
-		err = load_vmlinux(k->source, &search);
+	err = archived ? mmap3_recall_search(&search, archived) : mmap3_search_places(&search);
+	if (!err)
+		err = take_vmlinux(k, &search);
 	search_release(&search);
+	return err;
+}
+
+/*
+ * Each try_*() function sets the source's symfile if it finds symbols, and returns an
+ * error only for lack of memory.
+ */
+static int try_kallsyms(const struct kernel_search *k, const char *path, bool same_boot)
+{
+	return load_kallsyms(k, reach_open(&k->finder->reach, path), path, same_boot);
+}
+
+static int try_vmlinux(const struct kernel_search *k)
+{
+	return has_build_id(k->kernel) ? search_vmlinux(k, 0) : 0;
+}
+
+static int try_archive(const struct kernel_search *k)
+{
+	const struct contents *archive = k->finder->archive;
+	struct kernel_source *source = k->source;
+	struct outcome outcome;
+	int err;
+
+	if (!archive)
+		return 0;
+	outcome = mmap3_recall(k->finder, k->outcome->key);
+	source->status = outcome.status ?: MMAP3_SYMBOL_NOT_ARCHIVED;
+	if (!outcome.file)
+		return outcome.value ? search_vmlinux(k, outcome.value) : 0;
+	err = load_kallsyms(k, contents_open(archive, outcome.file), contents_name(archive, outcome.file),
+			    outcome.flags & OUTCOME_SAME_BOOT);
+	source->archived = source->symfile;
+	source->live = source->symfile && outcome.flags & OUTCOME_LIVE;
 	return err;
 }
 
@@ -233,6 +282,7 @@ static int try_perf_cache(const struct kernel_search *k)
 static int (*const places[])(const struct kernel_search *) = {
 	try_given_kallsyms,
 	try_given_vmlinux,
+	try_archive,
 	try_cache_of_recorded_boot,
 	try_running_kernel,
 	try_cache_of_any_boot,
@@ -243,7 +293,8 @@ static int (*const places[])(const struct kernel_search *) = {
 static int search_kernel(struct kernel_source *source, struct finder *finder,
 			 const struct mmap3_map *map)
 {
-	struct kernel_search k = { source, finder, map->file, map };
+	struct outcome outcome = { .key.kind = OUTCOME_KERNEL };
+	struct kernel_search k = { source, finder, map->file, map, &outcome };
 	int err = 0;
 
 	if (mmap3_kind_of_code(map->file) == CODE_MODULE) {
@@ -258,16 +309,22 @@ static int search_kernel(struct kernel_source *source, struct finder *finder,
 
 	reach_begin(&finder->reach, NULL);
 	source->status = MMAP3_SYMBOL_OTHER_KERNEL;
-	for (size_t i = 0; i < ARRAY_SIZE(places) && !source->symfile && !err; i++)
+	if (finder->sealed)
+		err = try_archive(&k);
+	for (size_t i = 0; i < ARRAY_SIZE(places) && !finder->sealed && !source->symfile && !err; i++)
 		err = places[i](&k);
 	source->searched = !err;
+
+	outcome.status = source->status;
+	outcome.flags = (source->same_boot ? OUTCOME_SAME_BOOT : 0) | (source->live ? OUTCOME_LIVE : 0);
+	mmap3_store(finder, &outcome);
 	return err;
 }
 
 /* The kernel takes tens of milliseconds to print its list, so that is begun early. */
 void mmap3_kernel_source_prepare(struct kernel_source *source, struct finder *finder, const struct mmap3_map *map)
 {
-	const struct kernel_search k = { source, finder, map->file, map };
+	const struct kernel_search k = { source, finder, map->file, map, NULL };
 	struct early_list *early = &source->early;
 	char path[PATH_MAX];
 
@@ -275,7 +332,7 @@ void mmap3_kernel_source_prepare(struct kernel_source *source, struct finder *fi
 		return;
 	early->considered = true;
 	/* Our own recordings have a boot ID, and mostly a copy of the list in the cache. */
-	if (finder->opts.kallsyms || finder->opts.vmlinux || !seems_of_this_boot(&k))
+	if (finder->archive || finder->opts.kallsyms || finder->opts.vmlinux || !seems_of_this_boot(&k))
 		return;
 	early->list = (struct kallsyms){ .tab = &early->tab, .owners = &early->owners, .ref = reference_symbol(&k) };
 	early->fd = open_regular(mmap3_sys_kallsyms_path(path));
@@ -294,20 +351,30 @@ static void module_name(const char *path, char name[MODULE_NAME_SIZE])
 		*dash = '_';
 }
 
-static bool is_still_loaded(struct kernel_source *source, const struct mmap3_file *module,
-			    const char *name)
+static bool is_loaded_here(const struct mmap3_file *module, const char *name)
 {
 	struct build_id id;
 
-	if (module != source->checked_module && has_build_id(module) &&
-	    !mmap3_sys_module_build_id(name, &id) && !mmap3_build_id_matches(&id, module))
+	return !has_build_id(module) || mmap3_sys_module_build_id(name, &id) || mmap3_build_id_matches(&id, module);
+}
+
+static bool is_still_loaded(struct kernel_source *source, const struct finder *finder,
+			    const struct mmap3_file *module, const char *name)
+{
+	struct outcome loaded = { .key.kind = OUTCOME_MODULE };
+
+	if (module == source->checked_module)
+		return true;
+	loaded.key.words[0] = mmap3_file_key(module);
+	if (source->archived ? mmap3_recall(finder, loaded.key).status : !is_loaded_here(module, name))
 		return false;
+	mmap3_store(finder, &loaded);
 	source->checked_module = module;
 	return true;
 }
 
 /* The list was read after the samples, and another module may have taken the place of theirs. */
-static enum mmap3_symbol_status check_module(struct kernel_source *source,
+static enum mmap3_symbol_status check_module(struct kernel_source *source, const struct finder *finder,
 					     const struct mmap3_file *file, __u64 addr)
 {
 	const struct sym *sym = mmap3_symtab_find(&source->symfile->symtab, addr), *owner;
@@ -322,7 +389,7 @@ static enum mmap3_symbol_status check_module(struct kernel_source *source,
 	module_name(file->path, recorded);
 	if (owner)
 		module_name(symtab_name(&source->owners, owner), listed);
-	if (strcmp(recorded, listed) || (source->live && !is_still_loaded(source, file, listed)))
+	if (strcmp(recorded, listed) || (source->live && !is_still_loaded(source, finder, file, listed)))
 		return MMAP3_SYMBOL_OTHER_KERNEL;
 	return MMAP3_SYMBOL_OK;
 }
@@ -350,7 +417,7 @@ int mmap3_kernel_source_lookup(struct kernel_source *source, struct finder *find
 		result->status = module ? MMAP3_SYMBOL_OTHER_KERNEL : MMAP3_SYMBOL_HIDDEN;
 	}
 	if (result->symfile && (module || source->owners.nr))
-		result->status = check_module(source, map->file, result->addr);
+		result->status = check_module(source, finder, map->file, result->addr);
 	return 0;
 }
 

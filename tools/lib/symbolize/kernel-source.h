@@ -24,6 +24,7 @@ struct early_list {
  * @ref_addr: the address in @symfile of the symbol whose address the recording gives
  * @same_boot: @symfile has the addresses of the recorded boot, and the modules
  * @live: it is the running kernel's list, and so may be much later than the recording
+ * @archived: it is from an archive, which then knows the modules that were loaded at that time
  * @checked_module: the last module that was found to be still the recorded one
  */
 struct kernel_source {
@@ -32,7 +33,7 @@ struct kernel_source {
 	const struct mmap3_file *checked_module;
 	enum mmap3_symbol_status status;
 	__u64 ref_addr;
-	bool same_boot, live, searched;
+	bool same_boot, live, archived, searched;
 	struct early_list early;
 };
 

@@ -34,12 +34,14 @@ struct query {
  * @status: MMAP3_SYMBOL_OK, or why there is no @symfile or no @addr
  * @unverified: @symfile was taken for its path alone
  * @stalled: it may lack names, because a debug file was out of reach
+ * @stored: the number of the search for an ELF file in the archive that is being written, or 0
  */
 struct source_result {
 	struct symfile *symfile;
 	__u64 addr;
 	enum mmap3_symbol_status status;
 	bool unverified, stalled;
+	__u32 stored;
 };
 
 #endif /* MMAP3_SYMBOLIZE_SOURCE_H */

@@ -48,6 +48,7 @@ static const struct {
 		"the jitdump file ends too early: report once its process has exited, or see --trust-paths" },
 	[MMAP3_SYMBOL_JITDUMP_CLOCK] = { "jitdump_clock",
 		"the jitdump file and the recording have different clocks (perf record needs -k mono)" },
+	[MMAP3_SYMBOL_NOT_ARCHIVED] = { "not_archived", "the archive has nothing for this mapping" },
 };
 
 const char *mmap3_symbol_reason(unsigned int status)

@@ -354,6 +354,43 @@ int mmap3_symbolize_all(struct mmap3_symbolizer *s, struct query *query,
 	return add_inlined(s, &result, symbols);
 }
 
+void mmap3_symbolizer_pack_into(struct mmap3_symbolizer *s, struct packer *packer)
+{
+	s->finder.packer = packer;
+}
+
+static const char *lack_of(const struct source_result *result, const struct mmap3_symbol *symbol)
+{
+	const struct symfile *symfile = result->symfile;
+
+	if (symbol->status && symbol->status != MMAP3_SYMBOL_GAP && symbol->status != MMAP3_SYMBOL_REUSED)
+		return mmap3_symbol_reason(symbol->status);
+	if (result->unverified)
+		return "the file is included, but its names stay marked as unverified";
+	if (result->stalled)
+		return "its debug file may be missing, since a file system or a server did not answer";
+	if (symfile && symfile->debuginfo.lacks_supplement)
+		return "the file that dwz has split off its debug information was not found";
+	if (symfile && symfile->debuginfo.is_split)
+		return "its .dwo files are not included, so elsewhere it has no inlined functions";
+	return NULL;
+}
+
+int mmap3_symbolizer_gather(struct mmap3_symbolizer *s, struct query *query, const char **lack)
+{
+	struct inlined_call calls[MAX_INLINED_CALLS];
+	struct source_result result;
+	struct mmap3_symbol symbol;
+	int err = describe(s, query, &result, &symbol);
+
+	if (err)
+		return err;
+	if (symbol.name && result.symfile)
+		mmap3_debuginfo_inlined(&result.symfile->debuginfo, result.addr, calls);
+	*lack = lack_of(&result, &symbol);
+	return 0;
+}
+
 int mmap3_symbolize(struct mmap3_symbolizer *s, __u32 pid, const struct mmap3_map *map, __u64 addr,
 		    struct mmap3_symbol *symbol)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* What the frame walker asks of a symbolizer. */
+/* What the frame walker and the archiver ask of a symbolizer. */
 #ifndef MMAP3_SYMBOLIZE_SYMBOLIZER_H
 #define MMAP3_SYMBOLIZE_SYMBOLIZER_H
 
@@ -22,5 +22,10 @@ int mmap3_symbolize_all(struct mmap3_symbolizer *s, struct query *query,
  */
 int mmap3_symbolizer_rule(struct mmap3_symbolizer *s, const struct query *query, const struct arch *arch,
 			  const struct rule **rule);
+
+/* From now on, each file that is found goes into an archive. */
+void mmap3_symbolizer_pack_into(struct mmap3_symbolizer *s, struct packer *packer);
+/* Find all that an address needs. *@lack is set to a phrase that says what is missing, or to NULL. */
+int mmap3_symbolizer_gather(struct mmap3_symbolizer *s, struct query *query, const char **lack);
 
 #endif /* MMAP3_SYMBOLIZE_SYMBOLIZER_H */
