@@ -6,9 +6,12 @@
 #include "cli/symbol-options.h"
 #include "clock.h"
 #include "commands.h"
+#include "table.h"
 
 #define DEFAULT_SUFFIX	".tar.zst"
-#define MAX_LACKS_SHOWN	20
+
+/* So many files are named for each reason. */
+#define MAX_LACKS_SHOWN	5
 
 static const char usage[] =
 	"usage: mmap3 archive [OPTION...] [FILE]\n"
@@ -23,12 +26,18 @@ static const char usage[] =
 	"      --trust-paths      take unverifiable files by their paths; their names stay marked\n"
 	"  -h, --help             this text\n";
 
+struct lack {
+	const char *reason;
+	__u64 files;
+};
+
 struct request {
 	const char *input;
 	struct mmap3_symbolizer_opts symbols;
 	struct output out;
 	bool verbose;
-	__u64 nr_lacks;
+
+	TABLE(struct lack) lacks;
 };
 
 /* It is not on the stack, since a signal handler uses it. */
@@ -149,10 +158,25 @@ static void show_file(void *arg, const char *path, __u64 done, __u64 total)
 	progress_show("Copying files", done, total);
 }
 
+static bool same_reason(const struct lack *a, const struct lack *b)
+{
+	return !strcmp(a->reason, b->reason);
+}
+
 static void show_lack(void *arg, const char *path, const char *reason)
 {
-	if (++request.nr_lacks <= MAX_LACKS_SHOWN || request.verbose)
+	const struct lack key = { .reason = reason };
+	struct lack *lack = must(table_intern(&request.lacks, hash_string(0, reason), same_reason, &key));
+
+	if (++lack->files <= MAX_LACKS_SHOWN || request.verbose)
 		cmd_warn("%s: %s", path, reason);
+}
+
+static void sum_up_lacks(void)
+{
+	table_for_each(lack, &request.lacks)
+		if (lack->files > MAX_LACKS_SHOWN && !request.verbose)
+			cmd_warn("%llu more, which --verbose lists: %s", lack->files - MAX_LACKS_SHOWN, lack->reason);
 }
 
 /* Returns an exit status. */
@@ -167,9 +191,14 @@ static int pack(struct mmap3_reader *reader, struct mmap3_archiver *archiver)
 		err = mmap3_archiver_finish(archiver);
 	if (err)
 		return cmd_error("cannot write %s: %s", request.out.path, mmap3_archiver_error(archiver));
-	if (request.nr_lacks > MAX_LACKS_SHOWN && !request.verbose)
-		cmd_warn("and %llu more, which --verbose lists", request.nr_lacks - MAX_LACKS_SHOWN);
+	sum_up_lacks();
 	return input_status(reader, request.input, read_result);
+}
+
+static void show_totals(__u64 samples, const struct mmap3_archiver_stats *stats)
+{
+	cmd_warn("wrote %llu sample%s and %llu file%s to %s (%.1f MiB)", samples, samples == 1 ? "" : "s",
+		 stats->files, stats->files == 1 ? "" : "s", request.out.path, stats->bytes / 1048576.0);
 }
 
 static int write_archive(struct mmap3_reader *reader)
@@ -191,12 +220,8 @@ static int write_archive(struct mmap3_reader *reader)
 	may_wait_for("the file system of ", request.out.path, WAIT_WITHOUT_DEADLINE);
 	status = close_output(&request.out, status);
 
-	if (status != EXIT_FAILURE && request.out.temp[0]) {
-		const struct mmap3_archiver_stats *stats = mmap3_archiver_stats(archiver);
-
-		cmd_warn("wrote %llu samples and %llu file%s to %s (%.1f MB)", mmap3_reader_stats(reader)->samples,
-			 stats->files, stats->files == 1 ? "" : "s", request.out.path, stats->bytes / 1e6);
-	}
+	if (status != EXIT_FAILURE && request.out.temp[0])
+		show_totals(mmap3_reader_stats(reader)->samples, mmap3_archiver_stats(archiver));
 	mmap3_archiver_free(archiver);
 	return status;
 }
@@ -274,6 +299,7 @@ int cmd_archive(int argc, char **argv)
 		request.out.path = default_path;
 	status = archive();
 	may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
+	table_free(&request.lacks);
 	free(default_path);
 	return status;
 }

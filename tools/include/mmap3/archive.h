@@ -41,7 +41,7 @@ enum mmap3_compression {
  * @name: what the recording is called. An archive of an archive keeps the earlier name.
  * @compression: an &enum mmap3_compression
  * @copying: called before the files behind the mapping of @path are looked for
- * @lacking: called once for each @path and each @reason, which is a phrase for people, if
+ * @lacking: called once for each @path and each @reason, which is a constant phrase for people, if
  *	something that its samples need is not in the archive or is unverified
  * @arg: passed to those two
  */

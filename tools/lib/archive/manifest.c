@@ -96,7 +96,7 @@ static void put_name(FILE *out, __u32 *crc, const char *name)
 {
 	char escaped[3 * MAX_NAME + 1] = "", *end = escaped;
 
-	for (size_t i = 0; name[i] && i < MAX_NAME; i++) {
+	for (size_t i = 0; i < MAX_NAME && name[i]; i++) {
 		__u8 byte = name[i];
 
 		end += sprintf(end, byte > ' ' && byte <= '~' && byte != '%' ? "%c" : "%%%02x", byte);

@@ -132,7 +132,7 @@ static void put_header(struct packer *p, const char *folder, const struct member
 	p->lib.entry_set_pathname(entry, path);
 	p->lib.entry_set_mode(entry, AE_IFREG | 0600);
 	p->lib.entry_set_size(entry, member->size);
-	p->lib.entry_set_mtime(entry, p->manifest.recorded_at / NSEC_PER_SEC, 0);
+	p->lib.entry_set_mtime(entry, (p->manifest.recorded_at ?: clock_ns(CLOCK_REALTIME)) / NSEC_PER_SEC, 0);
 	check_tar(p, p->lib.write_header(p->tar, entry));
 	p->lib.entry_free(entry);
 }

@@ -17,19 +17,27 @@ static int open_in_memory(void)
 	return fd < 0 ? -errno : fd;
 }
 
+static int open_and_unlink(const char *folder)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	mmap3_format_path(path, "%s/unpacking-XXXXXX", folder);
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	unlink(path);
+	return fd;
+}
+
 /* NFS and older overlayfs have no O_TMPFILE. */
 static int open_nameless(const char *folder)
 {
 	int fd = open(folder, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-	char path[PATH_MAX];
 
-	if (fd < 0 && errno == EOPNOTSUPP) {
-		mmap3_format_path(path, "%s/unpacking-XXXXXX", folder);
-		fd = mkostemp(path, O_CLOEXEC);
-		if (fd >= 0)
-			unlink(path);
-	}
-	return fd < 0 ? -errno : fd;
+	if (fd >= 0)
+		return fd;
+	return errno == EOPNOTSUPP ? open_and_unlink(folder) : -errno;
 }
 
 static int open_on_disk(__u64 size)

@@ -129,6 +129,19 @@ edited sed -i 's/^mapping ./mapping /' manifest;	refused "a changed manifest" 'm
 edited sed -i '$d' manifest;			refused "a cut one" 'manifest is damaged'
 edited sed -i '1s/1$/2/' manifest;		refused "a later version" 'has version 2, and this release reads only up to 1'
 
+# Later releases must find a mapping under the same key, and one that is not listed gets no file.
+compose keyed.data time 5 no-inode id 0102 as /a file original 0x1000 0x1000 0x3000 sample 1 0x1000
+key=$(python3 -c 'import struct
+key = 1
+for byte in b"/a" + struct.pack("=5Q", 0, 0, 0, 0, 2) + b"\1\2":
+    key = (key ^ byte) * 0x100000001b3 % 2**64
+print(f"{key:x}")')
+like "the key of a mapping" "$("$MMAP3" archive -o - keyed.data 2>/dev/null | tar xO --zstd mmap3-archive/manifest)" "mapping $key 5 3000 "
+edited python3 -c 'import zlib
+lines = [line for line in open("manifest").read().splitlines()[:-1] if not line.startswith("mapping")] + ["novel 1"]
+print(*lines, "end %x" % zlib.crc32("".join(lines).encode()), sep="\n", file=open("manifest", "w"))'
+is "a mapping that the manifest lacks, beside an unknown line" "$(names bad)" "(not_archived)"
+
 is "reading has written no file" "$(find "$HOME" "$TMPDIR" -mindepth 1; ls -d "$MMAP3_CACHE" escaped ../escaped 2>/dev/null)" ""
 is "and needs no home" "$(MMAP3_CACHE=/dev/null/cache HOME=/dev/null TMPDIR=/dev/null names "$ARCHIVE")" alpha
 

@@ -92,6 +92,16 @@ pack dwz.data
 mv wrong.dwz app/common.dwz
 same "a file of dwz that was missing is not taken from this machine" dwz.data
 
+steps=()
+for copy in {1..7}; do
+	cp "$NAMED-alpha" "app/$copy"
+	sampled "app/$copy"
+done
+compose many.data "${steps[@]}" run 'rm app/?'
+run "$MMAP3" archive many.data
+like "a long list of missing files is cut" "$err" 'app/5: [^/]*: 2 more, which --verbose lists: the file was not found'
+is "unless it is asked for" "$("$MMAP3" archive --verbose many.data 2>&1 | grep -c 'app/.: the file was not found')" 7
+
 # One inode without a build ID holds two programs in turn. Only the cache has the first.
 cp "$NAMED-alpha-noid" app/prog
 record_one first.data "$TMP/app/prog" alpha keep
@@ -114,6 +124,10 @@ like "--trust-paths puts it in, and says so" "$err" 'app/prog: .*unverified'
 rm -r copied
 same "the report is that of --trust-paths" first.data
 like "so the name stays marked, also after a second archive" "$("$MMAP3" report again.tar.zst)" 'alpha \[unverified\]'
+
+(cd app && cc -g -gsplit-dwarf -O1 -x c -o prog - <<<'int main(void) { return 0; }')
+record_one split.data "$TMP/app/prog" main
+like "it says that .dwo files stay out" "$("$MMAP3" archive split.data 2>&1)" 'app/prog: its .dwo files are not included'
 
 # A library is mapped from within another file.
 { head -c 8192 /dev/zero; cat "$NAMED-alpha-so"; } >app/bundle

@@ -67,7 +67,10 @@ is "--no-debuginfod" "$(names --no-debuginfod alpha.data)" "(not_found)"
 ok "neither has asked" test ! -e client
 is "program and debug file from the server" "$(names alpha.data)" alpha
 ok "both were fetched" test -s "client/$id/executable" -a -s "client/$id/debuginfo"
+"$MMAP3" archive alpha.data 2>/dev/null
 rm -r client
+is "an archive has them" "$(names alpha.data.tar.zst)" alpha
+ok "so its reader asks no server" test ! -e client
 cp served/alpha prog
 is "the debug file of a stripped program" "$(names alpha.data)" alpha
 ok "the program was not fetched" test ! -e "client/$id/executable"
@@ -78,7 +81,7 @@ for kind in executable debuginfo; do
 	install -D "$NAMED-alpha" "client/$(build_id "$NAMED-bravo")/$kind"
 done
 is "a wrong answer is noticed" "$(names bravo.data)" "(other_build_id)"
-unlike "the client library is not loaded at start" "$(ldd "$MMAP3")" "debuginfod|curl"
+unlike "the client library is not loaded at start" "$(ldd "$MMAP3")" "debuginfod|curl|libarchive"
 
 # A server that is stopped still accepts connections.
 rm -r client
