@@ -10,6 +10,7 @@ int cmd_record(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
 int cmd_maps(int argc, char **argv);
 int cmd_convert(int argc, char **argv);
+int cmd_archive(int argc, char **argv);
 int cmd_check(int argc, char **argv);
 
 #endif /* MMAP3_CMD_COMMANDS_H */

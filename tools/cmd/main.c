@@ -17,6 +17,7 @@ static const struct command {
 	{ "maps", cmd_maps, "show address spaces at a moment, or every mapping's life" },
 	{ "dump", cmd_dump, "print or count the records" },
 	{ "convert", cmd_convert, "rewrite a recording for unpatched perf and other tools" },
+	{ "archive", cmd_archive, "pack a recording and the files that its report needs" },
 	{ "check", cmd_check, "say what the running kernel offers" },
 };
 

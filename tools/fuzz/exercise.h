@@ -3,7 +3,6 @@
 #ifndef MMAP3_FUZZ_EXERCISE_H
 #define MMAP3_FUZZ_EXERCISE_H
 
-#include <mmap3/lives.h>
 #include <mmap3/mmap3.h>
 
 #include "target.h"

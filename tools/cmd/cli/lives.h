@@ -3,8 +3,6 @@
 #ifndef MMAP3_CMD_CLI_LIVES_H
 #define MMAP3_CMD_CLI_LIVES_H
 
-#include <mmap3/lives.h>
-
 #include "cli.h"
 
 /* Beside the numbers of lives */

@@ -5,6 +5,7 @@
 #include <mmap3/archive.h>
 #include <mmap3/convert.h>
 #include <mmap3/frames.h>
+#include <mmap3/lives.h>
 #include <mmap3/reader.h>
 #include <mmap3/session.h>
 #include <mmap3/symbols.h>

@@ -60,7 +60,7 @@ is "the library exports its headers' functions, versioned, and nothing else" \
 is "the static library keeps to its prefix" \
 	"$(nm -g --defined-only prefix/lib/libmmap3.a | awk 'NF == 3 && $3 !~ /^mmap3_/')" ""
 
-for page in mmap3 mmap3-{record,report,dump,maps,convert,check} libmmap3; do
+for page in mmap3 mmap3-{record,report,dump,maps,convert,archive,check} libmmap3; do
 	run man --warnings -M prefix/share/man "$page"
 	like "man $page" "$status $err|$out" '^0 \|.*NAME'
 done
