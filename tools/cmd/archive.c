@@ -105,20 +105,6 @@ static int open_stdout(struct output *out, const char *input)
 	return 0;
 }
 
-/* An earlier output is renamed at the end, and must not replace the input either. */
-static int check_backup(struct output *out, const char *input)
-{
-	char *old = format_string("%s.old", out->target);
-	int status = 0;
-
-	if (!access(out->target, F_OK) && input_is_at(input, old))
-		status = cmd_error("%s would be kept as %s, which is the input; name another output with -o",
-				   out->path, old);
-	may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
-	free(old);
-	return status;
-}
-
 static int close_output(struct output *out, int status)
 {
 	if (out->fd != STDOUT_FILENO && close(out->fd) && status != EXIT_FAILURE)
@@ -130,14 +116,12 @@ static int open_output(struct output *out, const char *input)
 {
 	if (!strcmp(out->path, "-"))
 		return open_stdout(out, input);
-	if (input_is_at(input, out->path))
-		return cmd_error("%s is the input; name another output with -o", out->path);
-	if (output_open(out))
+	if (input_check_output(input, out->path) || output_open(out))
 		return EXIT_FAILURE;
-	if (!out->temp[0])
-		return 0;
-	drop_output_on_signals();
-	return check_backup(out, input) ? close_output(out, EXIT_FAILURE) : 0;
+	if (out->temp[0])
+		drop_output_on_signals();
+	may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
+	return 0;
 }
 
 static void show_download(void *arg, __u64 done, __u64 total)

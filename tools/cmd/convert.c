@@ -23,8 +23,8 @@ static int open_output(struct output *out, const char *input)
 		may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
 		return isatty(out->fd) ? cmd_error("will not write a recording to a terminal") : 0;
 	}
-	if (input_is_at(input, out->path))
-		return cmd_error("%s is the input; name another output with -o", out->path);
+	if (input_check_output(input, out->path))
+		return EXIT_FAILURE;
 	status = output_open(out);
 	may_wait_for("the input, or for ", out->path, WAIT_WITHOUT_DEADLINE);
 	return status;

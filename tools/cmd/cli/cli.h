@@ -74,6 +74,8 @@ char *escaped(const char *text);
 int input_stat(const char *path, struct stat *st);
 /* Whether writing to @other would overwrite the input */
 bool input_is_at(const char *path, const char *other);
+/* Returns an exit status: a failure if a recording at @output, or the backup of an earlier one, would replace it. */
+int input_check_output(const char *path, const char *output);
 /* @opts may be NULL. On failure it says why, and returns NULL. */
 struct mmap3_reader *input_open(const char *path, const struct mmap3_reader_opts *opts);
 /* mmap3_reader_next() with progress. */

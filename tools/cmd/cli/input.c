@@ -46,6 +46,18 @@ bool input_is_at(const char *path, const char *other)
 	return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
+int input_check_output(const char *path, const char *output)
+{
+	/* The watchdog keeps the name. */
+	static char old[PATH_MAX + sizeof(".old")];
+
+	if (input_is_at(path, output))
+		return cmd_error("%s is the input; name another output with -o", output);
+	if (realpath(output, old) && input_is_at(path, strcat(old, ".old")))
+		return cmd_error("%s would be kept as %s, which is the input; name another output with -o", output, old);
+	return 0;
+}
+
 struct mmap3_reader *input_open(const char *path, const struct mmap3_reader_opts *opts)
 {
 	struct mmap3_reader_opts ours = opts ? *opts : (struct mmap3_reader_opts){};
@@ -80,7 +92,7 @@ int input_next(struct mmap3_reader *reader, const struct mmap3_record **record)
 {
 	static unsigned int calls;
 
-	if (unlikely(!(++calls % 16384))) {
+	if (unlikely(!(++calls % 256))) {
 		const struct mmap3_stats *stats = mmap3_reader_stats(reader);
 
 		if (stats->bytes_total)

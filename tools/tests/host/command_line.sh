@@ -32,6 +32,8 @@ says 1 'gzip data' maps packed
 says 1 'an ELF file' convert elf
 says 1 'a tar archive' dump archive
 says 1 'big-endian' dump swapped
+cp good kept; cp good kept.old
+says 1 'kept.old, which is the input' convert -o kept kept.old
 says 1 'version 1' dump ancient
 says 1 'cut short within its header' dump stub
 says 1 'a directory' dump directory
