@@ -36,7 +36,25 @@ is "both install the same files" "$(cd prefix && find . | sort)" \
 ok "DESTDIR stays out of the pkg-config file" grep -qx prefix=/usr \
 	"staging area/usr/lib/pkgconfig/libmmap3.pc"
 
+# The everyday jobs, in a folder of their own. Each checks its result, and the last is what the test sees.
+cat >jobs <<'END'
+set -ex
+PATH=$1/bin:$PATH
+cd "$(mktemp -dp .)"
+mmap3 record -g -d --switch-output=1G -- "$2"
+mv mmap3.data.* mmap3.data
+mmap3 record -g --overwrite -o last.data -- "$2"
+mmap3 archive -o all.tar.zst last.data
+mmap3 maps --history | grep named-alpha
+mmap3 report --sort mapping | grep named-alpha
+mmap3 script all.tar.zst | grep -c 'alpha+0x'
+mmap3 report --format firefox | grep -c '"alpha"'
+mmap3 report --format svg | grep -c '>alpha<'
+mmap3 report --callers alpha all.tar.zst >tree
+echo "the tree: $(cat tree)"
+END
 for prefix in prefix "staging area/usr"; do
+	profiles "$prefix/bin/mmap3 does the everyday jobs" sh jobs "$TMP/$prefix" "$NAMED-alpha"
 	# shellcheck disable=SC2016
 	profiles "$prefix/bin/mmap3 profiles" sh -c '"$0" record -- "$1" && "$0" report' \
 		"$TMP/$prefix/bin/mmap3" "$NAMED-alpha"
@@ -60,7 +78,7 @@ is "the library exports its headers' functions, versioned, and nothing else" \
 is "the static library keeps to its prefix" \
 	"$(nm -g --defined-only prefix/lib/libmmap3.a | awk 'NF == 3 && $3 !~ /^mmap3_/')" ""
 
-for page in mmap3 mmap3-{record,report,dump,maps,convert,archive,check} libmmap3; do
+for page in mmap3 mmap3-{record,report,script,dump,maps,convert,archive,check} libmmap3; do
 	run man --warnings -M prefix/share/man "$page"
 	like "man $page" "$status $err|$out" '^0 \|.*NAME'
 done
