@@ -109,8 +109,8 @@ is "odd names: folded" "$(report --format folded nasty.data)" \
 is "odd names: JSON" "$(report --format json nasty.data | jq -r '.rows[0].symbol')" \
 	"${nasty/$'\xff'/\\xff}"
 report --title "$nasty" -o nasty.svg nasty.data
-is "odd names: SVG" "$(xpath 'concat(count(//*[local-name()="script"]), //*[@id="title"],
-	//*[@id="boxes"]/*[3]/*[3])' nasty.svg)" \
+is "odd names: SVG" "$(xpath 'concat(count(//*[local-name()="script"]), //*[@class="title"],
+	//*[@id="boxes"]/*[3]//*[local-name()="p"])' nasty.svg)" \
 	"1$(printf '%s' "${shown/$'\xef\xbf\xbf'/\\xef\\xbf\\xbf}"{,})"
 report -o nasty.pprof nasty.data
 unlike "odd names: pprof has only UTF-8" "$(pprof nasty.pprof | grep '^6: ')" '\\37[67]|\\033'

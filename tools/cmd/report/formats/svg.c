@@ -1,46 +1,62 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /*
- * A flame graph in one file. Each box is a nested <svg>, which clips its label
- * and is placed in percent, so the picture is whole at any width and without
- * its script. Names from the recording appear only as character data.
+ * A flame graph in one file. The root is at the top and the stacks grow down,
+ * so a page of any depth opens on it. Each box is a nested <svg> that is placed
+ * in percent, so the picture is whole at any width and without its script.
+ * Names from the recording appear only as character data.
  */
 #include "report/profile/tree.h"
+#include "svg-text.h"
 #include "writers.h"
 
-#define ROW_HEIGHT	17
-#define TOP		62
-#define BOTTOM		30
+#define MARGIN		8
 #define MAX_REASONS	5
 
 /* Narrower boxes would only slow the browser down. */
 #define MIN_PERCENT	0.01
 
+/* So would the labels of boxes below this percentage, which have no room on any screen. */
+#define NARROW_PERCENT	0.5
+
+/*
+ * The first rule fills a browser's window. An <img> takes its width from the attribute instead.
+ *
+ * A browser clips the first character of a line rather than put the ellipsis in its place. So
+ * the clamp() gives a label no width unless its box holds a wide character and the ellipsis.
+ */
 static const char style[] =
-	"text{font:12px monospace;fill:#111}\n"
-	"#title{font:bold 17px sans-serif}\n"
-	".note,.button{font-family:sans-serif;fill:#444}\n"
-	".button,#boxes svg{cursor:pointer}\n"
-	".button{fill:#05a;text-anchor:end}\n"
-	"#boxes rect{width:100%;height:100%;stroke:#fff;stroke-width:1}\n"
-	"#boxes text{pointer-events:none}\n"
+	"@media screen{svg:root{width:100%}}\n"
+	"p{margin:0}\n"
+	".note,#controls{font:12px/17px sans-serif;color:#444;fill:#444;overflow-wrap:anywhere}\n"
+	".title{font:bold 17px/24px sans-serif;color:#111;fill:#111}\n"
+	".label,#boxes p,#detail{font:12px/17px monospace;color:#111;fill:#111}\n"
+	".title,#boxes p,#detail{white-space:pre;overflow:hidden;text-overflow:ellipsis}\n"
+	"#boxes p{margin-left:3px;width:clamp(0px,(100% - 30px)*9999,100% - 6px)}\n"
+	"#controls{display:none;gap:12px;white-space:pre}\n"
+	"#detail{flex:1}\n"
+	"button{all:unset;outline:revert;color:#05a}\n"
+	"button,#boxes svg{cursor:pointer}\n"
+	"#boxes rect{stroke:#fff;stroke-width:1}\n"
+	"#boxes .narrow rect{stroke-width:.2}\n"
+	"#boxes switch{pointer-events:none}\n"
 	"#boxes svg:hover rect{stroke:#000}\n"
 	"#boxes .found rect{fill:#e57bf0}\n"
-	"#boxes .outer{opacity:.55}\n"
-	"#boxes .hidden,#boxes .narrow text{display:none}\n";
+	"#boxes .outer rect{fill-opacity:.45}\n"
+	"#boxes .hidden,#boxes .narrow switch{display:none}\n";
 
 static const char script[] =
 	"const $ = id => document.getElementById(id);\n"
 	"const boxes = [...$('boxes').children].map(el => ({el,\n"
 	"  x: parseFloat(el.getAttribute('x')), w: parseFloat(el.getAttribute('width')),\n"
-	"  y: +el.getAttribute('y'), name: el.querySelector('text').textContent}));\n"
+	"  y: +el.getAttribute('y'), name: el.querySelector('p').textContent}));\n"
 	"const boxAt = event => boxes.find(b => b.el === event.target.parentNode);\n"
 	"function zoom(to) {\n"
 	"  for (const b of boxes) {\n"
-	"    const outer = b.y > to.y, [big, small] = outer ? [b, to] : [to, b];\n"
+	"    const outer = b.y < to.y, [big, small] = outer ? [b, to] : [to, b];\n"
 	"    const middle = small.x + small.w / 2, width = outer ? 100 : 100 * b.w / to.w;\n"
 	"    b.el.classList.toggle('hidden', middle < big.x || middle > big.x + big.w);\n"
 	"    b.el.classList.toggle('outer', outer);\n"
-	"    b.el.classList.toggle('narrow', width < 1.5);\n"
+	"    b.el.classList.toggle('narrow', width < narrow);\n"
 	"    b.el.setAttribute('x', (outer ? 0 : 100 * (b.x - to.x) / to.w) + '%');\n"
 	"    b.el.setAttribute('width', width + '%');\n"
 	"  }\n"
@@ -48,7 +64,8 @@ static const char script[] =
 	"function search(text) {\n"
 	"  let end = 0, sum = 0;\n"
 	"  for (const b of [...boxes].sort((a, b) => a.x - b.x)) {\n"
-	"    if (!b.el.classList.toggle('found', !!text && b.name.includes(text))) continue;\n"
+	"    const found = !!text && b !== boxes[0] && b.name.includes(text);\n"
+	"    if (!b.el.classList.toggle('found', found)) continue;\n"
 	"    sum += Math.max(0, b.x + b.w - Math.max(end, b.x));\n"
 	"    end = Math.max(end, b.x + b.w);\n"
 	"  }\n"
@@ -59,31 +76,8 @@ static const char script[] =
 	"  boxAt(event)?.el.querySelector('title').textContent ?? '';\n"
 	"$('search').onclick = () => search(prompt('Highlight names that contain:'));\n"
 	"$('reset').onclick = () => zoom(boxes[0]);\n"
-	"onkeydown = event => event.key === 'Escape' && (zoom(boxes[0]), search(''));\n";
-
-/* @text is from escaped(). That leaves markup, and the two noncharacters that XML forbids. */
-static void put_xml(FILE *out, const char *text)
-{
-	for (; *text; text++) {
-		if (strchr("<>&\"'", *text)) {
-			fprintf(out, "&#%d;", *text);
-		} else if (!strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3)) {
-			fprintf(out, "\\xef\\xbf\\x%x", (unsigned char)text[2]);
-			text += 2;
-		} else {
-			putc(*text, out);
-		}
-	}
-}
-
-/* Frees @text. */
-static void put_line(FILE *out, const char *attributes, int y, char *text)
-{
-	fprintf(out, "<text %s x=\"1%%\" y=\"%d\">", attributes, y);
-	put_xml(out, text);
-	fputs("</text>\n", out);
-	free(text);
-}
+	"onkeydown = event => event.key === 'Escape' && (zoom(boxes[0]), search(''));\n"
+	"$('controls').style.display = 'flex';\n";
 
 /* A number below 256 that depends only on the name, so that it is the same in every graph */
 static unsigned int shade_of(const char *name)
@@ -121,7 +115,7 @@ static void put_escaped(FILE *out, const char *before, const char *text)
 	char *safe = escaped(text);
 
 	fputs(before, out);
-	put_xml(out, safe);
+	svg_put_text(out, safe);
 	free(safe);
 }
 
@@ -142,7 +136,7 @@ static void put_function(const struct profile *p, const struct node *node, FILE 
 
 static void put_tooltip(const struct profile *p, const struct node *node, double share, FILE *out)
 {
-	put_xml(out, node->label);
+	svg_put_text(out, node->label);
 	fprintf(out, " (%llu samples, %.2f%%)", node->total.samples, share);
 	if (node->kind == NODE_FUNCTION)
 		put_function(p, node, out);
@@ -155,67 +149,109 @@ static double share_of(const struct profile *p, const struct node *node)
 	return node->depth ? percent(weight(p, node->total), weight(p, p->total.counts)) : 100;
 }
 
-static void put_box(const struct profile *p, const struct node *node, int rows, FILE *out)
+static void put_box(const struct profile *p, const struct node *node, FILE *out)
 {
 	double share = share_of(p, node);
 
 	fprintf(out, "<svg x=\"%.5f%%\" y=\"%d\" width=\"%.5f%%\" height=\"%d\"%s><title>",
-		percent(node->start, weight(p, p->total.counts)),
-		(rows - 1 - node->depth) * ROW_HEIGHT, share, ROW_HEIGHT,
-		share < 1.5 ? " class=\"narrow\"" : "");
+		percent(node->start, weight(p, p->total.counts)), node->depth * ROW_HEIGHT, share, ROW_HEIGHT,
+		share < NARROW_PERCENT ? " class=\"narrow\"" : "");
 	put_tooltip(p, node, share, out);
 	fputs("</title><rect width=\"100%\" height=\"100%\" fill=\"", out);
 	put_colour(p, node, out);
-	fputs("\"/><text x=\"3\" y=\"13\">", out);
-	put_xml(out, node->label);
-	fputs("</text></svg>\n", out);
+	fputs("\"/>", out);
+	svg_put_label(out, node->label, share);
+	fputs("</svg>\n", out);
 }
 
-static void put_head(const struct profile *p, int height, FILE *out)
+static void put_boxes(const struct profile *p, const struct tree *tree, int y, FILE *out)
+{
+	fprintf(out, "<svg id=\"boxes\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n", y);
+	for (size_t i = 0; i < tree->nodes.nr; i++) {
+		const struct node *node = &tree->nodes.items[tree->order[i]];
+
+		if (share_of(p, node) >= MIN_PERCENT)
+			put_box(p, node, out);
+	}
+	fputs("</svg>\n", out);
+}
+
+static int boxes_height(const struct profile *p, const struct tree *tree)
+{
+	int rows = 0;
+
+	table_for_each(node, &tree->nodes) {
+		if (share_of(p, node) >= MIN_PERCENT)
+			rows = max(rows, node->depth + 1);
+	}
+	return rows * ROW_HEIGHT;
+}
+
+static void put_start(int height, FILE *out)
 {
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-	fprintf(out, "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%d\">\n",
-		height);
+	fprintf(out, "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\">\n", PAGE_WIDTH, height);
+	fputs("<meta xmlns=\"" XHTML "\" name=\"viewport\" content=\"width=device-width\"/>\n", out);
 	fprintf(out, "<style>%s</style>\n", style);
 	fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", out);
-	put_line(out, "id=\"title\"", 26, escaped(p->opts->title ?: p->opts->input));
-	put_line(out, "class=\"note\"", 46, profile_summary(p));
-	fputs("<text id=\"reset\" class=\"button\" x=\"99%\" y=\"26\">Reset zoom</text>\n", out);
-	fputs("<text id=\"search\" class=\"button\" x=\"99%\" y=\"46\">Search</text>\n", out);
+}
+
+/* These stay hidden until the script runs, since they do nothing without it. */
+static void put_controls(int y, FILE *out)
+{
+	fprintf(out, "<foreignObject x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%d\">", y, ROW_HEIGHT);
+	fputs("<div xmlns=\"" XHTML "\" id=\"controls\"><p id=\"detail\">Click a box to zoom in.</p>", out);
+	fputs("<button id=\"search\">Search</button><button id=\"reset\">Reset zoom</button>", out);
+	fputs("</div></foreignObject>\n", out);
+}
+
+/* Fills @foot with why names are missing, and with the profile's notes. Returns their number. */
+static size_t list_notes(const struct profile *p, struct paragraph *foot)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < p->unresolved.nr && i < MAX_REASONS; i++) {
+		char *line = unresolved_line(p, &p->unresolved.items[i]);
+
+		foot[nr++].text = format_string("Unresolved: %s", line);
+		free(line);
+	}
+	for (size_t i = 0; i < p->nr_notes; i++)
+		foot[nr++].text = escaped(p->notes[i]);
+	return nr;
+}
+
+static void free_texts(struct paragraph *list, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		free(list[i].text);
 }
 
 void write_svg(const struct profile *p, FILE *out)
 {
-	int reasons = min(p->unresolved.nr, (size_t)MAX_REASONS), rows = 0, base;
+	struct paragraph head[] = {
+		{ .text = escaped(p->opts->title ?: p->opts->input), .is_title = true },
+		{ .text = profile_summary(p) },
+	};
+	struct paragraph *foot = must(calloc(MAX_REASONS + p->nr_notes, sizeof(*foot)));
+	size_t nr_foot = list_notes(p, foot);
+	int controls_y, boxes_y, foot_y;
 	struct tree tree;
 
 	tree_build(&tree, p);
-	table_for_each(node, &tree.nodes) {
-		if (share_of(p, node) >= MIN_PERCENT)
-			rows = max(rows, node->depth + 1);
-	}
-	base = TOP + rows * ROW_HEIGHT;
+	controls_y = MARGIN + svg_paragraphs_height(head, ARRAY_SIZE(head));
+	boxes_y = controls_y + ROW_HEIGHT + MARGIN / 2;
+	foot_y = boxes_y + boxes_height(p, &tree) + MARGIN;
 
-	put_head(p, base + BOTTOM + (reasons + p->nr_notes) * ROW_HEIGHT + 8, out);
-	fprintf(out, "<svg id=\"boxes\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n", TOP);
-	for (size_t i = 0; i < tree.nodes.nr; i++) {
-		const struct node *node = &tree.nodes.items[tree.order[i]];
+	put_start(foot_y + svg_paragraphs_height(foot, nr_foot) + MARGIN, out);
+	svg_put_paragraphs(out, head, ARRAY_SIZE(head), MARGIN);
+	put_controls(controls_y, out);
+	put_boxes(p, &tree, boxes_y, out);
+	svg_put_paragraphs(out, foot, nr_foot, foot_y);
+	fprintf(out, "<script><![CDATA[\nconst narrow = %g;\n%s]]></script>\n</svg>\n", NARROW_PERCENT, script);
 
-		if (share_of(p, node) >= MIN_PERCENT)
-			put_box(p, node, rows, out);
-	}
-	fputs("</svg>\n", out);
-
-	put_line(out, "id=\"detail\"", base + 20, escaped("Click a box to zoom in."));
-	for (int i = 0; i < reasons; i++) {
-		char *line = unresolved_line(p, &p->unresolved.items[i]);
-
-		put_line(out, "class=\"note\"", base + BOTTOM + 12 + i * ROW_HEIGHT,
-			 format_string("Unresolved: %s", line));
-		free(line);
-	}
-	for (size_t i = 0; i < p->nr_notes; i++)
-		put_line(out, "class=\"note\"", base + BOTTOM + 12 + (reasons + i) * ROW_HEIGHT, escaped(p->notes[i]));
-	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
+	free_texts(head, ARRAY_SIZE(head));
+	free_texts(foot, nr_foot);
+	free(foot);
 	tree_release(&tree);
 }
