@@ -230,7 +230,7 @@ static void free_texts(struct paragraph *list, size_t nr)
 void write_svg(const struct profile *p, FILE *out)
 {
 	struct paragraph head[] = {
-		{ .text = escaped(p->opts->title ?: p->opts->input), .is_title = true },
+		{ .text = escaped(p->opts->title ?: recording_name(p)), .is_title = true },
 		{ .text = profile_summary(p) },
 	};
 	struct paragraph *foot = must(calloc(MAX_REASONS + p->nr_notes, sizeof(*foot)));

@@ -113,6 +113,18 @@ char *stack_comm(const struct stack *stack)
 	return escaped(stack->comm && *stack->comm ? stack->comm : "[unnamed]");
 }
 
+const char *recording_name(const struct profile *p)
+{
+	return mmap3_reader_info(p->reader, "archive.name") ?: p->opts->input;
+}
+
+__u64 recording_date(const struct profile *p)
+{
+	const char *archived = mmap3_reader_info(p->reader, "archive.recorded_at");
+
+	return archived ? strtoull(archived, NULL, 10) : p->opts->symbols.recorded_at;
+}
+
 char *profile_summary(const struct profile *p)
 {
 	const struct event_totals *total = &p->total;

@@ -18,6 +18,9 @@ char *named_label(const struct function *function, enum name_form form);
 /* Give each function its short label. Overloads keep their parameters. */
 void shorten_labels(struct profile *p);
 char *stack_comm(const struct stack *stack);
+/* An archive has these two as its recording had them: the name, and when it was last written, or 0. */
+const char *recording_name(const struct profile *p);
+__u64 recording_date(const struct profile *p);
 /* One line on how many samples there are, and how many are doubtful, unresolved or lost */
 char *profile_summary(const struct profile *p);
 char *unresolved_line(const struct profile *p, const struct unresolved *unresolved);

@@ -9,7 +9,7 @@ enum node_kind {
 	NODE_ROOT,
 	NODE_DOUBTFUL,
 	NODE_COMM,
-	/* The stacks above it end early. */
+	/* The stacks that pass through it end early. */
 	NODE_END,
 	NODE_FUNCTION,
 };
