@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The pprof format. Numbers are those of its profile.proto; IDs are our indices plus 1. */
+#include "gzip.h"
 #include "protobuf.h"
 #include "writers.h"
 
@@ -26,21 +27,30 @@ struct pprof_function {
 	__u32 function, source;
 };
 
-/* @outer, @inner and @packed are scratch space. */
+/*
+ * @top is the outermost message. It has no length field, and so can be written to @out in pieces.
+ * @outer, @inner and @packed are scratch space.
+ */
 struct pprof {
 	const struct profile *p;
-	struct message_stream stream;
-	struct message outer, inner, packed;
+	FILE *out;
+	struct message top, outer, inner, packed;
 	__u32 end_locations[UINT8_MAX + 1];
 
 	TABLE(char *) strings;
 	TABLE(struct pprof_function) functions;
 };
 
+static void drain(struct pprof *pp)
+{
+	fwrite(pp->top.bytes, 1, pp->top.len, pp->out);
+	pp->top.len = 0;
+}
+
 static void emit(struct pprof *pp, unsigned int field)
 {
-	message_nest(&pp->stream.top, field, &pp->outer);
-	stream_drain(&pp->stream);
+	message_nest(&pp->top, field, &pp->outer);
+	drain(pp);
 }
 
 static bool same_string(char * const *a, char * const *b)
@@ -55,7 +65,7 @@ static __u32 own_string(struct pprof *pp, char *text)
 	__u32 index = intern_index(&pp->strings, hash_string(0, text), same_string, &text);
 
 	if (index == nr)
-		message_bytes(&pp->stream.top, PROFILE_STRING, text, strlen(text));
+		message_bytes(&pp->top, PROFILE_STRING, text, strlen(text));
 	else
 		free(text);
 	return index;
@@ -74,13 +84,6 @@ static __u32 emit_type(struct pprof *pp, unsigned int field, const char *type, c
 	return string(pp, type);
 }
 
-static bool is_clock(const struct mmap3_event *event)
-{
-	return event && event->attr->type == PERF_TYPE_SOFTWARE &&
-	       (event->attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 /* If the recording does not tell the time of day, it is taken to have ended when it was written. */
 static void emit_times(struct pprof *pp)
 {
@@ -91,10 +94,10 @@ static void emit_times(struct pprof *pp)
 	if (!p->times.last)
 		return;
 	if (offset)
-		message_number(&pp->stream.top, PROFILE_TIME, p->times.first + strtoll(offset, NULL, 10));
+		message_number(&pp->top, PROFILE_TIME, p->times.first + strtoll(offset, NULL, 10));
 	else if (ended)
-		message_number(&pp->stream.top, PROFILE_TIME, ended - (p->all_times.last - p->times.first));
-	message_number(&pp->stream.top, PROFILE_DURATION, p->times.last - p->times.first);
+		message_number(&pp->top, PROFILE_TIME, ended - (p->all_times.last - p->times.first));
+	message_number(&pp->top, PROFILE_DURATION, p->times.last - p->times.first);
 }
 
 static void emit_head(struct pprof *pp)
@@ -102,7 +105,7 @@ static void emit_head(struct pprof *pp)
 	const struct profile *p = pp->p;
 	const struct mmap3_event *event = p->total.event;
 	const char *type = event ? event->name : "events", *unit = "count";
-	struct message *top = &pp->stream.top;
+	struct message *top = &pp->top;
 	__u32 samples, period;
 
 	if (is_clock(event)) {
@@ -294,9 +297,8 @@ static void emit_sample(struct pprof *pp, const struct stack *stack)
 
 void write_pprof(const struct profile *p, FILE *out)
 {
-	struct pprof pp = { .p = p };
+	struct pprof pp = { .p = p, .out = gzip_open(out) };
 
-	stream_begin(&pp.stream, out);
 	emit_head(&pp);
 	emit_mappings(&pp);
 	table_for_each(frame, &p->frames)
@@ -304,12 +306,14 @@ void write_pprof(const struct profile *p, FILE *out)
 	emit_ends(&pp);
 	table_for_each(stack, &p->stacks)
 		emit_sample(&pp, stack);
-	stream_end(&pp.stream);
+	drain(&pp);
+	fclose(pp.out);
 
 	table_for_each(text, &pp.strings)
 		free(*text);
 	table_free(&pp.strings);
 	table_free(&pp.functions);
+	free(pp.top.bytes);
 	free(pp.outer.bytes);
 	free(pp.inner.bytes);
 	free(pp.packed.bytes);
