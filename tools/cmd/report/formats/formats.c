@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "formats.h"
+#include "gzip.h"
 #include "writers.h"
 
 /* The first is the default. Of several whose suffix matches a file name, the first is chosen. */
@@ -10,6 +11,8 @@ static const struct format formats[] = {
 	{ .name = "svg", .suffixes = { ".svg" }, .write = write_svg, .inlines = true },
 	{ .name = "pprof", .suffixes = { ".pprof", ".pb.gz" }, .write = write_pprof,
 	  .binary = true, .has_addresses = true, .inlines = true },
+	{ .name = "firefox", .suffixes = { ".firefox.json", ".json.gz" }, .write = write_firefox,
+	  .inlines = true, .timeline = true, .lives = true, .threads = true, .gzip_by_suffix = true },
 	{ .name = "json", .suffixes = { ".json" }, .write = write_json, .table = true },
 };
 
@@ -47,6 +50,15 @@ const struct format *format_by_suffix(const char *path)
 		if (has_suffix(path, foreign[i]))
 			return NULL;
 	return &formats[0];
+}
+
+void format_write_file(const struct format *format, const struct profile *p, const char *path, FILE *out)
+{
+	FILE *stream = format->gzip_by_suffix && has_suffix(path, ".gz") ? gzip_open(out) : out;
+
+	format->write(p, stream);
+	if (stream != out)
+		fclose(stream);
 }
 
 char *format_names(void)

@@ -18,13 +18,16 @@
  * @inlines: by default it has a frame for each inlined function
  * @timeline: it gives each sample, with its time
  * @lives: it gives the life of each mapping
+ * @threads: it gives the lifetime and the names of each thread
+ * @gzip_by_suffix: it is compressed if the name of its file ends in .gz
  * @for_terminals: it fits a terminal's width, and has short names
  */
 struct format {
 	const char *name;
 	const char *suffixes[2];
 	void (*write)(const struct profile *profile, FILE *out);
-	bool table, all_events, binary, counts_samples, has_addresses, inlines, timeline, lives, for_terminals;
+	bool table, all_events, binary, counts_samples, has_addresses, inlines, timeline, lives, threads;
+	bool gzip_by_suffix, for_terminals;
 };
 
 /* It is that of "mmap3 script", and not in the list. */
@@ -34,6 +37,8 @@ extern const struct format script_format;
 const struct format *format_by_name(const char *name);
 /* The format that @path implies, or else text; NULL if it implies one that we do not write. */
 const struct format *format_by_suffix(const char *path);
+/* Write to @out, which is the file named @path. */
+void format_write_file(const struct format *format, const struct profile *p, const char *path, FILE *out);
 /* "text, folded or svg" and so on, for the caller to free */
 char *format_names(void);
 
