@@ -10,8 +10,8 @@ static const char usage[] =
 	"Show where the samples of FILE (default " DEFAULT_FILE ", - for stdin) fell.\n"
 	"\n"
 	"Output:\n"
-	"      --format FORMAT    text, folded, svg, pprof or json; by default what OUT's\n"
-	"                         suffix says, or else text\n"
+	"      --format FORMAT    text, folded, svg, pprof, firefox or json; by default\n"
+	"                         what OUT's suffix says, or else text\n"
 	"  -o, --output OUT       write to OUT and not to stdout\n"
 	"  -s, --sort KEYS        a row for each comm, pid, tid, file, symbol, srcline, mapping\n"
 	"                         (default comm,file,symbol, after a table by file)\n"
@@ -19,16 +19,18 @@ static const char usage[] =
 	"      --callees SYMBOL   the tree of what it calls; a flame graph starts at it\n"
 	"      --children         order rows by total, with callees, and not by self\n"
 	"      --no-children      ignore call chains\n"
-	"      --inline           a frame for each inlined function (default for svg and pprof)\n"
+	"      --inline           a frame for each inlined function (default for svg,\n"
+	"                         pprof and firefox)\n"
 	"      --no-inline        only the functions that the code was compiled into\n"
 	"      --limit N          at most N rows in a table, or branches of a call\n"
 	"      --percent-limit P  no rows below P percent\n"
 	"      --weight WEIGHT    period (default), or samples (default for folded)\n"
-	"      --title TEXT       the heading of a flame graph\n"
+	"      --title TEXT       the heading of a flame graph or a Firefox profile\n"
 	"      --width N          cut tables to N columns (default the terminal's), or 0 not to\n"
 	"      --full-names       C++ names with template arguments and parameters, and uncut\n"
 	SHARED_USAGE
-	"      --lines            put source lines into pprof, also with --no-inline\n"
+	"      --lines            put source lines into pprof and firefox, also with\n"
+	"                         --no-inline\n"
 	"  -h, --help\n";
 
 enum {

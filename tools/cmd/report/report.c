@@ -27,7 +27,7 @@ static int write_file(const struct profile *p, const struct report_request *requ
 		return status;
 	out = must(fdopen(output.fd, "w"));
 	__fsetlocking(out, FSETLOCKING_BYCALLER);
-	request->format->write(p, out);
+	format_write_file(request->format, p, request->output, out);
 	failed = ferror(out);
 	if (fclose(out) || failed)
 		status = cmd_error("cannot write %s: %m", request->output);

@@ -173,6 +173,7 @@ int request_complete(struct report_request *request, int argc, char **argv)
 		opts->symbols.flags |= MMAP3_SYMBOLS_INLINED;
 	opts->timeline = format->timeline || opts->times.needs_end;
 	opts->lives = format->lives || sorts_by(&opts->order, SORT_MAPPING);
+	opts->threads = format->threads;
 	opts->by_address = format->has_addresses;
 	opts->by_thread = opts->by_address || format->timeline || sorts_by(&opts->order, SORT_PID) ||
 			  sorts_by(&opts->order, SORT_TID);

@@ -36,7 +36,7 @@ says "filters that exclude each other" 0 'no sample matches all' report --pid 10
 says "times from the start of the recording" 0 'samples from 5\.0+ to 7\.0+' report --time 0.1,0.5
 like "which dump --stats shows too" "$("$MMAP3" dump --stats)" 'sampled: .*5\.0+.*7\.0+'
 
-for name in x.html x.json.gz; do
+for name in x.html x.txt.gz; do
 	says "-o $name" 2 'that of no format; give --format' report -o $name
 done
 echo earlier >out.txt

@@ -89,7 +89,7 @@ static void emit_times(struct pprof *pp)
 {
 	const struct profile *p = pp->p;
 	const char *offset = mmap3_reader_info(p->reader, "clock_offset");
-	__u64 ended = p->opts->symbols.recorded_at;
+	__u64 ended = recording_date(p);
 
 	if (!p->times.last)
 		return;

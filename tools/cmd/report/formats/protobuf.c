@@ -5,10 +5,6 @@
 #define WIRE_BYTES	2
 #define MAX_VARINT	10
 
-#define GZIP_WINDOW	(MAX_WBITS + 16)
-#define MEMORY_LEVEL	8
-#define DRAIN_SIZE	65536
-
 void message_varint(struct message *m, __u64 value)
 {
 	must_grow(&m->bytes, &m->alloc, m->len + MAX_VARINT, 1);
@@ -38,40 +34,4 @@ void message_nest(struct message *m, unsigned int field, struct message *inner)
 {
 	message_bytes(m, field, inner->bytes, inner->len);
 	inner->len = 0;
-}
-
-void stream_begin(struct message_stream *stream, FILE *out)
-{
-	*stream = (struct message_stream){ .out = out };
-	if (deflateInit2(&stream->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-			 Z_DEFAULT_STRATEGY))
-		must(NULL);
-}
-
-static void compress_top(struct message_stream *stream, int flush)
-{
-	__u8 buf[16384] = {};
-
-	stream->zlib.next_in = stream->top.bytes;
-	stream->zlib.avail_in = stream->top.len;
-	do {
-		stream->zlib.next_out = buf;
-		stream->zlib.avail_out = sizeof(buf);
-		deflate(&stream->zlib, flush);
-		fwrite(buf, 1, sizeof(buf) - stream->zlib.avail_out, stream->out);
-	} while (!stream->zlib.avail_out);
-	stream->top.len = 0;
-}
-
-void stream_drain(struct message_stream *stream)
-{
-	if (stream->top.len >= DRAIN_SIZE)
-		compress_top(stream, Z_NO_FLUSH);
-}
-
-void stream_end(struct message_stream *stream)
-{
-	compress_top(stream, Z_FINISH);
-	deflateEnd(&stream->zlib);
-	free(stream->top.bytes);
 }

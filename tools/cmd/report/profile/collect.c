@@ -154,6 +154,7 @@ static void sum_up(struct profile *p)
 	table_drop_index(&p->regions);
 	table_drop_index(&p->frames);
 	table_drop_index(&p->stacks);
+	threads_finish(&p->threads);
 	timeline_finish(p);
 }
 
@@ -178,6 +179,8 @@ int profile_collect(struct profile *p, bool may_restart)
 		note_start(&p->start, record);
 		if (unlikely(p->lives))
 			follow_lives(c, record);
+		if (unlikely(p->opts->threads))
+			threads_follow(&p->threads, record);
 		if (record->type == PERF_RECORD_SAMPLE)
 			take_sample(c, record);
 		else if (record->type == MMAP3_RECORD_CALLCHAIN_DEFERRED)

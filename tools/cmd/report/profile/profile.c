@@ -103,6 +103,7 @@ void profile_release(struct profile *p)
 	free(p->focus[CALLERS]);
 	free(p->focus[CALLEES]);
 	mmap3_lives_free(p->lives);
+	threads_release(&p->threads);
 	free(p->events);
 	stop_symbolizer(p);
 	mmap3_reader_close(p->reader);

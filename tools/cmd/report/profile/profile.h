@@ -11,6 +11,7 @@
 #include "cli/lives.h"
 #include "settings.h"
 #include "table.h"
+#include "threads.h"
 
 /* table_intern(), which evaluates to the item's index, and exits if memory runs out */
 #define intern_index(table, hash, equal, item) ({				\
@@ -127,6 +128,7 @@ struct early_end {
 /**
  * struct profile
  * @lives: with the setting of that name
+ * @threads: with the setting of that name
  * @timeline: with the setting of that name, the counted samples in order of time
  * @focus: for each direction that was asked for, whether each function is meant
  * @start: of the recording
@@ -147,6 +149,7 @@ struct profile {
 	struct mmap3_symbolizer *symbolizer;
 	struct mmap3_walker *walker;
 	struct mmap3_lives *lives;
+	struct threads threads;
 
 	TABLE(struct region) regions;
 	TABLE(struct frame) frames;

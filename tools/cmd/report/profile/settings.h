@@ -68,6 +68,7 @@ struct script_settings {
  * @short_names: label functions without their template arguments and parameters
  * @timeline: keep each sample, and not only the sums
  * @lives: follow the life of each mapping
+ * @threads: follow the lifetime and the names of each thread
  * @list_files: precede the table with one by file
  * @self_only: ignore call chains
  * @by_total: order rows by their total, with callees
@@ -87,7 +88,7 @@ struct report_settings {
 	double percent_limit;
 	int width;
 	struct script_settings script;
-	bool has_percent_limit, short_names, timeline, lives;
+	bool has_percent_limit, short_names, timeline, lives, threads;
 	bool list_files, self_only, by_total, by_samples, by_thread, by_address;
 	struct mmap3_symbolizer_opts symbols;
 };

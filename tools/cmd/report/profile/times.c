@@ -140,6 +140,13 @@ static __u64 time_of(const struct time_bound *bound, __u64 start, struct time_ra
 	}
 }
 
+struct time_range time_span(const struct time_spans *spans, unsigned int index, __u64 start, struct time_range samples)
+{
+	return (struct time_range){
+		time_of(&spans->from[index], start, samples), time_of(&spans->to[index], start, samples),
+	};
+}
+
 /* Slices that follow each other share no sample, and the one that ends at 100% has the last. */
 static bool is_by(const struct time_bound *to, __u64 end, __u64 time)
 {

@@ -37,5 +37,7 @@ static inline void extend_range(struct time_range *range, __u64 time)
 int parse_time_spans(char *text, struct time_spans *spans);
 /* @start is that of the recording, and @samples the range of all its samples. */
 bool time_is_selected(const struct time_spans *spans, __u64 start, struct time_range samples, __u64 time);
+/* Where the span with that @index begins and ends */
+struct time_range time_span(const struct time_spans *spans, unsigned int index, __u64 start, struct time_range samples);
 
 #endif /* MMAP3_CMD_REPORT_PROFILE_TIMES_H */
