@@ -65,8 +65,7 @@ static bool follows_name(const char *before, const char *at)
 
 char *name_in_form(const char *name, enum name_form form)
 {
-	/* "<T>" grows the most, to "<...>". */
-	char *result = must(malloc(2 * strlen(name) + 1)), *out = result;
+	char *result = must(malloc(strlen(name) + 1)), *out = result;
 	const char *at = name + strspn(name, " "), *before = NULL;
 
 	if (form == NAME_FULL)
@@ -81,8 +80,10 @@ char *name_in_form(const char *name, enum name_form form)
 		if (end == at) {
 			out = mempcpy(out, at, len);
 			end += len;
+		} else if (form != NAME_BARE && (size_t)(end - at) <= strlen("<...>")) {
+			out = mempcpy(out, at, end - at);
 		} else if (form != NAME_BARE) {
-			out += sprintf(out, "%c%s%c", *at, end - at > 2 ? "..." : "", end[-1]);
+			out += sprintf(out, "%c...%c", *at, end[-1]);
 		} else if (parameters && *end == ' ') {
 			/* " const" and " [clone .cold]" go with them, but not the "::" before a lambda. */
 			end = strstr(end, "::") ?: end + strlen(end);
