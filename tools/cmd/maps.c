@@ -2,9 +2,9 @@
 /* mmap3 maps: address spaces at a moment. */
 #include <sys/mman.h>
 
-#include "cli/cli.h"
+#include "cli/times.h"
 #include "commands.h"
-#include "history.h"
+#include "history/history.h"
 
 static const char usage[] =
 	"usage: mmap3 maps [--history] [--pid PID] [--time NS] [--json] [FILE]\n"
@@ -15,8 +15,8 @@ static const char usage[] =
 	"              the samples by file, and what was never unmapped\n"
 	"  --pid PID   one process; -1 for the kernel\n"
 	"  --time NS   as they were at this time: nanoseconds, seconds with a decimal point as\n"
-	"              dump prints them, or +SECONDS from the start. Without it, each process\n"
-	"              as it was last.\n"
+	"              dump prints them, +1.5 from the start, -1s from the last sample, or\n"
+	"              50%. Without it, each process as it was last.\n"
 	"  --json      one JSON object per mapping and line\n"
 	"  -h, --help  this text\n";
 
@@ -118,48 +118,50 @@ static int list(struct listing *l, const char *path, const struct mmap3_reader_o
 			status = cmd_error("the recording has no process %u%s", l->pid,
 					   opts->until ? " at that time" : "");
 		else if (!l->found)
-			cmd_warn("the recording has no mappings%s", opts->until ? " at that time" : "");
+			cmd_warn("the recording has no mappings%s", opts->until ? " at that time" TIME_ADVICE : "");
 	}
 	mmap3_reader_close(l->reader);
 	return status;
 }
 
-/* The reader must know the limit from the outset, so the start is read beforehand. */
-static int add_start(const char *path, __u64 *time)
+/* The reader must know its limit from the outset, so the times that @bound depends on are read beforehand. */
+static int find_time(const char *path, const struct time_bound *bound, __u64 *time)
 {
+	struct time_range samples = {};
 	const struct mmap3_record *record;
 	struct mmap3_reader *reader;
 	__u64 start = 0;
 	struct stat st;
 
 	if (!strcmp(path, "-") || (!input_stat(path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode)))
-		return cmd_usage_error("--time: a time from the start needs a file, not a pipe");
+		return cmd_usage_error("--time: a time within the recording needs a file, not a pipe");
 	reader = input_open(path, NULL);
 	if (!reader)
 		return EXIT_FAILURE;
-	while (!start && mmap3_reader_next(reader, &record) > 0)
+	while ((!start || bound->kind != TIME_FROM_START) && input_next(reader, &record) > 0) {
 		note_start(&start, record);
+		if (record->type == PERF_RECORD_SAMPLE)
+			extend_range(&samples, record->time);
+	}
 	mmap3_reader_close(reader);
-	*time += start;
+	*time = time_of_bound(bound, start, samples);
 	return 0;
 }
 
 /* To the reader, an @until of 0 is no limit. */
-static int parse_until(const char *text, const char *path, __u64 *until)
+static int parse_until(char *text, const char *path, __u64 *until)
 {
-	int status;
+	struct time_bound bound = {};
+	int status = *text ? parse_time_bound(text, &bound) : cmd_usage_error("--time needs a time");
 
-	if (!is_duration(text) || strchr(text, '-'))
-		status = parse_time("--time", text, until);
-	else if (parse_duration("--time", text, until))
-		status = EXIT_USAGE;
-	else
-		status = add_start(path, until);
+	*until = bound.ns;
+	if (!status && bound.kind != TIME_ABSOLUTE)
+		status = find_time(path, &bound, until);
 	*until = *until ?: 1;
 	return status;
 }
 
-static int show(struct listing *l, const char *path, const char *time, bool history)
+static int show(struct listing *l, const char *path, char *time, bool history)
 {
 	struct mmap3_reader_opts opts = { .flags = time ? 0 : MMAP3_READ_KEEP_EXITED };
 	int status = time ? parse_until(time, path, &opts.until) : 0;
@@ -186,7 +188,8 @@ int cmd_maps(int argc, char **argv)
 		{}
 	};
 	struct listing listing = {};
-	const char *path, *time = NULL;
+	const char *path;
+	char *time = NULL;
 	bool history = false;
 	__u64 pid;
 	int c;
@@ -201,7 +204,7 @@ int cmd_maps(int argc, char **argv)
 			listing.one_pid = true;
 			break;
 		case 't':
-			time = optarg;
+			time = trim(optarg);
 			break;
 		case 'H':
 			history = true;

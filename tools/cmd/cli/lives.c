@@ -28,7 +28,7 @@ __u32 lives_follow(struct mmap3_lives *lives, const struct mmap3_record *record)
 
 const char *life_name(const struct mmap3_life *life)
 {
-	return strcmp(life->file->path, "//anon") ? life->file->path : "[anon]";
+	return strcmp(life->name, "//anon") ? life->name : "[anon]";
 }
 
 const char *life_origin(const struct mmap3_life *life)
@@ -74,9 +74,10 @@ void put_life_json(FILE *out, const struct mmap3_life *life)
 	fprintf(out, ",\"end\":\"%s\",\"never_unmapped\":%s", life_end(life),
 		!certain ? "null" : life_was_left(life) ? "true" : "false");
 	put_number_or_null(out, "left", certain, life->left);
+	put_number_or_null(out, "reserved", certain, life->reserved);
 	fprintf(out, ",\"doubtful\":%s,\"build_id\":\"%s\",\"filename\":", life->doubtful ? "true" : "false",
 		build_id_hex(life->file, hex));
-	put_json(out, life->file->path);
+	put_json(out, life->name);
 }
 
 size_t lives_notes(struct mmap3_lives *lives, const struct mmap3_reader *reader, const char *notes[MAX_LIFE_NOTES])
@@ -101,6 +102,12 @@ size_t lives_notes(struct mmap3_lives *lives, const struct mmap3_reader *reader,
 		notes[nr++] =
 			"without MMAP3 records, mprotect() looks like a new mapping, neighbours are merged and mremap() is unseen: so a mapping may be split, too large, or have another's samples";
 	return nr;
+}
+
+char *address_note(__u64 without, __u64 all)
+{
+	return format_string("%llu of %llu samples have no data address, and count where their code lies%s", without,
+			     all, without == all ? ": for those, record with -d -e page-faults" : "");
 }
 
 const char *size_text(__u64 bytes, char buf[SIZE_TEXT])

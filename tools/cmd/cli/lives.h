@@ -30,6 +30,9 @@ void put_life_json(FILE *out, const struct mmap3_life *life);
 #define MAX_LIFE_NOTES	3
 size_t lives_notes(struct mmap3_lives *lives, const struct mmap3_reader *reader, const char *notes[MAX_LIFE_NOTES]);
 
+/* A sentence for the caller to free, on the samples that are @without a data address */
+char *address_note(__u64 without, __u64 all);
+
 /* "404K", "3.9M" and so on, in powers of 1,024 */
 #define SIZE_TEXT	8
 const char *size_text(__u64 bytes, char buf[SIZE_TEXT]);

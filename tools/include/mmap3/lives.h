@@ -37,13 +37,16 @@ enum mmap3_life_end {
 
 /**
  * struct mmap3_life - valid until the next call of mmap3_lives_add() or mmap3_lives_find()
+ * @name: the path of @file; but "[heap]" also where the record of a first brk() says "//anon"
  * @comm: the name of the process at @born; NULL if unknown
  * @addr: with @pgoff, where it began; for a stack, the lowest address that it has reached
  * @size: the most bytes that it has had at once
  * @left: the bytes that were not unmapped: still mapped, or left to an exec or an exit
+ * @reserved: how many of those have no permissions, as in the room that an allocator sets aside
  * @born: with the origins SNAPSHOT and MPROTECT, when it was first seen
  * @ended: 0 with MMAP3_LIFE_MAPPED
  * @number: counts from 1
+ * @space: tells address spaces apart; a fork or an exec makes a new one
  * @prot: all the permissions that any part of it has had
  * @origin: PERF_MMAP_ORIGIN_*. A mapping that a child has inherited gets a life of its own, with
  *	the origin FORK, only once the child looks it up, moves it or makes it grow.
@@ -55,10 +58,10 @@ enum mmap3_life_end {
  */
 struct mmap3_life {
 	const struct mmap3_file *file;
-	const char *comm;
-	__u64 addr, pgoff, size, left;
+	const char *name, *comm;
+	__u64 addr, pgoff, size, left, reserved;
 	__u64 born, ended;
-	__u32 number, pid;
+	__u32 number, pid, space;
 	__u32 prot, flags;
 	__u8 origin, end;
 	bool doubtful, no_origin, no_munmap;

@@ -2,6 +2,9 @@
 /* Whether a record of a mapping begins a life, continues one or ends one. */
 #include "internal.h"
 
+#define HEAP	"[heap]"
+#define STACK	"[stack]"
+
 /* Anonymous memory may be renamed, and its offset is no place in a file. */
 static bool is_anonymous(const struct mmap3_file *file)
 {
@@ -25,11 +28,23 @@ static bool alike(const struct mmap3_map *a, const struct mmap3_map *b)
 	return !strcmp(x->path, y->path) && in_line(a, b);
 }
 
+/* Beside exec, only brk() and a stack that grows make anonymous memory without mmap(). */
+static bool is_heap(const struct mmap3_lives *l, const struct owner *o, const struct mmap3_map *map)
+{
+	return !strcmp(map->file->path, HEAP) || (l->record->type == PERF_RECORD_MMAP3 && o->loaded &&
+	       map->origin == PERF_MMAP_ORIGIN_OTHER && !strcmp(map->file->path, "//anon"));
+}
+
 static int begin(struct mmap3_lives *l, struct owner *o, const struct mmap3_map *map)
 {
 	int number = mmap3_life_begin(l, o, l->record->pid, map);
 
-	return number < 0 ? number : mmap3_ranges_place(l, o, number, map);
+	if (number < 0)
+		return number;
+	if (is_heap(l, o, map))
+		l->all[number - 1].pub.name = HEAP;
+	o->loaded |= !strcmp(map->file->path, "[vdso]");
+	return mmap3_ranges_place(l, o, number, map);
 }
 
 /* Give the free parts of @map to the life with @number or, if that is 0, each to a new one. */
@@ -52,14 +67,11 @@ static int fill_gaps(struct mmap3_lives *l, struct owner *o, const struct mmap3_
 static int describe(struct mmap3_lives *l, struct owner *o, const struct mmap3_map *map)
 {
 	for_each_part(part, o->ranges, map->start, map->end) {
-		struct life *life = life_of(l, &part);
+		int err = alike(&part, map) ? mmap3_ranges_protect(l, o, &part, map->prot) :
+					      mmap3_ranges_cut(l, o, part.start, part.end, MMAP3_LIFE_UNSEEN);
 
-		if (!alike(&part, map)) {
-			if (mmap3_ranges_cut(l, o, part.start, part.end, MMAP3_LIFE_UNSEEN))
-				return -ENOMEM;
-		} else if (life->owner == o->serial) {
-			life->pub.prot |= map->prot;
-		}
+		if (err)
+			return err;
 	}
 	return fill_gaps(l, o, map, 0);
 }
@@ -67,36 +79,43 @@ static int describe(struct mmap3_lives *l, struct owner *o, const struct mmap3_m
 static int grow(struct mmap3_lives *l, struct owner *o, const struct mmap3_map *range, const struct mmap3_map *map)
 {
 	int number = mmap3_life_adopt(l, o, l->record->pid, range->time);
+	struct mmap3_life *life;
 
 	if (number < 0)
 		return number;
-	/* The kernel calls the heap so only from its second brk() on. */
-	if (!strcmp(map->file->path, "[heap]"))
-		l->all[number - 1].pub.file = map->file;
-	if (!strcmp(map->file->path, "[stack]"))
-		l->all[number - 1].pub.addr = min(l->all[number - 1].pub.addr, map->start);
+	life = &l->all[number - 1].pub;
+	if (!strcmp(map->file->path, HEAP))
+		life->name = HEAP;
+	if (map->origin == PERF_MMAP_ORIGIN_OTHER)
+		life->addr = min(life->addr, map->start);
 	return fill_gaps(l, o, map, number);
 }
 
-/* If @map is the stack or the heap that has grown, a range of that. MMAP2 has it whole, and MMAP3 its new part. */
-static const struct mmap3_map *grown_range(const struct mmap3_lives *l, const struct owner *o,
+/* If @map is a stack that has grown down, a range of that. MMAP2 has it whole, and MMAP3 its new part. */
+static const struct mmap3_map *grown_stack(const struct mmap3_lives *l, const struct owner *o,
 					   const struct mmap3_map *map)
 {
-	bool is_stack = !strcmp(map->file->path, "[stack]");
-	const struct mmap3_map *range;
-	const struct mmap3_life *life;
+	const struct mmap3_map *range = tree_find(o->ranges, map->end - 1) ?: tree_find(o->ranges, map->end);
 
-	if (map->origin != PERF_MMAP_ORIGIN_OTHER || (!is_stack && strcmp(map->file->path, "[heap]")))
+	if (!range || strcmp(range->file->path, map->file->path))
 		return NULL;
-	range = tree_find(o->ranges, is_stack ? map->end - 1 : map->start);
-	if (!range)
-		range = tree_find(o->ranges, is_stack ? map->end : map->start - 1);
-	if (!range)
-		return NULL;
-	life = &life_of(l, range)->pub;
-	if (!strcmp(life->file->path, map->file->path))
+	if (!strcmp(map->file->path, STACK))
 		return range;
-	return !is_stack && is_anonymous(life->file) && life->origin != PERF_MMAP_ORIGIN_MMAP ? range : NULL;
+	/* MAP_GROWSDOWN. The heap always keeps a page's distance from what lies above it. */
+	return l->record->type == PERF_RECORD_MMAP3 && o->loaded && range->start == map->end &&
+	       is_anonymous(map->file) ? range : NULL;
+}
+
+/* The same for the heap, whose first record may not have called it so */
+static const struct mmap3_map *grown_heap(const struct mmap3_lives *l, const struct owner *o,
+					  const struct mmap3_map *map)
+{
+	const struct mmap3_map *range = tree_find(o->ranges, map->start) ?: tree_find(o->ranges, map->start - 1);
+	const struct mmap3_life *life = range ? &life_of(l, range)->pub : NULL;
+
+	if (!life || !is_heap(l, o, map))
+		return NULL;
+	return !strcmp(life->name, HEAP) || (life->no_origin && is_anonymous(life->file)) ? range : NULL;
 }
 
 /* @map is the new place of what is moving, with any growth; or the new end of what grew in place; or a copy. */
@@ -117,14 +136,17 @@ static int remap(struct mmap3_lives *l, struct owner *o, const struct mmap3_map 
 
 static int apply_map(struct mmap3_lives *l, struct owner *o, const struct mmap3_map *map)
 {
-	const struct mmap3_map *grown;
+	const struct mmap3_map *grown = NULL;
 
 	if (map->origin != PERF_MMAP_ORIGIN_MREMAP && mmap3_ranges_land(l, o, NULL))
 		return -ENOMEM;
 	if (map->origin == PERF_MMAP_ORIGIN_SNAPSHOT || map->origin == PERF_MMAP_ORIGIN_FORK ||
 	    map->origin == PERF_MMAP_ORIGIN_MPROTECT)
 		return describe(l, o, map);
-	grown = grown_range(l, o, map);
+	if (map->origin == PERF_MMAP_ORIGIN_OTHER)
+		grown = grown_stack(l, o, map);
+	if (map->origin == PERF_MMAP_ORIGIN_OTHER && !grown)
+		grown = grown_heap(l, o, map);
 	if (grown)
 		return grow(l, o, grown, map);
 	if (mmap3_ranges_cut(l, o, map->start, map->end, MMAP3_LIFE_REPLACED))

@@ -7,16 +7,21 @@
 
 #include "space/machine.h"
 
+/* A stretch of addresses that a life has had. @previous is the index plus 1 of its one before, or 0. */
+struct extent {
+	__u64 start, end;
+	size_t previous;
+};
+
 /**
  * struct life
- * @low: with @high, the bounds of all the ranges that it has had
- * @owner: the serial number of its address space
- * @previous: the number of the life that was born there before it, or 0
+ * @extent: the index plus 1 of its latest extent. A child may have it in any of them.
+ * @previous: the number of the life that was born in its address space before it, or 0
  */
 struct life {
 	struct mmap3_life pub;
-	__u64 low, high;
-	__u32 owner, previous;
+	size_t extent;
+	__u32 previous;
 };
 
 /**
@@ -25,11 +30,13 @@ struct life {
  * @moving: the ranges that mremap() has taken from @moved_from, and not yet put down
  * @forked: when it was copied from another, whose lives its ranges have at first
  * @latest: the number of its youngest life, or 0
+ * @loaded: exec has mapped all that it maps, of which the vDSO is the last
  */
 struct owner {
 	struct tree *ranges, *moving;
 	__u64 moved_from, forked;
 	__u32 serial, latest, refs;
+	bool loaded;
 };
 
 struct owner_of_pid {
@@ -45,7 +52,8 @@ struct mmap3_lives {
 
 	TABLE(struct owner_of_pid) owners;
 	struct life *all;
-	size_t nr, alloc;
+	struct extent *extents;
+	size_t nr, alloc, nr_extents, alloc_extents;
 	__u32 serials;
 	__u64 random;
 };
@@ -97,6 +105,8 @@ int mmap3_life_begin(struct mmap3_lives *l, struct owner *o, __u32 pid, const st
 int mmap3_life_adopt(struct mmap3_lives *l, struct owner *o, __u32 pid, __u32 number);
 /* Give the life with @number the range @map, which must be free. */
 int mmap3_ranges_place(struct mmap3_lives *l, struct owner *o, __u32 number, const struct mmap3_map *map);
+/* Give @part, which is in @o's ranges, other permissions. */
+int mmap3_ranges_protect(struct mmap3_lives *l, struct owner *o, const struct mmap3_map *part, __u32 prot);
 /* Empty a range, and end the lives that have nothing else. */
 int mmap3_ranges_cut(struct mmap3_lives *l, struct owner *o, __u64 start, __u64 end, enum mmap3_life_end why);
 /* The two halves of a move. The second puts down what fits into @map, and may be given NULL. */

@@ -28,6 +28,7 @@ void mmap3_lives_free(struct mmap3_lives *l)
 	while (l->owners.nr)
 		mmap3_owner_leave(l, l->owners.items[0].pid, MMAP3_LIFE_UNSEEN);
 	table_free(&l->owners);
+	free(l->extents);
 	free(l->all);
 	free(l);
 }
@@ -90,7 +91,7 @@ int mmap3_lives_find(struct mmap3_lives *l, __u32 pid, __u64 addr)
 	if (addr < range->start && (range->start - addr > STACK_REACH || strcmp(range->file->path, "[stack]")))
 		return 0;
 	/* A child has our copy of its parent's ranges, but the reader knows if it was denied one. */
-	if (life_of(l, range)->owner != o->serial && !mmap3_reader_find(l->reader, pid, max(addr, range->start)))
+	if (life_of(l, range)->pub.space != o->serial && !mmap3_reader_find(l->reader, pid, max(addr, range->start)))
 		return 0;
 	return mmap3_life_adopt(l, o, pid, range->time);
 }

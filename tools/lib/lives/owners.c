@@ -72,6 +72,7 @@ int mmap3_owner_inherit(struct mmap3_lives *l, __u32 pid, struct owner *parent, 
 	if (!o)
 		return -ENOMEM;
 	o->ranges = tree_get(parent->ranges);
+	o->loaded = parent->loaded;
 	o->forked = l->machine->time;
 	return 0;
 }

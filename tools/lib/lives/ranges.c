@@ -26,8 +26,9 @@ static int add_life(struct mmap3_lives *l, struct owner *o, __u32 pid, struct mm
 		return -ENOMEM;
 	pub.number = l->nr + 1;
 	pub.pid = pid;
+	pub.space = o->serial;
 	pub.comm = p ? p->comm : NULL;
-	l->all[l->nr++] = (struct life){ .pub = pub, .low = ~0ULL, .owner = o->serial, .previous = o->latest };
+	l->all[l->nr++] = (struct life){ .pub = pub, .previous = o->latest };
 	o->latest = pub.number;
 	return pub.number;
 }
@@ -36,6 +37,7 @@ int mmap3_life_begin(struct mmap3_lives *l, struct owner *o, __u32 pid, const st
 {
 	return add_life(l, o, pid, (struct mmap3_life){
 		.file = map->file,
+		.name = map->file->path,
 		.addr = map->start,
 		.pgoff = map->pgoff,
 		.born = map->time,
@@ -47,15 +49,35 @@ int mmap3_life_begin(struct mmap3_lives *l, struct owner *o, __u32 pid, const st
 	});
 }
 
+static int note_extent(struct mmap3_lives *l, struct life *life, const struct mmap3_map *map)
+{
+	struct extent *latest = life->extent ? &l->extents[life->extent - 1] : NULL;
+
+	if (latest && map->start <= latest->end && map->end >= latest->start) {
+		latest->start = min(latest->start, map->start);
+		latest->end = max(latest->end, map->end);
+		return 0;
+	}
+	if (mmap3_grow(&l->extents, &l->alloc_extents, l->nr_extents + 1, sizeof(*l->extents)))
+		return -ENOMEM;
+	l->extents[l->nr_extents++] = (struct extent){ map->start, map->end, life->extent };
+	life->extent = l->nr_extents;
+	return 0;
+}
+
 static int put_range(struct mmap3_lives *l, struct tree **tree, __u32 number, const struct mmap3_map *map)
 {
-	struct life *life = &l->all[number - 1];
 	struct mmap3_map range = *map;
 
 	range.time = number;
-	life->low = min(life->low, map->start);
-	life->high = max(life->high, map->end);
+	if (note_extent(l, &l->all[number - 1], map))
+		return -ENOMEM;
 	return mmap3_tree_replace(tree, &range, &l->random);
+}
+
+static __u64 reserved_in(const struct mmap3_map *range)
+{
+	return range->prot ? 0 : range->end - range->start;
 }
 
 int mmap3_ranges_place(struct mmap3_lives *l, struct owner *o, __u32 number, const struct mmap3_map *map)
@@ -63,43 +85,66 @@ int mmap3_ranges_place(struct mmap3_lives *l, struct owner *o, __u32 number, con
 	struct mmap3_life *life = &l->all[number - 1].pub;
 
 	life->left += map->end - map->start;
+	life->reserved += reserved_in(map);
 	life->size = max(life->size, life->left);
 	life->prot |= map->prot;
 	return put_range(l, &o->ranges, number, map);
 }
 
-int mmap3_life_adopt(struct mmap3_lives *l, struct owner *o, __u32 pid, __u32 number)
+int mmap3_ranges_protect(struct mmap3_lives *l, struct owner *o, const struct mmap3_map *part, __u32 prot)
 {
-	const struct life parent = l->all[number - 1];
-	struct mmap3_life pub = parent.pub;
+	struct mmap3_life *life = &life_of(l, part)->pub;
+	struct mmap3_map changed = *part;
 
-	int own;
+	if (part->prot == prot)
+		return 0;
+	changed.prot = prot;
+	if (life->space == o->serial) {
+		life->prot |= prot;
+		life->reserved += reserved_in(&changed) - reserved_in(part);
+	}
+	return mmap3_tree_replace(&o->ranges, &changed, &l->random);
+}
 
-	if (parent.owner == o->serial)
-		return number;
-	pub.origin = PERF_MMAP_ORIGIN_FORK;
-	pub.born = o->forked;
-	pub.doubtful = l->machine->lost_until && l->machine->lost_until >= parent.pub.born;
-	pub.end = MMAP3_LIFE_MAPPED;
-	pub.ended = 0;
-	pub.size = 0;
-	pub.left = 0;
-	own = add_life(l, o, pid, pub);
-	if (own < 0)
-		return own;
+/* Give the life @own what @o has of the life @inherited within @extent. */
+static int take_over(struct mmap3_lives *l, struct owner *o, __u32 own, __u32 inherited, struct extent extent)
+{
+	struct mmap3_life *life = &l->all[own - 1].pub;
 
-	for_each_part(part, o->ranges, parent.low, parent.high) {
-		struct mmap3_life *life = &l->all[own - 1].pub;
-
-		if (part.time != number)
+	for_each_part(part, o->ranges, extent.start, extent.end) {
+		if (part.time != inherited)
 			continue;
-		if (!life->size) {
+		if (!life->size || part.start < life->addr) {
 			life->addr = part.start;
 			life->pgoff = part.pgoff;
 		}
 		if (mmap3_ranges_place(l, o, own, &part))
 			return -ENOMEM;
 	}
+	return 0;
+}
+
+int mmap3_life_adopt(struct mmap3_lives *l, struct owner *o, __u32 pid, __u32 number)
+{
+	const struct mmap3_life *parent = &l->all[number - 1].pub;
+	size_t extent = l->all[number - 1].extent;
+	int own;
+
+	if (parent->space == o->serial)
+		return number;
+	own = add_life(l, o, pid, (struct mmap3_life){
+		.file = parent->file,
+		.name = parent->name,
+		.born = o->forked,
+		.flags = parent->flags,
+		.origin = PERF_MMAP_ORIGIN_FORK,
+		.doubtful = l->machine->lost_until && l->machine->lost_until >= parent->born,
+		.no_origin = parent->no_origin,
+		.no_munmap = parent->no_munmap,
+	});
+	for (; own > 0 && extent; extent = l->extents[extent - 1].previous)
+		if (take_over(l, o, own, number, l->extents[extent - 1]))
+			return -ENOMEM;
 	return own;
 }
 
@@ -108,8 +153,9 @@ static void take_bytes(struct mmap3_lives *l, const struct owner *o, const struc
 {
 	struct life *life = life_of(l, part);
 
-	if (life->owner != o->serial)
+	if (life->pub.space != o->serial)
 		return;
+	life->pub.reserved -= reserved_in(part);
 	life->pub.left -= part->end - part->start;
 	if (!life->pub.left)
 		mmap3_life_end(l, life, why);
@@ -158,6 +204,7 @@ int mmap3_ranges_land(struct mmap3_lives *l, struct owner *o, const struct mmap3
 			continue;
 		}
 		part = clipped(map, map->start + from, map->start + to);
+		part.prot = range->prot;
 		err = put_range(l, &o->ranges, range->time, &part);
 	}
 	mmap3_tree_put(o->moving);

@@ -10,12 +10,17 @@ struct call_node {
 	__u32 parent, first_branch, nr_branches;
 };
 
-/* @pending: the nodes that are yet to be listed, with the next one last */
+/**
+ * struct call_tree
+ * @rooted: for each function, the latest stack that was added to its tree
+ * @pending: the nodes that are yet to be listed, with the next one last
+ */
 struct call_tree {
 	const struct profile *p;
 	double least_percent;
 
 	TABLE(struct call_node) nodes;
+	const struct stack **rooted;
 	__u32 *order;
 	struct call_node *pending;
 	size_t nr_pending, alloc_pending;
@@ -41,13 +46,10 @@ static __u32 descend(struct call_tree *t, __u32 parent, __u32 function, __u8 end
 	return index;
 }
 
-static void add_stack(struct call_tree *t, const struct stack *stack, enum call_side direction)
+static void add_path(struct call_tree *t, const struct stack *stack, enum call_side direction, struct position at)
 {
 	__u32 node = NO_PARENT;
-	struct position at;
 
-	if (!position_of_focus(t->p, stack, direction, &at))
-		return;
 	do {
 		__u32 function = function_at(t->p, stack, at);
 
@@ -57,6 +59,21 @@ static void add_stack(struct call_tree *t, const struct stack *stack, enum call_
 	if (direction == CALLERS && stack->end)
 		node = descend(t, node, 0, stack->end, stack);
 	add_counts(&t->nodes.items[node].call.self, stack->counts);
+}
+
+/* Each function that was asked for has a tree of its own, which gets the stack once. */
+static void add_stack(struct call_tree *t, const struct stack *stack, enum call_side direction)
+{
+	struct position at = position_first(t->p, stack, direction);
+
+	do {
+		__u32 function = function_at(t->p, stack, at);
+
+		if (t->p->focus[direction][function] && t->rooted[function] != stack) {
+			t->rooted[function] = stack;
+			add_path(t, stack, direction, at);
+		}
+	} while (position_step(t->p, stack, direction, &at));
 }
 
 static int heaviest_branch_first(const void *left, const void *right, void *arg)
@@ -135,6 +152,7 @@ size_t profile_calls(const struct profile *p, enum call_side direction, double l
 	size_t nr = 0, alloc = 0;
 	struct call root = {};
 
+	t.rooted = must(calloc(p->functions.nr + 1, sizeof(*t.rooted)));
 	table_for_each(stack, &p->stacks) {
 		show_counting(p, stack);
 		add_stack(&t, stack, direction);
@@ -153,6 +171,7 @@ size_t profile_calls(const struct profile *p, enum call_side direction, double l
 		push_branches(&t, &node, &root);
 	}
 	table_free(&t.nodes);
+	free(t.rooted);
 	free(t.order);
 	free(t.pending);
 	return nr;

@@ -4,6 +4,9 @@
 /* Hundreds of empty functions may be folded into one. JSON lists them all. */
 #define MAX_ALIASES_SHOWN	7
 
+/* Up to this length, instances of one template keep the arguments that tell them apart. */
+#define MAX_INSTANCE_NAME	60
+
 bool object_is_kernel(const struct object *object)
 {
 	return object->file && (object->file->flags & MMAP3_FILE_KERNEL);
@@ -64,48 +67,63 @@ char *named_label(const struct function *function, enum name_form form)
 	return must(fclose(stream) ? NULL : label);
 }
 
-/* @longer is the label, with parameters, of the first function that has the short @label. */
-struct overloads {
-	char *label, *longer;
+/* The functions that have one @key, and whether they @differ in the longer form of the first, @longer */
+struct namesakes {
+	char *key, *longer;
 	bool differ;
 };
 
-static bool same_label(const struct overloads *a, const struct overloads *b)
+static bool same_key(const struct namesakes *a, const struct namesakes *b)
 {
-	return !strcmp(a->label, b->label);
+	return !strcmp(a->key, b->key);
+}
+
+/* For each function, whether another has its name in the form @shorter, but not in @longer. The caller frees it. */
+static __u32 *find_namesakes(const struct profile *p, enum name_form shorter, enum name_form longer)
+{
+	TABLE(struct namesakes) all = {};
+	__u32 *sets = must(calloc(p->functions.nr + 1, sizeof(*sets)));
+
+	table_for_each(function, &p->functions) {
+		struct namesakes own = {}, *set;
+
+		if (!has_long_name(function))
+			continue;
+		own.key = name_in_form(function->name, shorter);
+		own.longer = name_in_form(function->name, longer);
+		set = must(table_intern(&all, hash_string(0, own.key), same_key, &own));
+		set->differ |= !!strcmp(set->longer, own.longer);
+		sets[function - p->functions.items] = set - all.items + 1;
+		if (set->key != own.key) {
+			free(own.key);
+			free(own.longer);
+		}
+	}
+	for (size_t i = 0; i < p->functions.nr; i++)
+		sets[i] = sets[i] && all.items[sets[i] - 1].differ;
+	table_for_each(set, &all) {
+		free(set->key);
+		free(set->longer);
+	}
+	table_free(&all);
+	return sets;
 }
 
 void shorten_labels(struct profile *p)
 {
-	TABLE(struct overloads) all = {};
-	__u32 *sets = must(calloc(p->functions.nr + 1, sizeof(*sets)));
+	__u32 *overloads = find_namesakes(p, NAME_BARE, NAME_WITH_PARAMETERS);
+	__u32 *instances = find_namesakes(p, NAME_WITH_PARAMETERS, NAME_FULL);
 
-	table_for_each(function, &p->functions) {
-		struct overloads key = {}, *set;
+	for (size_t i = 0; i < p->functions.nr; i++) {
+		struct function *function = &p->functions.items[i];
 
-		if (!has_long_name(function))
+		if (!has_long_name(function) || (instances[i] && strlen(function->name) <= MAX_INSTANCE_NAME))
 			continue;
 		free(function->label);
-		function->label = named_label(function, NAME_WITH_PARAMETERS);
-		key.label = named_label(function, NAME_SHORT);
-		set = must(table_intern(&all, hash_string(0, key.label), same_label, &key));
-		if (set->longer)
-			free(key.label);
-		else
-			set->longer = function->label;
-		set->differ |= !!strcmp(set->longer, function->label);
-		sets[function - p->functions.items] = set - all.items + 1;
+		function->label = named_label(function, overloads[i] ? NAME_WITH_PARAMETERS : NAME_SHORT);
 	}
-	for (size_t i = 0; i < p->functions.nr; i++) {
-		if (!sets[i] || all.items[sets[i] - 1].differ)
-			continue;
-		free(p->functions.items[i].label);
-		p->functions.items[i].label = must(strdup(all.items[sets[i] - 1].label));
-	}
-	table_for_each(set, &all)
-		free(set->label);
-	table_free(&all);
-	free(sets);
+	free(overloads);
+	free(instances);
 }
 
 char *stack_comm(const struct stack *stack)

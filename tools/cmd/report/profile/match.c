@@ -7,6 +7,9 @@
 
 #define MAX_SUGGESTIONS	5
 
+/* A name of this length is also suggested for one that contains it, as "malloc" for "__libc_malloc". */
+#define MIN_PART	4
+
 /* A looser way is tried only if the stricter ones match nothing, since "operator*" is a name too. */
 enum way { WAY_EXACT, WAY_SHORTER, WAY_PATTERN, WAY_PART };
 
@@ -25,12 +28,13 @@ static bool name_matches(const char *full, bool mangled, const char *name, enum 
 	case WAY_EXACT:
 		return !strcmp(full, name);
 	case WAY_SHORTER:
-		return mangled && (is_in_form(full, NAME_BARE, name) || is_in_form(full, NAME_SHORT, name) ||
+		return mangled && ((starts_with(full, name) && full[strlen(name)] == '(') ||
+				   is_in_form(full, NAME_BARE, name) || is_in_form(full, NAME_SHORT, name) ||
 				   is_in_form(full, NAME_WITH_PARAMETERS, name));
 	case WAY_PATTERN:
 		return !fnmatch(name, full, 0);
 	default:
-		return strcasestr(full, name);
+		return strcasestr(full, name) || (strlen(full) >= MIN_PART && strcasestr(name, full));
 	}
 }
 
@@ -62,29 +66,62 @@ static bool file_matches(const struct profile *p, const struct function *functio
 
 typedef bool (*matcher)(const struct profile *p, const struct function *function, const char *name, enum way way);
 
-/* The distinct names that have @name in them, after "; some have ". */
+static int most_first(const void *left, const void *right, void *samples)
+{
+	__u32 a = *(const __u32 *)left, b = *(const __u32 *)right;
+	int order = compare_numbers(((__u64 *)samples)[b], ((__u64 *)samples)[a]);
+
+	return order ? order : compare_numbers(a, b);
+}
+
+/* The indices of all functions, with the most sampled first */
+static __u32 *functions_by_samples(const struct profile *p)
+{
+	__u64 *samples = must(calloc(p->functions.nr + 1, sizeof(*samples)));
+	__u32 *order = must(calloc(p->functions.nr + 1, sizeof(*order)));
+
+	table_for_each(stack, &p->stacks)
+		for (unsigned int level = 0; level < stack->depth; level++)
+			samples[stack_frame(p, stack, level)->function] += stack->counts.samples;
+	for (size_t i = 0; i < p->functions.nr; i++)
+		order[i] = i;
+	qsort_r(order, p->functions.nr, sizeof(*order), most_first, samples);
+	free(samples);
+	return order;
+}
+
+/* The distinct names that resemble @name, after "; some have " */
 static char *suggestions(const struct profile *p, const char *name, matcher matches)
 {
-	const char *shown[MAX_SUGGESTIONS];
-	char *list = format_string("%s", "");
+	char *shown[MAX_SUGGESTIONS], *list = format_string("%s", "");
+	__u32 *order = functions_by_samples(p);
 	size_t nr = 0;
 
-	table_for_each(function, &p->functions) {
-		const char *other = matches == file_matches ? object_name(&p->objects.items[function->object]) :
-							      function->name ?: function->label;
+	for (size_t i = 0; i < p->functions.nr && nr < MAX_SUGGESTIONS; i++) {
+		const struct function *function = &p->functions.items[order[i]];
+		char *shorter = list, *other;
 		bool repeated = false;
-		char *shorter = list, *text;
 
-		for (size_t i = 0; i < nr; i++)
-			repeated |= !strcmp(shown[i], other);
-		if (repeated || nr == MAX_SUGGESTIONS || !matches(p, function, name, WAY_PART))
+		if (!matches(p, function, name, WAY_PART))
 			continue;
-		text = name_in_form(other, matches != file_matches && has_long_name(function) ? NAME_SHORT : NAME_FULL);
-		list = format_string("%s%s%s", shorter, nr ? ", " : "; some have ", text);
+		if (matches == file_matches)
+			other = must(strdup(object_name(&p->objects.items[function->object])));
+		else
+			other = name_in_form(function->name ?: function->label,
+					     has_long_name(function) ? NAME_SHORT : NAME_FULL);
+		for (size_t j = 0; j < nr; j++)
+			repeated |= !strcmp(shown[j], other);
+		if (repeated) {
+			free(other);
+			continue;
+		}
+		list = format_string("%s%s%s", shorter, nr ? ", " : "; some have ", other);
 		shown[nr++] = other;
-		free(text);
 		free(shorter);
 	}
+	while (nr)
+		free(shown[--nr]);
+	free(order);
 	return list;
 }
 
@@ -118,7 +155,9 @@ static bool match(const struct profile *p, const char *option, const char *name,
 		return true;
 
 	others = suggestions(p, name, matches);
-	if (!*others)
+	if (!*others && p->filtered)
+		advice = "; it may be in those that other options leave out";
+	else if (!*others)
 		advice = is_file ? "; --sort file lists them" : symbol_advice(p);
 	cmd_warn("%s: no sample has the %s '%s'%s%s", option, is_file ? "file" : "symbol", name, others, advice);
 	free(others);
@@ -132,5 +171,9 @@ bool match_symbol(const struct profile *p, const char *option, const char *name,
 
 bool match_file(const struct profile *p, const char *option, const char *name, bool *matched)
 {
-	return match(p, option, name, file_matches, matched);
+	char *whole = name[0] != '/' && strchr(name, '/') ? realpath(name, NULL) : NULL;
+	bool any = match(p, option, whole ?: name, file_matches, matched);
+
+	free(whole);
+	return any;
 }

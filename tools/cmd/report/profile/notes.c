@@ -114,9 +114,7 @@ static void add_mapping_notes(struct profile *p)
 	for (size_t i = 0; i < nr; i++)
 		add_note(p, format_string("%s", notes[i]));
 	if (p->without_address && sorts_by(&p->opts->order, SORT_MAPPING))
-		add_note(p, format_string("%llu of %llu samples have no data address, and count where their code lies%s",
-					  p->without_address, samples,
-					  p->without_address == samples ? ": for those, record with -d -e page-faults" : ""));
+		add_note(p, address_note(p->without_address, samples));
 }
 
 static char *no_callers_note(const struct profile *p)

@@ -22,12 +22,17 @@ bool position_step(const struct profile *p, const struct stack *stack, enum call
 	return true;
 }
 
+struct position position_first(const struct profile *p, const struct stack *stack, enum call_side direction)
+{
+	if (direction == CALLERS)
+		return (struct position){};
+	return (struct position){ stack->depth - 1, stack_frame(p, stack, stack->depth - 1)->nr_inlined };
+}
+
 bool position_of_focus(const struct profile *p, const struct stack *stack, enum call_side direction,
 		       struct position *at)
 {
-	*at = (struct position){};
-	if (direction == CALLEES)
-		*at = (struct position){ stack->depth - 1, stack_frame(p, stack, stack->depth - 1)->nr_inlined };
+	*at = position_first(p, stack, direction);
 	while (!p->focus[direction][function_at(p, stack, *at)])
 		if (!position_step(p, stack, direction, at))
 			return false;
@@ -74,6 +79,28 @@ static void keep_stacks_with_focus(struct profile *p, enum call_side direction)
 	profile_drop_empty_stacks(p);
 }
 
+static bool any_stack_has_focus(const struct profile *p, enum call_side direction)
+{
+	struct position at;
+
+	table_for_each(stack, &p->stacks)
+		if (position_of_focus(p, stack, direction, &at))
+			return true;
+	return false;
+}
+
+static int find_focus(struct profile *p, enum call_side direction)
+{
+	const char *option = direction == CALLERS ? "--callers" : "--callees", *name = p->opts->focus[direction];
+
+	p->focus[direction] = no_functions(p);
+	if (!match_symbol(p, option, name, p->focus[direction]))
+		return EXIT_FAILURE;
+	if (!any_stack_has_focus(p, direction))
+		return cmd_error("%s: '%s' is only in samples that other options leave out", option, name);
+	return 0;
+}
+
 int profile_select(struct profile *p, bool table)
 {
 	if (p->opts->only_files.nr)
@@ -84,9 +111,7 @@ int profile_select(struct profile *p, bool table)
 	for (enum call_side direction = CALLERS; direction < NR_DIRECTIONS; direction++) {
 		if (!p->opts->focus[direction])
 			continue;
-		p->focus[direction] = no_functions(p);
-		if (!match_symbol(p, direction == CALLERS ? "--callers" : "--callees", p->opts->focus[direction],
-				  p->focus[direction]))
+		if (find_focus(p, direction))
 			return EXIT_FAILURE;
 		if (!table)
 			keep_stacks_with_focus(p, direction);

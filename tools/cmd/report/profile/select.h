@@ -25,6 +25,8 @@ static inline __u32 function_at(const struct profile *p, const struct stack *sta
 
 /* Move @at to its caller, or with CALLEES to what it calls. Returns false if there is none. */
 bool position_step(const struct profile *p, const struct stack *stack, enum call_side direction, struct position *at);
+/* The end of @stack from which @direction leads through all of it */
+struct position position_first(const struct profile *p, const struct stack *stack, enum call_side direction);
 /*
  * Where the function that was asked for is in @stack, if it is. If it recurses, that is
  * the call which has all the others in @direction.

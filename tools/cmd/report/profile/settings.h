@@ -3,7 +3,7 @@
 #ifndef MMAP3_CMD_REPORT_PROFILE_SETTINGS_H
 #define MMAP3_CMD_REPORT_PROFILE_SETTINGS_H
 
-#include "times.h"
+#include "cli/times.h"
 
 enum sort_key {
 	SORT_COMM,

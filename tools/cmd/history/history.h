@@ -5,6 +5,9 @@
 
 #include "cli/cli.h"
 
+/* For a --time that precedes the recording */
+#define TIME_ADVICE	"; seconds from its start take a plus sign, as in --time +0.5"
+
 /* @pid counts only with @one_pid. */
 struct history_request {
 	const char *path;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
 /* The stretches of time that --time selects. */
-#ifndef MMAP3_CMD_REPORT_PROFILE_TIMES_H
-#define MMAP3_CMD_REPORT_PROFILE_TIMES_H
+#ifndef MMAP3_CMD_CLI_TIMES_H
+#define MMAP3_CMD_CLI_TIMES_H
 
-#include "cli/cli.h"
+#include "cli.h"
 
 #define MAX_TIME_SPANS	64
 
@@ -33,11 +33,13 @@ static inline void extend_range(struct time_range *range, __u64 time)
 	range->last = max(range->last, time);
 }
 
-/* Returns 0 or, having said why, EXIT_USAGE. */
+/* These two return 0 or, having said why, EXIT_USAGE. An empty @text leaves @bound as it is. */
+int parse_time_bound(char *text, struct time_bound *bound);
 int parse_time_spans(char *text, struct time_spans *spans);
 /* @start is that of the recording, and @samples the range of all its samples. */
+__u64 time_of_bound(const struct time_bound *bound, __u64 start, struct time_range samples);
 bool time_is_selected(const struct time_spans *spans, __u64 start, struct time_range samples, __u64 time);
 /* Where the span with that @index begins and ends */
 struct time_range time_span(const struct time_spans *spans, unsigned int index, __u64 start, struct time_range samples);
 
-#endif /* MMAP3_CMD_REPORT_PROFILE_TIMES_H */
+#endif /* MMAP3_CMD_CLI_TIMES_H */

@@ -17,7 +17,7 @@ static int take_percent(char **text, struct time_bound *bound)
 	return 0;
 }
 
-static int parse_bound(char *text, struct time_bound *bound)
+int parse_time_bound(char *text, struct time_bound *bound)
 {
 	char *rest = text;
 
@@ -62,7 +62,7 @@ static int parse_pair(char *end, struct time_spans *spans)
 	if (!end)
 		return cmd_usage_error("--time: '%s' is not START,END (one may be empty)", start);
 	end = trim(end);
-	if (parse_bound(start, &from) || parse_bound(end, &to))
+	if (parse_time_bound(start, &from) || parse_time_bound(end, &to))
 		return EXIT_USAGE;
 	if (is_later(&from, &to))
 		return cmd_usage_error("--time: %s is later than %s", start, end);
@@ -79,7 +79,7 @@ static int parse_slice(char *text, struct time_spans *spans)
 	if (take_percent(&rest, &from))
 		return EXIT_USAGE;
 	if (*rest == '-') {
-		if (parse_bound(trim(rest + 1), &to))
+		if (parse_time_bound(trim(rest + 1), &to))
 			return EXIT_USAGE;
 		if (to.kind != TIME_PERCENT || is_later(&from, &to))
 			return cmd_usage_error("--time: '%s' does not end in a higher percentage", text);
@@ -126,7 +126,7 @@ int parse_time_spans(char *text, struct time_spans *spans)
 	return status;
 }
 
-static __u64 time_of(const struct time_bound *bound, __u64 start, struct time_range samples)
+__u64 time_of_bound(const struct time_bound *bound, __u64 start, struct time_range samples)
 {
 	switch (bound->kind) {
 	case TIME_FROM_START:
@@ -143,7 +143,7 @@ static __u64 time_of(const struct time_bound *bound, __u64 start, struct time_ra
 struct time_range time_span(const struct time_spans *spans, unsigned int index, __u64 start, struct time_range samples)
 {
 	return (struct time_range){
-		time_of(&spans->from[index], start, samples), time_of(&spans->to[index], start, samples),
+		time_of_bound(&spans->from[index], start, samples), time_of_bound(&spans->to[index], start, samples),
 	};
 }
 
@@ -158,8 +158,8 @@ static bool is_by(const struct time_bound *to, __u64 end, __u64 time)
 bool time_is_selected(const struct time_spans *spans, __u64 start, struct time_range samples, __u64 time)
 {
 	for (unsigned int i = 0; i < spans->nr; i++)
-		if (time >= time_of(&spans->from[i], start, samples) &&
-		    is_by(&spans->to[i], time_of(&spans->to[i], start, samples), time))
+		if (time >= time_of_bound(&spans->from[i], start, samples) &&
+		    is_by(&spans->to[i], time_of_bound(&spans->to[i], start, samples), time))
 			return true;
 	return !spans->nr;
 }
