@@ -57,6 +57,8 @@ is "callees" "$(tree --callees print)" '30 print
 like "and their own shares" "$("$MMAP3" report --callees parse)" '68.00% +8.00% +68  calls  parse'
 is "--limit counts the branches that it leaves out" "$(tree --callers leaf --limit 1 | tail -n 1)" '20 `- (1 more)'
 is "a function that recurses counts once" "$(tree --callers parse | head -n 1)" "68 parse"
+is "each of several functions counts all its stacks" "$("$MMAP3" report --callers 'p[ar]*[et]' --format json |
+	jq -r '.callers[] | select(.depth == 0) | "\(.symbol) \(.total)"' | xargs)" "parse 68 print 30"
 is "JSON has the same tree" "$("$MMAP3" report --callers leaf --format json |
 	jq -r '.callers[] | "\(.depth) \(.total) \(.symbol)"' | xargs)" \
 	"0 80 leaf 1 60 parse 2 50 main 2 10 print 3 10 main 1 20 print 2 20 main"
@@ -103,7 +105,12 @@ says 0 "no sample has the symbol 'lea'; some have leaf" -S lea
 says 0 'is only ever a caller' -S main
 says 0 "no sample has the file 'libc'" --dsos libc
 says 1 'if it was inlined, add --inline' --callers middle
-says 1 'file://|missing: No such file' -S file://missing
+says 1 'other options leave out' --callers leaf --time +4,
+says 1 'other options leave out' --callers leaf -S parse
+says 0 'some have leaf' -S __leaf_impl
+selects 1 -S 'pair<int, long>::swap'
+selects 99 --dsos ./calls
+says 1 'missing: No such file' -S file://missing
 says 1 'NUL bytes' -S file:///dev/zero
 says 2 'has no name' -S ,
 says 2 'not both' --callers leaf --callees leaf --format svg
@@ -128,7 +135,14 @@ says 2 'no slice' --time 10%/11
 says 2 'between 0% and 100%' --time 0%,120%
 says 2 'later than' --time +3,+1
 says 2 'not a length of time' --time 3days,
-like "maps takes a time from the start" "$("$MMAP3" maps --time +0.5)" "/calls"
+for time in +0.5 -1s 50%; do
+	like "maps --time $time" "$("$MMAP3" maps --time $time)" "/calls"
+done
+like "and says how to give one from the start" "$("$MMAP3" maps --history --time 0.5 2>&1)" 'take a plus sign'
+
+compose stray.data "${map[@]}" sample 2 "$leaf" sample 1 0x7000 sample 1 0xffffffff81000000
+is "the history accounts for every sample" "$("$MMAP3" maps --history stray.data | awk '/%/ { print $1, $NF }' | xargs)" \
+	"50.00% $TMP/calls 25.00% [kernel] 25.00% [unmapped]"
 
 text=$("$MMAP3" report)
 like "names are short" "$text" ' pair<\.\.\.>::swap\(\.\.\.\)'

@@ -25,6 +25,8 @@ is "leaks that the kernel has merged stay apart" "$(lives 1009 '"\(.samples) \(.
 is "a child's faults are in its own copy" "$(lives 307 '"\(.samples) \(.origin) \(.end)"')" \
 	"3 MMAP unmapped 9 FORK exit"
 is "the heap is one life" "$(lives 192 '"\(.samples) \(.filename)"')" "192 [heap]"
+is "so is a mapping that grows down" "$(lives 13 'select(.end == "unmapped" and .filename == "//anon") | .origin')" MMAP
+is "room that is only set aside" "$(lives 2003 ".reserved / $PAGE")" 1998
 
 run "$MMAP3" maps --history
 like "the file with most faults comes first" "$out" $'Mappings  File\n +[0-9.]+% +607 +1  '"$TMP/table.db"
@@ -35,8 +37,8 @@ unlike "nothing is said to be unknown" "$out$err" 'unknown|not recorded'
 is "report has the same mappings, by the same numbers" \
 	"$(jq -r '.rows[] | select(.mapping) | "\(.mapping.id) \(.self)"' report.json | sort -n)" \
 	"$("$MMAP3" maps --history --json | jq -r 'select(.samples > 0) | "\(.id) \(.samples)"' | sort -n)"
-is "every fault is in a mapping, also those that make the stack grow" \
-	"$(jq '[.rows[] | select(.mapping == null)] | length' report.json)" 0
+is "every fault is in a mapping, but for those that make the second stack grow" \
+	"$(jq '[.rows[] | select(.mapping == null) | .self] | add' report.json)" 12
 like "with the symbol, it tells who touched a leak" "$("$MMAP3" report --sort mapping,symbol)" \
 	" 7  $(lives 1009 .id | cut -d ' ' -f 1) .*touch"
 
@@ -45,6 +47,14 @@ is "--time gives the history up to then" "$(lives 101 .end --time "$born")" "unm
 
 "${RECORD[@]}" --mmap-on-fork -- "$FIXTURES/buffers" "$TMP/table.db"
 is "a child that lists its mappings has the same lives" "$(lives 307 '"\(.samples) \(.origin)"')" "3 MMAP 9 FORK"
+
+"${RECORD[@]}" -- env env true
+run "$MMAP3" maps --history
+like "a heap has its name from the first brk() on" "${out#*Never unmapped}" '\[heap\].*\[heap\]'
+unlike "what each program of a process leaves is not added up" "${out#*First id}" $'\n *[0-9.]+[KM] +[2-9] '
+bss=$("$MMAP3" maps --history --json | jq -s '[.[] | select(.filename | test("/libc.so"))] | last.id + 1')
+like "the C library's .bss is never unmapped" "$out" " $bss [^"$'\n'"]*\\* +[0-9]+  \\[anon\\]"
+unlike "but is no leak" "${out#*First id}" " $bss  \\[anon\\]"
 
 "$MMAP3" record -q -- "$FIXTURES/buffers" "$TMP/table.db"
 like "without -d, it says what is missing" "$("$MMAP3" maps --history)" 'only executable mappings were recorded'
