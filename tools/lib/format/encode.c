@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "encode.h"
+#include "file-id.h"
 #include "records.h"
 
 /* A command line can be longer than a record, so strings are cut to this length. */
@@ -109,6 +110,29 @@ static size_t begin_mmap2(struct bytes *out, const struct mmap3_record *rec,
 	return start;
 }
 
+static void put_mmap3(struct bytes *out, size_t start, const struct mmap3_record *rec)
+{
+	const struct mmap3_mmap *mmap = &rec->mmap;
+	const struct mmap3_file *file = &mmap->file;
+	size_t block_size = file_id_size(file->file_id);
+	struct perf_mmap3_record record = {
+		.pid = rec->pid, .tid = rec->tid,
+		.addr = mmap->addr, .len = mmap->len, .pgoff = mmap->pgoff,
+		.maj = file->maj, .min = file->min,
+		.ino = file->ino, .ino_generation = file->ino_generation,
+		.prot = mmap->prot, .flags = mmap->flags,
+		.build_id_size = file->build_id_size, .build_id_state = file->build_id_state,
+		.origin = mmap->origin,
+		.file_id_words = ALIGN(block_size, 8) / 8,
+	};
+
+	memcpy(record.build_id, file->build_id, sizeof(record.build_id));
+	put_body(out, &record, sizeof(record));
+	put_string(out, file->path);
+	pad(out, start);
+	bytes_add(out, file->file_id, block_size);
+}
+
 void mmap3_encode(struct bytes *out, const struct mmap3_record *rec, const struct sample_id *id)
 {
 	size_t start;
@@ -129,6 +153,9 @@ void mmap3_encode(struct bytes *out, const struct mmap3_record *rec, const struc
 	case PERF_RECORD_MMAP2:
 		put_string(out, rec->mmap.file.path);
 		break;
+	case PERF_RECORD_MMAP3:
+		put_mmap3(out, start, rec);
+		break;
 	case PERF_RECORD_KSYMBOL:
 		put_body(out, &(struct ksymbol_record){
 			.addr = rec->mmap.addr, .len = rec->mmap.len, .type = PERF_RECORD_KSYMBOL_TYPE_BPF,
@@ -140,6 +167,7 @@ void mmap3_encode(struct bytes *out, const struct mmap3_record *rec, const struc
 		put_string(out, rec->comm);
 		break;
 	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
 		put_pair(out, rec->pid, rec->task.ppid);
 		put_pair(out, rec->tid, rec->task.ptid);
 		put_word(out, rec->time);
@@ -187,6 +215,11 @@ static void copy_as(struct bytes *out, __u32 type, __u16 misc, const void *recor
 void mmap3_encode_copy(struct bytes *out, const struct perf_event_header *header, __u16 misc)
 {
 	copy_as(out, header->type, misc, header, header->size);
+}
+
+void mmap3_encode_head(struct bytes *out, const struct perf_event_header *header, size_t size)
+{
+	copy_as(out, header->type, header->misc, header, min(size, (size_t)header->size));
 }
 
 /* The path and the sample_id are copied as they are. The file block between them is dropped. */

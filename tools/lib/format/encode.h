@@ -24,7 +24,8 @@ static inline struct sample_id empty_sample_id(const struct perf_event_attr *att
 
 /*
  * The inverse of mmap3_decode(), for the records that we make up: MMAP, MMAP2,
- * KSYMBOL for BPF, COMM, FORK and LOST. An MMAP2 has the build ID if the file has one.
+ * MMAP3, KSYMBOL for BPF, COMM, FORK, EXIT and LOST. An MMAP2 has the build ID if the
+ * file has one.
  */
 void mmap3_encode(struct bytes *out, const struct mmap3_record *rec, const struct sample_id *id);
 void mmap3_encode_note(struct bytes *out, __u64 time, const struct mmap3_note *note);
@@ -34,6 +35,9 @@ extern const struct perf_event_header mmap3_finished_round;
 
 /* A copy of a record of at most MAX_RECORD_SIZE bytes, with another misc field */
 void mmap3_encode_copy(struct bytes *out, const struct perf_event_header *header, __u16 misc);
+
+/* A copy of the first @size bytes of a record, or of all if it is shorter */
+void mmap3_encode_head(struct bytes *out, const struct perf_event_header *header, size_t size);
 
 /* The decoded MMAP3 record @rec as an MMAP2, with @file's build ID if it has one */
 void mmap3_encode_as_mmap2(struct bytes *out, const struct mmap3_record *rec,

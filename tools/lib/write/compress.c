@@ -3,6 +3,7 @@
  * Appending records in compressed form. Each slice becomes a zstd frame of its own, which
  * zstd reads in place. Readers join what the frames hold, so a record may span two of them.
  */
+#include "format/walk.h"
 #include "internal.h"
 
 #define SLICE_SIZE	(512 << 10)
@@ -44,4 +45,21 @@ int mmap3_writer_compress(struct mmap3_writer *w, const void *bytes, size_t size
 		mmap3_writer_appended(w);
 	}
 	return w->error;
+}
+
+/* perf expects only the kernel's records inside a compressed one. */
+int mmap3_writer_pack(struct mmap3_writer *w, const void *records, size_t size)
+{
+	const char *run = records;
+
+	if (!w->zstd)
+		return mmap3_writer_write_through(w, records, size);
+	for_each_record(header, records, size) {
+		if (header->type < RECORD_USER_START)
+			continue;
+		mmap3_writer_compress(w, run, (const char *)header - run);
+		mmap3_writer_write(w, header, header->size);
+		run = (const char *)header + header->size;
+	}
+	return size ? mmap3_writer_compress(w, run, (const char *)records + size - run) : w->error;
 }

@@ -93,7 +93,13 @@ static void describe_clock(struct mmap3_writer *w)
 	ns = timespec_ns(resolution);
 	mmap3_writer_set_feature(w, FEATURE_CLOCKID, &ns, sizeof(ns));
 	mmap3_writer_set_feature(w, FEATURE_CLOCK_DATA, &data, sizeof(data));
-	set_number(w, "clock_offset", data.wall_ns - data.clock_ns);
+	w->clock_offset = data.wall_ns - data.clock_ns;
+	set_number(w, "clock_offset", w->clock_offset);
+}
+
+__u64 mmap3_writer_clock_offset(const struct mmap3_writer *w)
+{
+	return w->clock_offset;
 }
 
 static void describe_machine(struct mmap3_writer *w)

@@ -22,6 +22,18 @@ int mmap3_writer_new(int fd, unsigned int flags, struct mmap3_writer **writer)
 	return 0;
 }
 
+int mmap3_writer_new_headless(struct mmap3_writer **writer)
+{
+	struct mmap3_writer *w = calloc(1, sizeof(*w));
+
+	if (!w)
+		return -ENOMEM;
+	w->fd = -1;
+	w->headless = true;
+	*writer = w;
+	return 0;
+}
+
 void mmap3_writer_free(struct mmap3_writer *w)
 {
 	if (!w)
@@ -146,8 +158,8 @@ static int begin(struct mmap3_writer *w)
 
 	if (err)
 		return err;
-	err = mmap3_writer_describe(w);
-	if (err)
+	err = w->model ? 0 : mmap3_writer_describe(w);
+	if (err || w->headless)
 		return err;
 	if (w->pipe)
 		return begin_pipe(w);
@@ -164,8 +176,39 @@ int mmap3_writer_begin(struct mmap3_writer *w)
 
 	w->error = begin(w);
 	w->begun = true;
-	bytes_add(&w->out, w->infos.data, w->infos.size);
+	if (!w->headless)
+		bytes_add(&w->out, w->infos.data, w->infos.size);
 	return mmap3_writer_flush(w);
+}
+
+static int copy_features(struct mmap3_writer *w)
+{
+	int err = 0;
+
+	for (unsigned int i = 0; i < NR_FEATURES && !err; i++) {
+		const struct bytes *section = &w->model->features[i];
+
+		if (section->size)
+			err = mmap3_writer_set_feature(w, i, section->data, section->size);
+	}
+	return err;
+}
+
+int mmap3_writer_begin_like(struct mmap3_writer *w, const struct mmap3_writer *model)
+{
+	int err = 0;
+
+	w->model = model;
+	for (size_t i = 0; i < model->nr_events && !err; i++) {
+		const struct writer_event *e = &model->events[i];
+
+		err = mmap3_writer_add_event(w, (const void *)e->attr.data, e->name,
+					     (const void *)e->ids.data, e->ids.size / 8);
+	}
+	if (err)
+		return err;
+	bytes_add(&w->infos, model->infos.data, model->infos.size);
+	return w->infos.failed ? -ENOMEM : mmap3_writer_begin(w);
 }
 
 static int finish_file(struct mmap3_writer *w)
@@ -211,6 +254,8 @@ int mmap3_writer_finish(struct mmap3_writer *w)
 	else
 		mmap3_encode_note(&w->out, 0, &end);
 	err = mmap3_writer_flush(w);
+	if (!err && w->model)
+		err = copy_features(w);
 	if (err || w->pipe)
 		return err;
 	return finish_file(w);

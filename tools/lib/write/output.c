@@ -64,6 +64,14 @@ int mmap3_writer_write(struct mmap3_writer *w, const void *records, size_t size)
 	return mmap3_writer_appended(w);
 }
 
+int mmap3_writer_write_through(struct mmap3_writer *w, const void *records, size_t size)
+{
+	mmap3_writer_flush(w);
+	mmap3_writer_output(w, records, size, w->offset);
+	w->offset += size;
+	return w->error;
+}
+
 int mmap3_writer_reserve(struct mmap3_writer *w, size_t size, off_t *offset)
 {
 	int err = w->begun ? mmap3_writer_flush(w) : -EINVAL;

@@ -19,12 +19,26 @@ int mmap3_writer_end_round(struct mmap3_writer *w)
 int mmap3_writer_build_id(struct mmap3_writer *w, const char *path, bool kernel, const void *id,
 			  size_t size)
 {
-	mmap3_encode_build_id(&w->features[FEATURE_BUILD_ID], path, kernel, id, size);
+	struct bytes *table = &w->features[FEATURE_BUILD_ID];
+	size_t known = table->size;
+
+	mmap3_encode_build_id(table, path, kernel, id, size);
+	/* A module may be loaded again and again. */
+	if (known && !table->failed && memmem(table->data, known, table->data + known, table->size - known))
+		table->size = known;
 	/* Before the header, the table is enough: pipe mode sends it along with the header. */
 	if (!w->begun)
 		return w->error;
 	mmap3_encode_build_id(&w->out, path, kernel, id, size);
 	return mmap3_writer_appended(w);
+}
+
+/* The entries of the table are records. */
+int mmap3_writer_repeat_build_ids(struct mmap3_writer *w)
+{
+	const struct bytes *table = &w->model->features[FEATURE_BUILD_ID];
+
+	return mmap3_writer_write(w, table->data, table->size);
 }
 
 int mmap3_writer_kernel_map(struct mmap3_writer *w, __u32 type, __u64 time,

@@ -22,6 +22,8 @@ struct mmap3_writer;
 
 /* @fd stays the caller's. */
 int mmap3_writer_new(int fd, unsigned int flags, struct mmap3_writer **writer);
+/* A writer whose sink gets only records. Its header goes into files, by mmap3_writer_begin_like(). */
+int mmap3_writer_new_headless(struct mmap3_writer **writer);
 void mmap3_writer_free(struct mmap3_writer *w);
 
 /* Write through @sink, which writes all or fails. Its offset is -1 in pipe mode. */
@@ -49,10 +51,20 @@ int mmap3_writer_set_compression(struct mmap3_writer *w, int level);
 /* Write the header. From here on the file is readable, however the writer dies. */
 int mmap3_writer_begin(struct mmap3_writer *w);
 
+/*
+ * In place of add_event and begin: write the header of @model, which has begun and must outlive
+ * @w. The finished file has all the build IDs that @model has by then.
+ */
+int mmap3_writer_begin_like(struct mmap3_writer *w, const struct mmap3_writer *model);
+/* Append a record for each build ID that the model has so far. */
+int mmap3_writer_repeat_build_ids(struct mmap3_writer *w);
+
 /* Append records that are encoded already. */
 int mmap3_writer_write(struct mmap3_writer *w, const void *records, size_t size);
 /* The same, compressed. If @bytes end within a record, the next call must bring its rest. */
 int mmap3_writer_compress(struct mmap3_writer *w, const void *bytes, size_t size);
+/* Append whole records. With a level of compression, those of the kernel's types are compressed. */
+int mmap3_writer_pack(struct mmap3_writer *w, const void *records, size_t size);
 /* Append a record of a type that mmap3_encode() knows. */
 int mmap3_writer_add_record(struct mmap3_writer *w, const struct mmap3_record *rec,
 			    const struct sample_id *id);
@@ -94,6 +106,9 @@ int mmap3_writer_snapshot_end(struct mmap3_writer *w, __u64 time, pid_t pid, __u
 
 /* Mark the recording complete. Leave it out if a reserved range was not written. */
 int mmap3_writer_finish(struct mmap3_writer *w);
+
+/* After begin: the "clock_offset" that the header states */
+__u64 mmap3_writer_clock_offset(const struct mmap3_writer *w);
 
 /* The bytes written or reserved so far. */
 __u64 mmap3_writer_size(const struct mmap3_writer *w);
