@@ -299,28 +299,27 @@ static int visit_records(struct pass *pass)
 	return ret == -EBADMSG ? 0 : ret;
 }
 
-static int run_pass(struct pass *pass)
+static int run_pass(struct pass *pass, int recording, bool trim)
 {
 	struct copier *copier = pass->copier;
 	int err, trim_err;
 
-	keeper_enter(copier->keeper);
 	reach_begin(&copier->reach, NULL);
 	if (mmap3_reach_check(&copier->reach, copier->cache.dir) == -ETIMEDOUT)
 		return -ETIMEDOUT;
-	err = mmap3_reader_open_fd(copier->keeper->recording, NULL, &pass->reader);
+	err = mmap3_reader_open_fd(recording, NULL, &pass->reader);
 	if (!err)
 		err = visit_records(pass);
 	/* Trim even if nothing was added, because the limit may have been lowered. */
-	trim_err = mmap3_cache_trim(&copier->cache);
+	trim_err = trim ? mmap3_cache_trim(&copier->cache) : 0;
 	mmap3_pass_account(pass);
 	return err ? err : trim_err;
 }
 
-void *mmap3_capture_sampled(void *copier)
+void mmap3_final_pass(struct copier *copier, int recording, bool trim, struct outcome *outcome)
 {
-	struct pass pass = { .copier = copier, .outcome = &((struct copier *)copier)->keeper->outcome };
-	int err = run_pass(&pass);
+	struct pass pass = { .copier = copier, .outcome = outcome };
+	int err = run_pass(&pass, recording, trim);
 
 	if (err)
 		pass.outcome->err = err;
@@ -331,6 +330,14 @@ void *mmap3_capture_sampled(void *copier)
 	free(pass.files);
 	mmap3_walker_free(pass.walker);
 	mmap3_reader_close(pass.reader);
+}
+
+void *mmap3_capture_sampled(void *copier)
+{
+	struct mmap3_keeper *keeper = ((struct copier *)copier)->keeper;
+
+	keeper_enter(keeper);
+	mmap3_final_pass(copier, keeper->recording, true, &keeper->outcome);
 	mmap3_copier_free(copier);
 	return NULL;
 }

@@ -8,83 +8,29 @@
  */
 #include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "clock.h"
 #include "find/kind.h"
-#include "format/decode.h"
-#include "internal.h"
-#include "space/files.h"
+#include "follower.h"
+#include "format/walk.h"
 #include "system/event-clock.h"
-#include "tail.h"
 
-/* The priority is low, but not so low that a busy machine delays a copy until the file is gone. */
-#define NICENESS		10
-#define IOPRIO_WHO_PROCESS	1
-#define IOPRIO_BEST_EFFORT_LAST	(2 << 13 | 7)
-
-#define PID_LIMIT	(1U << 22)
 #define MAX_PENDING	65536
-#define NR_RECENT_FORKS	4096
 
-/**
- * struct file_state - what has been done about a file
- * @copied: the times of mapping for which the cache has a copy
- * @is_packaged: it can be left to the final pass
- * @pending_for: the process whose mapping of it became pending last, or 0
- */
-struct file_state {
-	struct span copied;
-	bool is_packaged;
-	__u32 pending_for;
-};
-
-/* A mapping that waits for a sample of its process, or after that for its perf map file */
-struct pending {
-	struct mapping mapping;
-	bool file_done;
-};
-
-struct recent_fork {
-	__u32 child, parent;
-};
-
-/**
- * struct follower - the state of the keeper's thread
- * @clock_offset: converts a record's time to the time of day
- * @states: indexed by &mmap3_file.index
- * @forks: indexed by a hash of the child, until that has a sample or execs
- * @sampled: a bit for each pid whose code has had a sample
- */
-struct follower {
-	struct copier *copier;
-	struct mmap3_keeper *keeper;
-	struct record_layout layout;
-	__u64 clock_offset;
-	struct file_set files;
-	struct file_state *states;
-	size_t nr_states, states_capacity;
-	struct pending *pending;
-	size_t nr_pending, pending_capacity;
-	struct recent_fork forks[NR_RECENT_FORKS];
-	__u8 sampled[PID_LIMIT / 8];
-	struct tail tail;
-};
-
-/* The follower's own copy of @recorded, which has a state, or NULL without memory */
-static const struct mmap3_file *intern_file(struct follower *f, const struct mmap3_file *recorded)
+/* Point @mapping at the follower's own copy of its file. Returns NULL without memory. */
+static struct file_state *intern_file(struct follower *f, struct mapping *mapping)
 {
-	const struct mmap3_file *file = mmap3_files_intern(&f->files, recorded);
+	struct file_state *state = known_file(&f->files, mapping->file);
 
-	if (!file || file->index < f->nr_states)
-		return file;
-	if (mmap3_extend(&f->states, &f->nr_states, &f->states_capacity, file->index + 1UL,
-			 sizeof(*f->states)))
+	if (!state)
 		return NULL;
-	f->states[file->index].is_packaged = mmap3_hold_packaged_file(f->copier, file);
-	return file;
+	mapping->file = state->first.file;
+	if (!state->first.time) {
+		state->first = *mapping;
+		state->is_packaged = mmap3_hold_packaged_file(f->copier, mapping->file);
+	}
+	return state;
 }
 
 /* When the list is full, its older half is dropped. */
@@ -117,16 +63,14 @@ static void note_mapping(struct follower *f, const struct perf_event_header *hea
 	}
 
 	mapping = (struct mapping){
-		.file = intern_file(f, &rec.mmap.file),
+		.file = &rec.mmap.file,
 		.time = rec.time ? rec.time + f->clock_offset : clock_ns(CLOCK_REALTIME),
 		.start = rec.mmap.addr,
 		.offset = rec.mmap.pgoff,
 		.pid = rec.pid,
 	};
-	if (!mapping.file)
-		return;
-	state = &f->states[mapping.file->index];
-	if (!state->is_packaged && state->pending_for != rec.pid && add_pending(f, mapping))
+	state = intern_file(f, &mapping);
+	if (state && !state->is_packaged && state->pending_for != rec.pid && add_pending(f, mapping))
 		state->pending_for = rec.pid;
 }
 
@@ -180,7 +124,7 @@ static void note_record(void *follower, const struct perf_event_header *header)
 static bool handle_pending(struct follower *f, struct pending *pending)
 {
 	const struct mapping *mapping = &pending->mapping;
-	struct file_state *state = &f->states[mapping->file->index];
+	struct file_state *state = &f->files.states[mapping->file->index];
 	char path[PATH_MAX];
 
 	if (!was_sampled(f, mapping->pid) || keeper_flag(&f->keeper->stop))
@@ -196,16 +140,34 @@ static bool handle_pending(struct follower *f, struct pending *pending)
 	return true;
 }
 
+static void read_inbox(struct follower *f)
+{
+	struct bytes records;
+
+	pthread_mutex_lock(&f->keeper->lock);
+	records = f->keeper->series.inbox;
+	f->keeper->series.inbox = (struct bytes){};
+	pthread_mutex_unlock(&f->keeper->lock);
+	for_each_record(header, records.data, records.size)
+		note_record(f, header);
+	free(records.data);
+}
+
 static void catch_up(struct follower *f)
 {
 	size_t kept = 0;
 
-	mmap3_tail_read(&f->tail, __atomic_load_n(&f->keeper->end, __ATOMIC_ACQUIRE));
+	if (f->keeper->is_series)
+		read_inbox(f);
+	else
+		mmap3_tail_read(&f->tail, __atomic_load_n(&f->keeper->end, __ATOMIC_ACQUIRE));
 	for (size_t i = 0; i < f->nr_pending; i++) {
 		if (!handle_pending(f, &f->pending[i]))
 			f->pending[kept++] = f->pending[i];
 	}
 	f->nr_pending = kept;
+	if (f->keeper->is_series)
+		mmap3_follower_tidy(f);
 }
 
 /*
@@ -239,12 +201,11 @@ void *mmap3_follow_recording(void *copier)
 	keeper_enter(keeper);
 	if (!f)
 		return NULL;
-	/* On Linux both apply to the calling thread alone. */
-	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
-	syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_BEST_EFFORT_LAST);
+	mmap3_lower_priority();
 
 	f->copier = copier;
 	f->keeper = keeper;
+	f->clock_offset = keeper->series.clock_offset;
 	f->tail.visit = note_record;
 	f->tail.arg = f;
 	f->tail.fd = keeper->recording;
@@ -258,8 +219,7 @@ void *mmap3_follow_recording(void *copier)
 	}
 
 	mmap3_tail_release(&f->tail);
-	mmap3_files_free(&f->files);
-	free(f->states);
+	free_known_files(&f->files);
 	free(f->pending);
 	free(f);
 	return NULL;

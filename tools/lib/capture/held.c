@@ -37,10 +37,10 @@ bool mmap3_is_scarce(int fd)
 	return setrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd + SPARE_FDS >= limit.rlim_cur;
 }
 
-bool mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd)
+bool mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd, pid_t writer)
 {
 	char name[NAME_SIZE];
-	struct held_file held = { mmap3_is_scarce(fd) ? NULL : strdup(name_of(key, name)), fd };
+	struct held_file held = { mmap3_is_scarce(fd) ? NULL : strdup(name_of(key, name)), *key, writer, fd };
 	bool added = false;
 
 	pthread_mutex_lock(&keeper->lock);
@@ -54,32 +54,56 @@ bool mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd
 	return mmap3_is_held(keeper, key);
 }
 
-/* The descriptor stays open for as long as the keeper lives. */
-static int held_fd(struct mmap3_keeper *keeper, const struct cache_key *key)
+/* The caller has the keeper's lock. */
+static struct held_file *find_held(struct mmap3_keeper *keeper, const struct cache_key *key)
 {
-	const struct held_file *held;
 	char name[NAME_SIZE];
-	int fd;
 
 	name_of(key, name);
-	pthread_mutex_lock(&keeper->lock);
-	held = table_find(&keeper->held, hash_string(0, name), has_name, name);
-	fd = held ? held->fd : -ENOENT;
-	pthread_mutex_unlock(&keeper->lock);
-	return fd;
+	return table_find(&keeper->held, hash_string(0, name), has_name, name);
 }
 
 bool mmap3_is_held(struct mmap3_keeper *keeper, const struct cache_key *key)
 {
-	return held_fd(keeper, key) >= 0;
+	bool held;
+
+	pthread_mutex_lock(&keeper->lock);
+	held = find_held(keeper, key);
+	pthread_mutex_unlock(&keeper->lock);
+	return held;
 }
 
 int mmap3_open_held(struct mmap3_keeper *keeper, const struct cache_key *key)
 {
-	int fd = held_fd(keeper, key);
+	const struct held_file *held;
+	int fd = -ENOENT;
 
-	if (fd < 0)
-		return fd;
-	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	return fd < 0 ? -errno : fd;
+	pthread_mutex_lock(&keeper->lock);
+	held = find_held(keeper, key);
+	if (held)
+		fd = fcntl(held->fd, F_DUPFD_CLOEXEC, 0);
+	if (held && fd < 0)
+		fd = -errno;
+	pthread_mutex_unlock(&keeper->lock);
+	return fd;
+}
+
+static __u64 hash_held(const struct held_file *held)
+{
+	return hash_string(0, held->name);
+}
+
+void mmap3_release_held(struct mmap3_keeper *keeper, const struct cache_key *key)
+{
+	struct held_file *held, released = { .fd = -1 };
+
+	pthread_mutex_lock(&keeper->lock);
+	held = find_held(keeper, key);
+	if (held) {
+		released = *held;
+		table_remove(&keeper->held, held, hash_held);
+	}
+	pthread_mutex_unlock(&keeper->lock);
+	free(released.name);
+	close_fd(&released.fd);
 }

@@ -5,15 +5,19 @@
  * end. Afterwards, a pass over the complete recording copies all the others.
  *
  * That pass has a thread too, so that the caller can leave either behind in a file system
- * that does not answer. Whoever is done last frees the keeper.
+ * that does not answer. Whoever is done last frees the keeper. For a series of recordings,
+ * that thread runs all along: see series.h.
  */
 #ifndef MMAP3_CAPTURE_INTERNAL_H
 #define MMAP3_CAPTURE_INTERNAL_H
 
 #include <mmap3/symbols.h>
 #include <pthread.h>
+#include <signal.h>
 
+#include "base/bytes.h"
 #include "cache/cache.h"
+#include "series.h"
 #include "system/kernel.h"
 #include "system/perf-map.h"
 #include "system/process.h"
@@ -25,9 +29,15 @@ struct mapping {
 	__u32 pid;
 };
 
-/* An open file that would be out of reach by the end. @name is made from its key in the cache. */
+/**
+ * struct held_file - an open file that would be out of reach by the end
+ * @name: made from @key, which it has in the cache
+ * @writer: for a jitdump, its process; otherwise 0
+ */
 struct held_file {
 	char *name;
+	struct cache_key key;
+	pid_t writer;
 	int fd;
 };
 
@@ -40,10 +50,28 @@ struct outcome {
 };
 
 /**
+ * struct series - what the keeper of a series has in place of one recording
+ * @outbox: the records that the caller has fed, until it can have the keeper's lock
+ * @inbox: the same after that
+ * @files: a pipe that takes the finished recordings to @thread
+ * @nr_waiting: how many those are; atomic, as is the thread's @tid
+ * @told: the hashes of the paths that were reported as not kept
+ */
+struct series {
+	__u64 clock_offset;
+	struct bytes outbox, inbox;
+	int files[2], nr_waiting;
+	pthread_t thread;
+	pid_t tid;
+
+	TABLE(__u64) told;
+};
+
+/**
  * struct mmap3_keeper
  * @opts: the caller's, whose strings are not valid any more
  * @cache: the handle that each copier starts from
- * @recording: a descriptor of it
+ * @recording: a descriptor of it, unless the keeper @is_series
  * @started: a time of day before any mapping of the recording
  * @follower: the copier of the thread that follows the recording
  * @wakeup: an eventfd
@@ -53,7 +81,7 @@ struct outcome {
  * @abandoned: the caller waits no more
  * @dropped_perf_map: there was no descriptor left to hold one
  * @tid: of the thread that was started last, or 0 until that has run
- * @lock: guards the members down to @waiting_for
+ * @lock: guards the members down to @waiting_for, and for a series its inbox and @outcome
  * @held_places: where processes in containers write their perf map files
  * @waiting_for: what a thread has to announce, or ""
  */
@@ -62,6 +90,8 @@ struct mmap3_keeper {
 	struct cache cache;
 	char boot_id[BOOT_ID_SIZE];
 	int recording;
+	bool is_series;
+	struct series series;
 	__u64 started;
 
 	struct copier *follower;
@@ -104,22 +134,43 @@ static inline bool is_out_of_space(int err)
 	return err == -ENOSPC || err == -EDQUOT || err == -ENOMEM;
 }
 
+static inline bool is_gone(pid_t pid)
+{
+	return kill(pid, 0) && errno == ESRCH;
+}
+
 /* The files follow in order: each calls only those above it. */
+
+/* unkept.c: note a file that is not in the cache because of @err, or of NO_ROOM */
+#define NO_ROOM		(-ENOBUFS)
+void mmap3_note_unkept(struct outcome *outcome, const char *path, int err, bool in_place);
+/* Only in the caller's thread */
+void mmap3_tell_unkept(const struct mmap3_keeper *keeper, const struct outcome *outcome);
+void mmap3_outcome_free(struct outcome *outcome);
 
 /* copier.c */
 void mmap3_keeper_put(struct mmap3_keeper *keeper);
 /* NULL without memory */
 struct copier *mmap3_copier_new(struct mmap3_keeper *keeper);
+/* Drop what it has learned of the cache. */
+void mmap3_copier_refresh(struct copier *copier);
 void mmap3_copier_free(struct copier *copier);
+/* For the calling thread */
+void mmap3_lower_priority(void);
 
 /* held.c */
 /* Whether too few descriptors would be left if the new @fd stayed open */
 bool mmap3_is_scarce(int fd);
 /* Keep @fd open until the end. If descriptors are scarce, close it and return false. */
-bool mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd);
+bool mmap3_hold(struct mmap3_keeper *keeper, const struct cache_key *key, int fd, pid_t writer);
 bool mmap3_is_held(struct mmap3_keeper *keeper, const struct cache_key *key);
 /* A new descriptor of a file that is held, or -ENOENT */
 int mmap3_open_held(struct mmap3_keeper *keeper, const struct cache_key *key);
+void mmap3_release_held(struct mmap3_keeper *keeper, const struct cache_key *key);
+
+/* growing.c: the copy of a perf map or a jitdump serves from the time of day @mapped on */
+int mmap3_store_growing(struct copier *copier, const struct cache_key *key, __u64 mapped, int fd,
+			const char *origin);
 
 /* mapped-file.c */
 /* Whether @file is still at its path */
@@ -142,21 +193,28 @@ int mmap3_capture_kallsyms(struct cache *cache, const struct mmap3_file *kernel,
 /* Keep a container's perf map file open. Returns false if the file has not appeared yet. */
 bool mmap3_hold_perf_map(struct copier *copier, __u32 pid);
 /* @map has generated code, which process @pid may have made. */
-int mmap3_capture_perf_map(struct copier *copier, const struct mmap3_reader *reader, __u32 pid,
+int mmap3_capture_perf_map(struct copier *copier, struct mmap3_reader *reader, __u32 pid,
 			   const struct mmap3_map *map);
+/* In the first thread only: copy and close those whose processes have exited. */
+void mmap3_retire_perf_maps(struct copier *copier);
 
 /* jitdump.c: @pid has mapped @file */
 void mmap3_hold_jitdump(struct copier *copier, const struct mmap3_file *file, __u32 pid);
 int mmap3_capture_jitdump(struct copier *copier, const struct mmap3_file *file, __u32 pid);
+void mmap3_retire_jitdumps(struct copier *copier);
 
-/* follow.c: the first thread, which reads through tail.c */
+/* follow.c: the first thread, which reads through tail.c, and calls tidy.c for a series */
 void *mmap3_follow_recording(void *copier);
 
-/* unkept.c: note a file that is not in the cache because of @err, or of NO_ROOM */
-#define NO_ROOM		(-ENOBUFS)
-void mmap3_note_unkept(struct outcome *outcome, const char *path, int err, bool in_place);
-
-/* final-pass.c: the second thread, which has account.c fill in the keeper's outcome, and frees the copier */
+/* final-pass.c, which has account.c fill in the outcome */
+void mmap3_final_pass(struct copier *copier, int recording, bool trim, struct outcome *outcome);
+/* The second thread. It frees the copier. */
 void *mmap3_capture_sampled(void *copier);
+
+/* series.c */
+/* The second thread of a series. It frees the copier. */
+void *mmap3_pass_over_series(void *copier);
+/* In the caller's thread: pass on the records that were fed, and tell of unkept files. */
+void mmap3_series_exchange(struct mmap3_keeper *keeper);
 
 #endif /* MMAP3_CAPTURE_INTERNAL_H */

@@ -3,7 +3,6 @@
  * Copying jitdump files into the cache. Such a file grows until its process exits, so it is
  * copied only at the end. It is held open until then, since it may vanish with its container.
  */
-#include "clock.h"
 #include "find/jitdump.h"
 #include "internal.h"
 
@@ -18,12 +17,11 @@ void mmap3_hold_jitdump(struct copier *copier, const struct mmap3_file *file, __
 		return;
 	fd = mmap3_open_mapped_jitdump(&copier->reach, file, pid, path);
 	if (fd >= 0)
-		mmap3_hold(copier->keeper, &key, fd);
+		mmap3_hold(copier->keeper, &key, fd, pid);
 }
 
 int mmap3_capture_jitdump(struct copier *copier, const struct mmap3_file *file, __u32 pid)
 {
-	struct span span = { .since = copier->keeper->started, .until = clock_ns(CLOCK_REALTIME) };
 	struct cache_key key;
 	char path[PATH_MAX];
 	int err, fd = mmap3_open_mapped_jitdump(&copier->reach, file, pid, path);
@@ -32,9 +30,25 @@ int mmap3_capture_jitdump(struct copier *copier, const struct mmap3_file *file, 
 	mmap3_cache_key_jitdump(&key, file, copier->keeper->boot_id);
 	if (fd < 0)
 		fd = mmap3_open_held(copier->keeper, &key);
+	/* It may have been copied for the last time when its process exited. */
 	if (fd < 0)
-		return fd;
-	err = mmap3_cache_store(&copier->cache, &key, span, fd, in_place ? path : NULL);
+		return copier->keeper->is_series && mmap3_cache_has(&copier->cache, &key) ? 0 : fd;
+	err = mmap3_store_growing(copier, &key, copier->keeper->started, fd, in_place ? path : NULL);
 	close(fd);
 	return err;
+}
+
+/* No other thread changes the table, so reading it needs no lock. */
+void mmap3_retire_jitdumps(struct copier *copier)
+{
+	struct mmap3_keeper *keeper = copier->keeper;
+
+	for (size_t i = keeper->held.nr; i--;) {
+		struct held_file held = keeper->held.items[i];
+
+		if (!held.writer || !is_gone(held.writer))
+			continue;
+		mmap3_store_growing(copier, &held.key, keeper->started, held.fd, NULL);
+		mmap3_release_held(keeper, &held.key);
+	}
 }

@@ -71,16 +71,10 @@ static int create_cache(struct mmap3_keeper *keeper)
 	return err == -ETIMEDOUT ? err : mmap3_cache_create(&keeper->cache);
 }
 
-static int start(struct mmap3_keeper *keeper)
+static int start_follower(struct mmap3_keeper *keeper)
 {
 	int err;
 
-	keeper->recording = open_regular(keeper->opts.recording);
-	if (keeper->recording < 0)
-		return keeper->recording;
-	err = create_cache(keeper);
-	if (err)
-		return err;
 	keeper->wakeup = eventfd(0, EFD_CLOEXEC);
 	if (keeper->wakeup < 0)
 		return -errno;
@@ -92,6 +86,37 @@ static int start(struct mmap3_keeper *keeper)
 	if (err)
 		mmap3_copier_free(keeper->follower);
 	return err;
+}
+
+/* NULL without memory */
+static struct mmap3_keeper *new_keeper(const struct mmap3_keeper_opts *opts)
+{
+	struct mmap3_keeper *keeper = calloc(1, sizeof(*keeper));
+
+	if (!keeper)
+		return NULL;
+	keeper->opts = *opts;
+	keeper->refs = 1;
+	keeper->recording = -1;
+	keeper->wakeup = -1;
+	keeper->series = (struct series){ .files = { -1, -1 } };
+	keeper->started = clock_ns(CLOCK_REALTIME) - START_SLACK_NS;
+	pthread_mutex_init(&keeper->lock, NULL);
+	mmap3_sys_boot_id(keeper->boot_id);
+	return keeper;
+}
+
+static int start_for_file(struct mmap3_keeper *keeper)
+{
+	int err;
+
+	keeper->recording = open_regular(keeper->opts.recording);
+	if (keeper->recording < 0)
+		return keeper->recording;
+	err = create_cache(keeper);
+	if (err)
+		return err;
+	return start_follower(keeper);
 }
 
 int mmap3_keeper_start(const struct mmap3_keeper_opts *user_opts, struct mmap3_keeper **result)
@@ -106,31 +131,77 @@ int mmap3_keeper_start(const struct mmap3_keeper_opts *user_opts, struct mmap3_k
 		return err;
 	if (!opts.recording)
 		return -EINVAL;
-	keeper = calloc(1, sizeof(*keeper));
+	keeper = new_keeper(&opts);
 	if (!keeper)
 		return -ENOMEM;
 
-	keeper->opts = opts;
-	keeper->refs = 1;
-	keeper->wakeup = -1;
-	keeper->started = clock_ns(CLOCK_REALTIME) - START_SLACK_NS;
-	pthread_mutex_init(&keeper->lock, NULL);
-	mmap3_sys_boot_id(keeper->boot_id);
-
-	err = start(keeper);
-	if (err) {
+	err = start_for_file(keeper);
+	if (err)
 		mmap3_keeper_put(keeper);
+	else
+		*result = keeper;
+	return err;
+}
+
+static int start_second_thread(struct mmap3_keeper *keeper)
+{
+	struct copier *copier;
+	int err;
+
+	if (pipe2(keeper->series.files, O_CLOEXEC))
+		return -errno;
+	copier = mmap3_copier_new(keeper);
+	if (!copier)
+		return -ENOMEM;
+	err = start_thread(&keeper->series.thread, NULL, mmap3_pass_over_series, copier);
+	if (err)
+		mmap3_copier_free(copier);
+	return err;
+}
+
+static int start_for_series(struct mmap3_keeper *keeper)
+{
+	int err = create_cache(keeper);
+
+	if (!err)
+		err = start_second_thread(keeper);
+	if (err)
 		return err;
+	err = start_follower(keeper);
+	if (err) {
+		close_fd(&keeper->series.files[1]);
+		pthread_join(keeper->series.thread, NULL);
 	}
-	*result = keeper;
-	return 0;
+	return err;
+}
+
+int mmap3_keeper_start_series(const struct mmap3_keeper_opts *opts, __u64 clock_offset,
+			      struct mmap3_keeper **result)
+{
+	struct mmap3_keeper *keeper = new_keeper(opts);
+	int err;
+
+	*result = NULL;
+	if (!keeper)
+		return -ENOMEM;
+	keeper->is_series = true;
+	keeper->series.clock_offset = clock_offset;
+
+	err = start_for_series(keeper);
+	if (err)
+		mmap3_keeper_put(keeper);
+	else
+		*result = keeper;
+	return err;
 }
 
 void mmap3_keeper_notify(struct mmap3_keeper *keeper, __u64 end)
 {
 	if (!keeper)
 		return;
-	if (__atomic_exchange_n(&keeper->end, end, __ATOMIC_RELEASE) != end)
+	if (keeper->is_series)
+		mmap3_series_exchange(keeper);
+	else if (__atomic_exchange_n(&keeper->end, end, __ATOMIC_RELEASE) != end)
 		eventfd_write(keeper->wakeup, 1);
 	exchange_news(keeper);
 }
@@ -194,6 +265,34 @@ static int wait_for_thread(struct wait *wait, pthread_t thread, const struct pat
 	return err;
 }
 
+static int stop_follower(struct wait *wait)
+{
+	struct mmap3_keeper *keeper = wait->keeper;
+
+	__atomic_store_n(&keeper->stop, true, __ATOMIC_RELEASE);
+	eventfd_write(keeper->wakeup, 1);
+	return wait_for_thread(wait, keeper->thread, &with_follower);
+}
+
+/* The second thread ends when it has read the last file from its pipe. */
+static int finish_series(struct mmap3_keeper *keeper)
+{
+	struct wait wait = { .keeper = keeper, .stops = count_stops(keeper) };
+	struct series *series = &keeper->series;
+	int err;
+
+	close_fd(&series->files[1]);
+	err = stop_follower(&wait);
+	if (!err)
+		mmap3_copier_free(keeper->follower);
+	if (err == -EINTR) {
+		pthread_detach(series->thread);
+		return err;
+	}
+	__atomic_store_n(&keeper->tid, __atomic_load_n(&series->tid, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
+	return wait_for_thread(&wait, series->thread, &with_final_pass);
+}
+
 /*
  * The final pass takes over the follower's copier, which knows the mounts that have stalled.
  * A follower that was left behind keeps its own, and with it the keeper, for good.
@@ -205,9 +304,7 @@ static int run_final_pass(struct mmap3_keeper *keeper)
 	pthread_t thread;
 	int err;
 
-	__atomic_store_n(&keeper->stop, true, __ATOMIC_RELEASE);
-	eventfd_write(keeper->wakeup, 1);
-	err = wait_for_thread(&wait, keeper->thread, &with_follower);
+	err = stop_follower(&wait);
 	if (err == -EINTR)
 		return err;
 	copier = err ? mmap3_copier_new(keeper) : keeper->follower;
@@ -225,14 +322,13 @@ static int run_final_pass(struct mmap3_keeper *keeper)
 static int finish(struct mmap3_keeper *keeper, struct mmap3_keeper_stats *stats)
 {
 	const struct outcome *outcome = &keeper->outcome;
-	int err = run_final_pass(keeper);
+	int err = keeper->is_series ? finish_series(keeper) : run_final_pass(keeper);
 
 	if (err) {
 		__atomic_store_n(&keeper->abandoned, true, __ATOMIC_RELEASE);
 		return err;
 	}
-	for (size_t i = 0; keeper->opts.unkept && i < outcome->nr_unkept; i++)
-		keeper->opts.unkept(keeper->opts.arg, &outcome->unkept[i]);
+	mmap3_tell_unkept(keeper, outcome);
 	*stats = outcome->stats;
 	return outcome->err;
 }

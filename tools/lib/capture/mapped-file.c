@@ -58,7 +58,7 @@ bool mmap3_hold_packaged_file(struct copier *copier, const struct mmap3_file *fi
 	if (fd < 0)
 		return false;
 	mmap3_cache_key_file(&key, file);
-	return mmap3_hold(copier->keeper, &key, fd);
+	return mmap3_hold(copier->keeper, &key, fd, 0);
 }
 
 /* While the mapping exists, its inode number and device cannot pass to another file. */

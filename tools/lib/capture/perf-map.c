@@ -14,17 +14,32 @@ static bool is_place_of(const struct perf_map_place *place, pid_t pid)
 	return place->pid == pid;
 }
 
-/* The descriptor in *@place stays open for as long as the keeper lives. */
+/* The caller closes the descriptor in *@place. */
 static bool find_held_place(struct mmap3_keeper *keeper, pid_t pid, struct perf_map_place *place)
 {
 	const struct perf_map_place *held;
 
 	pthread_mutex_lock(&keeper->lock);
 	held = table_find(&keeper->held_places, pid, is_place_of, pid);
-	if (held)
+	if (held) {
 		*place = *held;
+		place->dir = fcntl(held->dir, F_DUPFD_CLOEXEC, 0);
+	}
 	pthread_mutex_unlock(&keeper->lock);
 	return held;
+}
+
+/* Returns -ESRCH if no place is held for @pid. */
+static int open_in_held_place(struct mmap3_keeper *keeper, pid_t pid)
+{
+	struct perf_map_place place;
+	int fd;
+
+	if (!find_held_place(keeper, pid, &place))
+		return -ESRCH;
+	fd = mmap3_open_perf_map(&place);
+	close_fd(&place.dir);
+	return fd;
 }
 
 /* Takes over the descriptor in @place. */
@@ -54,12 +69,14 @@ bool mmap3_hold_perf_map(struct copier *copier, __u32 pid)
 	if (mmap3_is_held(keeper, &key))
 		return true;
 	reach_begin(&copier->reach, NULL);
-	if (!find_held_place(keeper, pid, &place) &&
-	    (mmap3_find_perf_map_place(&copier->reach, pid, &place) || !hold_place(keeper, &place)))
-		return true;
-	fd = mmap3_open_perf_map(&place);
+	fd = open_in_held_place(keeper, pid);
+	if (fd == -ESRCH) {
+		if (mmap3_find_perf_map_place(&copier->reach, pid, &place) || !hold_place(keeper, &place))
+			return true;
+		fd = mmap3_open_perf_map(&place);
+	}
 	if (fd >= 0)
-		mmap3_hold(keeper, &key, fd);
+		mmap3_hold(keeper, &key, fd, 0);
 	return fd >= 0 || mmap3_proc_parent(pid) < 0;
 }
 
@@ -71,10 +88,10 @@ static int open_perf_map(struct copier *copier, const struct cache_key *key, __u
 	struct perf_map_place place;
 
 	*path = '\0';
-	if (fd >= 0)
+	if (fd < 0)
+		fd = open_in_held_place(copier->keeper, pid);
+	if (fd != -ESRCH)
 		return fd;
-	if (find_held_place(copier->keeper, pid, &place))
-		return mmap3_open_perf_map(&place);
 
 	reach_begin(&copier->reach, NULL);
 	err = mmap3_find_perf_map_place(&copier->reach, pid, &place);
@@ -87,10 +104,27 @@ static int open_perf_map(struct copier *copier, const struct cache_key *key, __u
 	return fd;
 }
 
-int mmap3_capture_perf_map(struct copier *copier, const struct mmap3_reader *reader, __u32 pid,
+static int note_earliest(const struct mmap3_map *map, void *earliest)
+{
+	*(__u64 *)earliest = min(*(__u64 *)earliest, map->time);
+	return 0;
+}
+
+/* A series lasts long enough for pids to be reused, so a copy must not serve an earlier process. */
+static __u64 serves_since(const struct mmap3_keeper *keeper, struct mmap3_reader *reader, __u32 pid,
+			  const struct mmap3_map *map)
+{
+	__u64 earliest = map->time;
+
+	if (!keeper->is_series)
+		return keeper->started;
+	mmap3_reader_for_each_map(reader, pid, note_earliest, &earliest);
+	return mmap3_time_of_day(reader, earliest);
+}
+
+int mmap3_capture_perf_map(struct copier *copier, struct mmap3_reader *reader, __u32 pid,
 			   const struct mmap3_map *map)
 {
-	struct span span = { .since = copier->keeper->started };
 	struct cache_key key;
 	char path[PATH_MAX];
 	int fd, err = -ESTALE;
@@ -100,9 +134,47 @@ int mmap3_capture_perf_map(struct copier *copier, const struct mmap3_reader *rea
 	fd = open_perf_map(copier, &key, pid, path);
 	if (fd < 0)
 		return fd;
-	span.until = clock_ns(CLOCK_REALTIME);
 	if (!fstat(fd, &st) && !mmap3_perf_map_is_stale(reader, *path ? pid : 0, timespec_ns(st.st_mtim), map))
-		err = mmap3_cache_store(&copier->cache, &key, span, fd, *path ? path : NULL);
+		err = mmap3_store_growing(copier, &key, serves_since(copier->keeper, reader, pid, map), fd,
+					  *path ? path : NULL);
 	close(fd);
 	return err;
+}
+
+static __u64 hash_place(const struct perf_map_place *place)
+{
+	return place->pid;
+}
+
+static void retire(struct copier *copier, struct perf_map_place *place)
+{
+	struct mmap3_keeper *keeper = copier->keeper;
+	__u64 since = max(place->started, keeper->started);
+	struct cache_key key;
+	char path[PATH_MAX];
+	int fd;
+
+	mmap3_cache_key_perf_map(&key, place->pid, keeper->boot_id);
+	fd = open_perf_map(copier, &key, place->pid, path);
+	if (fd >= 0)
+		mmap3_store_growing(copier, &key, since, fd, NULL);
+	close_fd(&fd);
+	mmap3_release_held(keeper, &key);
+
+	fd = place->dir;
+	pthread_mutex_lock(&keeper->lock);
+	table_remove(&keeper->held_places, place, hash_place);
+	pthread_mutex_unlock(&keeper->lock);
+	close(fd);
+}
+
+/* No other thread changes the table, so reading it needs no lock. */
+void mmap3_retire_perf_maps(struct copier *copier)
+{
+	for (size_t i = copier->keeper->held_places.nr; i--;) {
+		struct perf_map_place *place = &copier->keeper->held_places.items[i];
+
+		if (is_gone(place->pid))
+			retire(copier, place);
+	}
 }

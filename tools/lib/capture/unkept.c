@@ -38,3 +38,16 @@ void mmap3_note_unkept(struct outcome *outcome, const char *path, int err, bool 
 	}
 	outcome->unkept[outcome->nr_unkept++] = file;
 }
+
+void mmap3_tell_unkept(const struct mmap3_keeper *keeper, const struct outcome *outcome)
+{
+	for (size_t i = 0; keeper->opts.unkept && i < outcome->nr_unkept; i++)
+		keeper->opts.unkept(keeper->opts.arg, &outcome->unkept[i]);
+}
+
+void mmap3_outcome_free(struct outcome *outcome)
+{
+	for (size_t i = 0; i < outcome->nr_unkept; i++)
+		free((char *)outcome->unkept[i].path);
+	free(outcome->unkept);
+}
