@@ -68,6 +68,13 @@ enum mmap3_session_flags {
 	MMAP3_SESSION_NO_PERCPU_OUTPUT	= 1 << 14,
 	/* Write through io_uring, whatever the output is. Since libmmap3 0.2. */
 	MMAP3_SESSION_IO_URING		= 1 << 15,
+	/*
+	 * Keep only the latest records, in memory, and write them at the end and at each switch
+	 * of files. They take about @ring_pages for each CPU. Since libmmap3 0.2.
+	 */
+	MMAP3_SESSION_OVERWRITE		= 1 << 16,
+	/* Switch files at each mmap3_session_switch(). Since libmmap3 0.2. */
+	MMAP3_SESSION_SWITCH_ON_REQUEST	= 1 << 17,
 };
 
 /* A record's size has 16 bits. */
@@ -87,6 +94,17 @@ enum mmap3_log_level {
 
 /* @message has no final newline, and may quote the caller's strings as they are. */
 typedef void (*mmap3_log_fn)(void *ctx, enum mmap3_log_level level, const char *message);
+
+/**
+ * struct mmap3_finished_file - a file that a session has switched away from, or has ended with
+ * @bytes: its size
+ * @since: it has all samples from this time on CLOCK_MONOTONIC, and up to @until
+ * @lost: records that the kernel has dropped since the file before
+ */
+struct mmap3_finished_file {
+	const char *path;
+	__u64 bytes, since, until, lost;
+};
 
 /**
  * struct mmap3_session_opts - what to record; zero selects each default
@@ -113,11 +131,16 @@ typedef void (*mmap3_log_fn)(void *ctx, enum mmap3_log_level level, const char *
  * @log_ctx: its first argument
  * @interrupted: mmap3_session_stop() for a session that is still being opened.
  *	Once a signal handler has set it, an attach fails with -EINTR.
- * @unkept: is told at the end, with @log_ctx, of each sampled file that is not in the symbol
- *	cache. Without it, @log gets a warning for each. Since libmmap3 0.2.
+ * @unkept: is told at the end or after a switch, with @log_ctx, of each sampled file that is not
+ *	in the symbol cache. Without it, @log gets a warning for each. Since libmmap3 0.2.
  * @stack_dump: copy the user's registers and so many bytes of the stack into each sample, for a
  *	walker to unwind. It is rounded up to 8. x86-64 and arm64 only. Since libmmap3 0.2.
  * @compression: the zstd level at which to compress the kernel's records. Since libmmap3 0.2.
+ * @switch_bytes: switch files at this size. The finished one becomes OUTPUT.TIMESTAMP, and can be
+ *	read alone. Since libmmap3 0.2, as are the members that follow.
+ * @switch_ms: switch files at this interval
+ * @max_files: delete the oldest of the files that this session has finished, beyond so many
+ * @finished: is told of each, with @log_ctx, also with MMAP3_SESSION_OVERWRITE alone
  *
  * What the pointers refer to must outlive the session.
  */
@@ -143,12 +166,16 @@ struct mmap3_session_opts {
 	void (*unkept)(void *ctx, const struct mmap3_unkept_file *file);
 	__u32 stack_dump;
 	__u32 compression;
+	__u64 switch_bytes;
+	__u64 switch_ms;
+	size_t max_files;
+	void (*finished)(void *ctx, const struct mmap3_finished_file *file);
 };
 
 /**
  * struct mmap3_session_stats - how a recording went
  * @sz: sizeof(struct mmap3_session_stats), set by the caller
- * @bytes: the size of the recording
+ * @bytes: the size of the recording, or the sum of all its files
  * @lost: records that the kernel dropped because a ring was full
  * @writes: write requests made
  * @snapshots: times that the target was described
@@ -196,6 +223,12 @@ MMAP3_API int mmap3_session_run(struct mmap3_session *session);
  * is for a file, a thread stays behind until the file system answers.
  */
 MMAP3_API void mmap3_session_stop(struct mmap3_session *session);
+
+/*
+ * Asks for a switch of files, which needs MMAP3_SESSION_SWITCH_ON_REQUEST. It is safe in a signal
+ * handler and from any thread. Requests that wait count as one. Since libmmap3 0.2.
+ */
+MMAP3_API void mmap3_session_switch(struct mmap3_session *session);
 MMAP3_API int mmap3_session_stats(const struct mmap3_session *session,
 				  struct mmap3_session_stats *stats);
 MMAP3_API void mmap3_session_close(struct mmap3_session *session);

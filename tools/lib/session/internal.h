@@ -138,6 +138,8 @@ struct mmap3_session {
 	struct ring *rings;
 	/* There is room for a ring on every CPU that could be added to the machine. */
 	size_t nr_rings, max_rings, ring_size;
+	/* What the user has asked for each CPU, or the default */
+	size_t wanted_ring_size;
 	struct iovec *iov;
 	__u64 last_drain;
 	bool warned_left_out;
@@ -171,13 +173,17 @@ struct mmap3_session {
 	__u64 next_recheck, recheck_delay;
 
 	struct output *output;
+	/* It writes to the output, or else to the flight recorder if there is one. */
 	struct mmap3_writer *writer;
+	struct flight *flight;
 	struct mmap3_keeper *keeper;
 
 	struct pollfd *pollfds;
 	__u64 last_inspection;
 	bool maybe_exited, woken_by_ring;
-	int stop_fd, stops;
+	/* The descriptor wakes the session for a request to stop or to switch files. */
+	int request_fd, stops;
+	bool switch_requested, warned_no_switch, warned_multiplexed;
 };
 
 static inline __u64 session_now(void)
@@ -209,6 +215,16 @@ static inline bool session_samples_kernel(const struct mmap3_session *s)
 static inline bool session_has(const struct mmap3_session *s, __u64 flags)
 {
 	return s->opts.flags & flags;
+}
+
+static inline bool session_switches(const struct mmap3_session *s)
+{
+	return session_has(s, MMAP3_SESSION_SWITCH_ON_REQUEST) || s->opts.switch_bytes || s->opts.switch_ms;
+}
+
+static inline bool is_flight_recorder(const struct mmap3_session *s)
+{
+	return session_switches(s) || session_has(s, MMAP3_SESSION_OVERWRITE);
 }
 
 /* The recorder is woken when a ring is half full, and the other half must take more samples. */
@@ -260,6 +276,9 @@ int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr);
 int mmap3_output_result(struct mmap3_session *s, int err);
 int mmap3_output_finish(struct mmap3_session *s);
 void mmap3_output_close(struct mmap3_session *s);
+
+/* intake.c: append the kernel's records to the output or the flight recorder. This changes @iov. */
+int mmap3_append_records(struct mmap3_session *s, struct iovec *iov, size_t nr);
 
 /* modules.c: write the mappings, as of @time, of those that are new since the last call */
 int mmap3_modules_describe(struct mmap3_session *s, __u64 time);
@@ -375,8 +394,10 @@ int mmap3_targets_find(struct mmap3_session *s);
 void mmap3_targets_prune(struct mmap3_session *s);
 int mmap3_attach_targets(struct mmap3_session *s);
 
-/* keep.c: @path is the recording's, or NULL if it is no file */
+/* keep.c: for one file, @path is the recording's, or NULL if it is no file */
 void mmap3_session_start_keeper(struct mmap3_session *s, const char *path, __u64 data_offset);
 void mmap3_session_finish_keeper(struct mmap3_session *s);
+
+/* flight.h declares the rest of the flight recorder. */
 
 #endif /* MMAP3_SESSION_INTERNAL_H */

@@ -2,6 +2,7 @@
 /* The session's keeper, and what the user is told of it. */
 #include <mmap3/symbols.h>
 
+#include "capture/series.h"
 #include "internal.h"
 
 static void tell_unkept(void *session, const struct mmap3_unkept_file *file)
@@ -51,10 +52,15 @@ void mmap3_session_start_keeper(struct mmap3_session *s, const char *path, __u64
 
 	if (!session_has(s, MMAP3_SESSION_KEEP_BINARIES))
 		return;
-	err = path ? mmap3_keeper_start(&opts, &s->keeper) : 0;
-	if (!path)
+	if (s->flight) {
+		err = mmap3_keeper_start_series(&opts, mmap3_writer_clock_offset(s->writer), &s->keeper);
+	} else if (path) {
+		err = mmap3_keeper_start(&opts, &s->keeper);
+	} else {
 		session_warn(s, "not keeping the sampled files: the recording does not go to a file");
-	else if (err)
+		return;
+	}
+	if (err)
 		session_warn(s, "not keeping the sampled files: symbol cache: %s", cause(err));
 }
 

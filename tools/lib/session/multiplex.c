@@ -43,6 +43,7 @@ static bool is_measurable(const struct mmap3_session *s, size_t event)
 
 int mmap3_note_multiplexing(struct mmap3_session *s)
 {
+	bool warned = s->warned_multiplexed;
 	int err = 0;
 
 	for (size_t i = 0; i < s->nr_events && !err; i++) {
@@ -51,8 +52,10 @@ int mmap3_note_multiplexing(struct mmap3_session *s)
 
 		if (percent >= WHOLE_PERCENT)
 			continue;
-		session_warn(s, "%s had a counter for only %u%% of the time: the PMU has too few for all events",
-			     s->events[i].name, percent);
+		if (!warned)
+			session_warn(s, "%s had a counter for only %u%% of the time: the PMU has too few for all events",
+				     s->events[i].name, percent);
+		s->warned_multiplexed = true;
 		snprintf(key, sizeof(key), "running.%zu", i);
 		snprintf(value, sizeof(value), "%u", percent);
 		err = mmap3_writer_add_info(s->writer, key, value);

@@ -2,21 +2,28 @@
 /*
  * The recording's file. It grows under a temporary name until sampling has
  * started, so that a run that fails earlier replaces neither FILE nor FILE.old.
+ *
+ * A flight recorder has one such file after another. Each gets its name once it has
+ * a header, so that FILE can be opened whenever the recorder is killed.
  */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "output.h"
 #include "sink.h"
 
 struct output {
 	struct sink sink;
+	struct mmap3_writer *writer;
 	int fd;
 	/* Both NULL if the output is written in place. */
 	char *path, *temporary;
 	bool committed, failed;
 	/* How much smaller compression has made the recording */
 	__s64 saved;
+	/* The size of the files before this one */
+	__u64 earlier;
 };
 
 static const char *label(const struct mmap3_session *s)
@@ -49,11 +56,14 @@ int mmap3_output_result(struct mmap3_session *s, int err)
 			    out->committed ? "\nWhat was written so far can be read." : "");
 }
 
+/* The name is hidden, so that FILE.* matches only the files that a flight recorder has finished. */
 static int open_temporary(struct output *out)
 {
+	const char *name = out->path ? basename(out->path) : NULL;
 	int fd;
 
-	if (!out->path || asprintf(&out->temporary, "%s.XXXXXX", out->path) < 0) {
+	free(out->temporary);
+	if (!name || asprintf(&out->temporary, "%.*s.%s.XXXXXX", (int)(name - out->path), out->path, name) < 0) {
 		out->temporary = NULL;
 		return -1;
 	}
@@ -90,9 +100,29 @@ static int write_for_writer(void *ctx, const void *buf, size_t size, off_t offse
 	return mmap3_sink_write(ctx, &iov, 1, offset);
 }
 
+static int create_writer(struct mmap3_session *s)
+{
+	struct output *out = s->output;
+	int err;
+
+	mmap3_sink_open(&out->sink, s, out->fd, out->path);
+	err = mmap3_writer_new(out->fd, strcmp(s->opts.output, "-") ? 0 : MMAP3_WRITE_PIPE, &out->writer);
+	if (!err)
+		mmap3_writer_set_sink(out->writer, write_for_writer, &out->sink);
+	if (!err && s->opts.compression)
+		err = mmap3_writer_set_compression(out->writer, s->opts.compression);
+	return mmap3_output_result(s, err);
+}
+
+bool mmap3_output_is_file(const char *path)
+{
+	struct stat st;
+
+	return strcmp(path, "-") && (lstat(path, &st) || (!stat(path, &st) && S_ISREG(st.st_mode)));
+}
+
 int mmap3_output_open(struct mmap3_session *s)
 {
-	bool is_stdout = !strcmp(s->opts.output, "-");
 	struct output *out = calloc(1, sizeof(*out));
 	int err;
 
@@ -107,13 +137,9 @@ int mmap3_output_open(struct mmap3_session *s)
 	if (isatty(out->fd))
 		return session_fail(s, -EINVAL, "%s is a terminal; redirect it", label(s));
 
-	mmap3_sink_open(&out->sink, s, out->fd, out->path);
-	err = mmap3_writer_new(out->fd, is_stdout ? MMAP3_WRITE_PIPE : 0, &s->writer);
-	if (!err)
-		mmap3_writer_set_sink(s->writer, write_for_writer, &out->sink);
-	if (!err && s->opts.compression)
-		err = mmap3_writer_set_compression(s->writer, s->opts.compression);
-	return mmap3_output_result(s, err);
+	err = create_writer(s);
+	s->writer = out->writer;
+	return err;
 }
 
 static int keep_old(struct mmap3_session *s, const char *path)
@@ -148,7 +174,7 @@ int mmap3_output_commit(struct mmap3_session *s, const char **path)
 
 static void update_size(struct mmap3_session *s)
 {
-	s->stats.bytes = mmap3_writer_size(s->writer);
+	s->stats.bytes = s->output->earlier + mmap3_writer_size(s->output->writer);
 	s->stats.unpacked_bytes = s->stats.bytes + s->output->saved;
 }
 
@@ -192,16 +218,51 @@ int mmap3_output_append(struct mmap3_session *s, struct iovec *iov, size_t nr)
 	return mmap3_output_result(s, err);
 }
 
+int mmap3_output_pack(struct mmap3_session *s, const void *records, size_t size)
+{
+	struct output *out = s->output;
+	__u64 before = mmap3_writer_size(out->writer);
+	int err = mmap3_writer_pack(out->writer, records, size);
+
+	out->saved += size - (mmap3_writer_size(out->writer) - before);
+	if (!err)
+		err = mmap3_writer_flush(out->writer);
+	if (!err)
+		update_size(s);
+	return mmap3_output_result(s, err);
+}
+
+struct output_file mmap3_output_file(const struct mmap3_session *s)
+{
+	const struct output *out = s->output;
+
+	return (struct output_file){ out->path, out->writer, out->fd, out->failed };
+}
+
+int mmap3_output_open_next(struct mmap3_session *s)
+{
+	struct output *out = s->output;
+
+	out->fd = open_temporary(out);
+	if (out->fd < 0)
+		return mmap3_output_result(s, -errno);
+	out->committed = false;
+	out->earlier = s->stats.bytes;
+	mmap3_writer_free(out->writer);
+	out->writer = NULL;
+	return create_writer(s);
+}
+
 int mmap3_output_finish(struct mmap3_session *s)
 {
 	struct output *out = s->output;
-	int err = out->failed ? 0 : mmap3_writer_finish(s->writer);
+	int err = out->failed ? 0 : mmap3_writer_finish(out->writer);
 
 	if (!err && !out->failed)
 		update_size(s);
 	mmap3_sink_close(&out->sink);
 	/* A network file system may report a full disk only now. */
-	if (close(out->fd) && !err)
+	if (out->fd >= 0 && close(out->fd) && !err)
 		err = -errno;
 	out->fd = -1;
 	return mmap3_output_result(s, err);
@@ -213,7 +274,7 @@ void mmap3_output_close(struct mmap3_session *s)
 
 	if (!out)
 		return;
-	mmap3_writer_free(s->writer);
+	mmap3_writer_free(out->writer);
 	mmap3_sink_close(&out->sink);
 	close_fd(&out->fd);
 	if (out->temporary && !out->committed)

@@ -9,6 +9,8 @@
 /* The default size grows only while all rings together stay within this. */
 #define MAX_GROWN_BYTES		(32 << 20)
 #define MAX_GROWN_FOR_DUMPS	(128 << 20)
+/* A ring that feeds a larger window is not enlarged beyond this. */
+#define MAX_BEFORE_WINDOW	((size_t)8 << 20)
 
 static void unmap_rings(struct mmap3_session *s)
 {
@@ -107,10 +109,12 @@ static size_t default_size(const struct mmap3_session *s)
 	return size;
 }
 
+/* With --overwrite the user's size is that of the window, for which no memory has to be locked. */
 int mmap3_rings_open(struct mmap3_session *s)
 {
-	size_t page_size = getpagesize();
-	size_t wanted = s->opts.ring_pages * page_size ?: default_size(s);
+	bool is_window = s->opts.ring_pages && session_has(s, MMAP3_SESSION_OVERWRITE);
+	bool may_shrink = is_window || !s->opts.ring_pages;
+	size_t wanted = s->opts.ring_pages * (size_t)getpagesize() ?: default_size(s);
 	char why[REASON_SIZE];
 	int err;
 
@@ -118,6 +122,9 @@ int mmap3_rings_open(struct mmap3_session *s)
 	if (!s->iov)
 		return session_no_memory(s);
 
+	s->wanted_ring_size = wanted;
+	if (is_window)
+		wanted = min(wanted, max(default_size(s), MAX_BEFORE_WINDOW));
 	for (s->ring_size = wanted; ; s->ring_size /= 2) {
 		err = open_holders(s);
 		if (err)
@@ -125,7 +132,7 @@ int mmap3_rings_open(struct mmap3_session *s)
 		err = map_rings(s);
 		if (!err)
 			break;
-		if (err != -EPERM || s->opts.ring_pages || s->ring_size / 2 < smallest_ring(s))
+		if (err != -EPERM || !may_shrink || s->ring_size / 2 < smallest_ring(s))
 			return session_fail(s, err == -EINVAL ? -ENOMEM : err,
 					    "cannot map %zu rings of %zu KiB: %s", s->nr_rings,
 					    s->ring_size / 1024, mmap3_explain_ring(err, why));
@@ -233,7 +240,7 @@ int mmap3_rings_drain(struct mmap3_session *s)
 	}
 
 	if (nr > ends_round) {
-		err = mmap3_output_append(s, s->iov, nr);
+		err = mmap3_append_records(s, s->iov, nr);
 		if (err)
 			return err;
 		s->round_open = true;

@@ -5,7 +5,7 @@
 
 #include <mmap3/symbols.h>
 
-#include "internal.h"
+#include "flight.h"
 #include "system/perf-map.h"
 
 /* Records wait in a ring for at most this long, which limits what a killed recorder loses. */
@@ -28,9 +28,10 @@ static int wait_for_work(struct mmap3_session *s, __u64 deadline)
 {
 	__u64 now = session_now();
 	struct pollfd *fds = s->pollfds;
+	eventfd_t requests;
 	size_t nr = 0;
 
-	fds[nr++] = (struct pollfd){ .fd = s->stop_fd, .events = POLLIN };
+	fds[nr++] = (struct pollfd){ .fd = s->request_fd, .events = POLLIN };
 	fds[nr++] = (struct pollfd){ .fd = s->workload.pidfd, .events = POLLIN };
 	for (size_t i = 0; i < s->target_pids.nr; i++)
 		fds[nr++] = (struct pollfd){ .fd = s->pidfds[i], .events = POLLIN };
@@ -42,10 +43,14 @@ static int wait_for_work(struct mmap3_session *s, __u64 deadline)
 		deadline = min(deadline, s->next_snapshot);
 	if (s->sharers.nr)
 		deadline = min(deadline, s->next_recheck);
+	if (s->flight)
+		deadline = min(deadline, s->flight->switch_at);
 	if (poll(fds, nr, deadline > now ? (deadline - now - 1) / NSEC_PER_MSEC + 1 : 0) < 0 &&
 	    errno != EINTR)
 		return session_fail(s, -errno, "cannot wait for the rings: %m");
 
+	if (fds[0].revents)
+		eventfd_read(s->request_fd, &requests);
 	for (size_t i = 1; i < s->target_pids.nr + 2; i++)
 		s->maybe_exited |= fds[i].revents;
 	s->woken_by_ring = false;
@@ -91,6 +96,30 @@ static int publish(struct mmap3_session *s)
 	return err;
 }
 
+static bool take_switch_request(struct mmap3_session *s)
+{
+	if (!__atomic_exchange_n(&s->switch_requested, false, __ATOMIC_RELAXED))
+		return false;
+	if (session_has(s, MMAP3_SESSION_SWITCH_ON_REQUEST))
+		return true;
+	if (!s->warned_no_switch)
+		session_warn(s, "ignoring a request to switch files: that takes --switch-output=signal");
+	s->warned_no_switch = true;
+	return false;
+}
+
+/* The old file is to have all that is known of its time. */
+static int switch_files(struct mmap3_session *s)
+{
+	int err = inspect(s);
+
+	if (!err)
+		err = mmap3_note_multiplexing(s);
+	if (err)
+		return err;
+	return mmap3_flight_switch(s);
+}
+
 static int record_until(struct mmap3_session *s, __u64 deadline)
 {
 	int err = 0;
@@ -105,6 +134,8 @@ static int record_until(struct mmap3_session *s, __u64 deadline)
 			err = mmap3_snapshot_all(s);
 		if (!err)
 			err = mmap3_snapshot_sharers(s);
+		if (!err && (take_switch_request(s) || mmap3_flight_switch_is_due(s)))
+			err = switch_files(s);
 		if (!err)
 			err = publish(s);
 	}
@@ -141,7 +172,7 @@ static int note_stale_perf_maps(struct mmap3_session *s)
 		return -ENOMEM;
 	for (size_t i = 0; i < pids.nr && len + sizeof(" 2147483647") < sizeof(list); i++)
 		len += sprintf(list + len, "%s%d", i ? " " : "", pids.pids[i]);
-	return len ? mmap3_writer_add_info(s->writer, "stale_perf_maps", list) : 0;
+	return len ? mmap3_writer_set_info(s->writer, "stale_perf_maps", list) : 0;
 }
 
 static int begin_file(struct mmap3_session *s)
@@ -152,10 +183,15 @@ static int begin_file(struct mmap3_session *s)
 		return err;
 	err = note_cmdline(s);
 	if (!err)
-		err = mmap3_writer_begin(s->writer);
-	if (!err)
 		err = note_stale_perf_maps(s);
-	return mmap3_output_result(s, err);
+	if (!err)
+		err = mmap3_writer_begin(s->writer);
+	if (err || !s->flight)
+		return mmap3_output_result(s, err);
+
+	/* A flight recorder's keeper cannot read the first records from the file later. */
+	mmap3_session_start_keeper(s, NULL, 0);
+	return mmap3_flight_begin(s);
 }
 
 /*
@@ -218,7 +254,8 @@ static int start(struct mmap3_session *s)
 	if (err)
 		return err;
 
-	mmap3_session_start_keeper(s, path, data_offset);
+	if (!s->flight)
+		mmap3_session_start_keeper(s, path, data_offset);
 	err = publish(s);
 	if (err || !s->opts.delay_ms)
 		return err;
@@ -288,18 +325,30 @@ int mmap3_session_run(struct mmap3_session *s)
 	}
 
 	mmap3_counters_close(s, 0, NULL, NULL);
-	finish_err = mmap3_output_finish(s);
+	finish_err = s->flight ? mmap3_flight_finish(s) : mmap3_output_finish(s);
 	/* The command's files are easiest to reach while it lives. */
 	mmap3_session_finish_keeper(s);
 	mmap3_workload_end(s);
 	return err ? err : finish_err;
 }
 
-void mmap3_session_stop(struct mmap3_session *s)
+/* It may be called in a signal handler. */
+static void wake(struct mmap3_session *s)
 {
 	int saved_errno = errno;
 
-	__atomic_add_fetch(&s->stops, 1, __ATOMIC_RELAXED);
-	eventfd_write(s->stop_fd, 1);
+	eventfd_write(s->request_fd, 1);
 	errno = saved_errno;
+}
+
+void mmap3_session_stop(struct mmap3_session *s)
+{
+	__atomic_add_fetch(&s->stops, 1, __ATOMIC_RELAXED);
+	wake(s);
+}
+
+void mmap3_session_switch(struct mmap3_session *s)
+{
+	__atomic_store_n(&s->switch_requested, true, __ATOMIC_RELAXED);
+	wake(s);
 }

@@ -3,11 +3,11 @@
 #include <sys/eventfd.h>
 
 #include "base/sized.h"
-#include "internal.h"
+#include "flight.h"
 #include "system/cgroup.h"
 #include "system/process.h"
 
-#define KNOWN_FLAGS		(2 * MMAP3_SESSION_IO_URING - 1)
+#define KNOWN_FLAGS		(2 * MMAP3_SESSION_SWITCH_ON_REQUEST - 1)
 #define MAX_RING_BYTES		(1ULL << 31)
 
 /* Beyond this many events in the kernel, doubling them for trackers costs too much. */
@@ -46,6 +46,12 @@ static const char *find_conflict(const struct mmap3_session *s)
 	if ((opts->ring_pages & (opts->ring_pages - 1)) ||
 	    opts->ring_pages > MAX_RING_BYTES / getpagesize())
 		return "a ring's pages (-m) must be a power of two, and at most 2 GiB";
+	if (opts->max_files && !session_switches(s))
+		return "--switch-max-files needs --switch-output";
+	if (opts->switch_ms > INT64_MAX / NSEC_PER_MSEC)
+		return "the time between two switches of files is too long";
+	if (is_flight_recorder(s) && !mmap3_output_is_file(opts->output))
+		return "--switch-output and --overwrite need a regular file (-o), and not a pipe or a device";
 	return NULL;
 }
 
@@ -165,8 +171,8 @@ static int prepare(struct mmap3_session *s)
 
 	if (conflict)
 		return session_fail(s, -EINVAL, "%s", conflict);
-	s->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (s->stop_fd < 0)
+	s->request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (s->request_fd < 0)
 		return session_fail(s, -errno, "cannot create an eventfd: %m");
 
 	err = mmap3_events_prepare(s);
@@ -186,6 +192,8 @@ static int prepare(struct mmap3_session *s)
 		err = mmap3_rings_open(s);
 	if (!err)
 		err = attach(s);
+	if (!err && is_flight_recorder(s))
+		err = mmap3_flight_open(s);
 	if (err)
 		return err;
 	mmap3_bpf_follow(s);
@@ -219,7 +227,7 @@ int mmap3_session_open(const struct mmap3_session_opts *opts, struct mmap3_sessi
 	s->workload = (struct workload){ .socket = -1, .pidfd = -1 };
 	s->stats.command_status = -1;
 	s->cgroup_fd = -1;
-	s->stop_fd = -1;
+	s->request_fd = -1;
 	s->reach = (struct reach){
 		.deadline_ms = FILE_DEADLINE_MS, .announce = session_announce, .hurried = is_interrupted,
 		.arg = s,
@@ -250,6 +258,7 @@ void mmap3_session_close(struct mmap3_session *s)
 	mmap3_counters_close(s, 0, NULL, NULL);
 	mmap3_session_finish_keeper(s);
 	mmap3_workload_end(s);
+	mmap3_flight_close(s);
 	mmap3_output_close(s);
 	mmap3_rings_close(s);
 	mmap3_reach_release(&s->reach);
@@ -259,7 +268,7 @@ void mmap3_session_close(struct mmap3_session *s)
 	for (size_t i = 0; i < s->nr_events; i++)
 		free(s->events[i].name);
 	close_fd(&s->cgroup_fd);
-	close_fd(&s->stop_fd);
+	close_fd(&s->request_fd);
 	mmap3_pids_free(&s->target_pids);
 	mmap3_pids_free(&s->members);
 	mmap3_pids_free(&s->sharers);

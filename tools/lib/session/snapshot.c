@@ -95,7 +95,7 @@ static int from_kernel(struct mmap3_session *s, pid_t pid, __u32 *out_flags)
 		if (s->can.exact_fork && mmap3_sharers_find(s, &iov, 1))
 			return session_no_memory(s);
 		*out_flags |= request.out_flags;
-		err = mmap3_output_append(s, &iov, 1);
+		err = mmap3_append_records(s, &iov, 1);
 		if (!err)
 			err = mmap3_rings_drain(s);
 		if (err || (request.out_flags & PERF_SNAPSHOT_OUT_DONE))
