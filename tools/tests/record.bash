@@ -22,7 +22,7 @@ export XDG_CACHE_HOME=$TMP/cache
 # Sample every page fault.
 FAULTS=(-e page-faults:u -c 1)
 # Words to run the target and the recorder under, and options for every recorder.
-target_prefix=() recorder_prefix=() recorder_options=()
+target_prefix=() recorder_prefix=() recorder_options=() recorder_cache=(-N)
 target='' recorder='' answer='' status='' err=''
 declare -A fact
 mkfifo ready nothing
@@ -85,8 +85,8 @@ stop_target() {
 # start_recorder OPTION...: returns once it is sampling.
 start_recorder() {
 	rm -f mmap3.data mmap3.data.old
-	"${recorder_prefix[@]}" "$MMAP3" record -N "${recorder_options[@]}" --ready-fd 3 "$@" \
-		3>ready 2>recorder.err &
+	"${recorder_prefix[@]}" "$MMAP3" record "${recorder_cache[@]}" "${recorder_options[@]}" \
+		--ready-fd 3 "$@" 3>ready 2>recorder.err &
 	recorder=$!
 	read -r -t "$PATIENCE" <ready || bail_out "record $*: $(<recorder.err)"
 }

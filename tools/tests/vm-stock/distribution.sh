@@ -61,6 +61,15 @@ like "BPF programs from before and during the recording, both gone" "$(sampled)"
 record -e cpu-clock -- "$FIXTURES/bpf-runner" alone
 like "and that of a recorded command" "$(sampled)" 'bpf_prog_[0-9a-f]{16}_alone'
 
+start "$FIXTURES/bpf-runner" steady forever
+record -e cpu-clock -a --switch-output -o rotated -- bash -ec 'kill -USR2 $PPID
+	until compgen -G "rotated.*"; do sleep 0.1; done
+	for i in {1..300}; do : >"btrfs/later-$i"; done; sync'
+stop_targets
+rows=$(sampled "$(printf '%s\n' rotated.* | tail -n 1)")
+like "the second file of a flight recorder has the modules" "$rows" '\[btrfs\] btrfs_'
+like "and the BPF programs" "$rows" 'bpf_prog_[0-9a-f]{16}_steady'
+
 for name in alpha bravo; do
 	btrfs -q subvolume create btrfs/$name
 	cp "$NAMED-$name" btrfs/$name/$name

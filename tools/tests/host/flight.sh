@@ -1,0 +1,115 @@
+#!/bin/bash
+# SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
+#
+# --switch-output, --switch-max-files and --overwrite, on whatever kernel this is.
+# shellcheck source=tools/tests/flight-cases.bash
+. "$(dirname "$0")/../flight-cases.bash"
+
+require_perf_events
+
+for value in signal Signal 10M '10 MB' 1.5g 64k 30s '5 min' 2H 1d 'signal, 10M,1h'; do
+	launch 'fault 1' "--switch-output=$value" -o spelled
+	like "--switch-output='$value'" "$status $err" '^0 .* to spelled\.\* \(1 file\)'
+done
+launch 'fault 1' --switch-output 10M -o spelled
+is 'the value may follow as a word of its own' "$status" 0
+refuses 'a number needs a unit' 2 '10 needs a unit' --switch-output=10 true
+refuses 'an unknown word' 2 "'often' is not 'signal'" --switch-output=signal,often true
+refuses 'no time at all' 2 '0s is out of range' --switch-output=0s true
+refuses 'two sizes' 2 '2M is one too many' --switch-output=1M,2M true
+refuses '--switch-max-files alone' 2 'needs --switch-output' --switch-max-files 3 true
+mkfifo pipe
+for output in - pipe /dev/null; do
+	refuses "-o $output" 2 'need a regular file' --switch-output -o $output true
+done
+refuses '--overwrite to a pipe' 2 'need a regular file' --overwrite -o - true
+
+start_target
+start_flight --switch-output=1m -p "$target"
+kill -USR2 "$recorder"
+wait_for said 1 'takes --switch-output=signal'
+stop_flight
+is 'SIGUSR2 switches only if that was asked for' "$status ${#files[@]}" '0 1'
+
+test_switch_by_signal
+test_deleted_library
+test_overwrite
+test_window
+test_loss_at_switch
+test_main_thread_gone
+test_jitdump
+test_jitdump_of_exited
+
+test_under_churn 'by size' --switch-output=50K
+is 'all files but the last have reached that size' "$(find "${files[@]::${#files[@]}-1}" -size -50k)" ''
+test_under_churn 'compressed, with two events' --switch-output=50ms -z -g -e cpu-clock/freq=500/u
+test_under_churn 'from memory' --switch-output=50ms --overwrite -z
+test_under_churn 'faster than the names change' --switch-output=1ms
+is 'and the names are in the order of the files' "$(info sequence "${files[-1]}")" $((${#files[@]} - 1))
+
+start_target
+start_flight --switch-output --call-graph dwarf,2048 -p "$target"
+age
+switch
+tell 'fault 10'
+stop_flight
+like 'stack dumps are unwound in a later file' "$(stacks "${files[1]}")" \
+	'serve;(obey;)?fault;touch 10'
+
+# Code without a build ID may be generated, so the perf map of its process is kept.
+objcopy --remove-section .note.gnu.build-id "$B" generated.so
+start_target "load $TMP/generated.so"
+map=/tmp/perf-$target.map
+start_flight --switch-output -p "$target"
+echo '1000 10 first' >"$map"
+tell 'fault 1'
+switch
+wait_for is_cached "perf-map-$target"
+echo '1010 10 later' >>"$map"
+tell 'fault 1'
+stop_flight
+rm "$map"
+is 'the copy of a perf map grows with each file' \
+	"$(cat "$XDG_CACHE_HOME/perf-mmap3/symbols/v1/perf-map-$target"/* | xargs)" '1000 10 first 1010 10 later'
+
+start_target
+start_flight --switch-output --switch-max-files 2 -p "$target"
+echo earlier >"$OUT.2020010100000000"
+switch
+replaced=${files[1]}
+echo mine >mine
+mv mine "$replaced"
+for _ in {1..4}; do switch; done
+stop_flight
+is '--switch-max-files keeps the last, and deletes only what this run wrote' \
+	"${#files[@]} $(cat "${files[@]::2}" | xargs) $(info sequence "${files[2]}")" '4 earlier mine 4'
+
+start_flight --switch-output -p "$target"
+tell 'fault 10'
+mv "$OUT" moved
+echo mine >"$OUT"
+kill -USR2 "$recorder"
+wait_for said 1 'was moved or deleted'
+stop_flight
+learn moved
+exactly 'a file that is moved away is finished where it is' 'in a=10'
+is 'and one in its place is kept' "$(<"$OUT.old")" mine
+
+recorder_prefix=(prlimit --fsize=50001)
+start_flight --switch-output --overwrite -p "$target"
+recorder_prefix=()
+tell 'fault 100'
+switch
+tell 'fault 3000'
+kill -USR2 "$recorder"
+wait_recorder
+like 'a dump that does not fit ends the recording with the cause' "$status $err" '^1 .*File too large'
+learn "${files[0]}"
+exactly 'the earlier one is whole' 'in a=100'
+learn "$OUT"
+expect 'and this one is read as far as it goes' status=3 'in a>1000' 'in nothing=0'
+stop_target
+
+test_kill 'rotating' 14
+test_kill 'from memory' 14 --overwrite
+tap_done
