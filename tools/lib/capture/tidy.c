@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* A series has no end at which the keeper could let go of everything, so it does that as it goes. */
+#include "base/pids.h"
 #include "clock.h"
 #include "follower.h"
 
@@ -27,16 +28,37 @@ static void copy_if_unlinked(struct follower *f, struct file_state *state)
 	state->is_packaged = false;
 }
 
+/* A daemon runs the code that its ancestors have mapped, and may have its first sample much later. */
+static void find_ancestors_of_living(const struct follower *f, struct pid_set *ancestors)
+{
+	for (size_t i = 0; i < NR_RECENT_FORKS; i++) {
+		const struct recent_fork *fork = &f->forks[i];
+		__u32 pid = fork->child;
+
+		if (!pid || is_gone(pid))
+			continue;
+		while (pid && fork->child == pid && !mmap3_pids_has(ancestors, fork->parent)) {
+			pid = fork->parent;
+			if (mmap3_pids_add(ancestors, pid))
+				return;
+			fork = &f->forks[pid % NR_RECENT_FORKS];
+		}
+	}
+}
+
 static void drop_pending_of_exited(struct follower *f)
 {
 	__u64 old = clock_ns(CLOCK_REALTIME) - PENDING_GRACE;
+	struct pid_set ancestors __free_pids = {};
 	size_t kept = 0;
 
+	if (f->nr_pending)
+		find_ancestors_of_living(f, &ancestors);
 	for (size_t i = 0; i < f->nr_pending; i++) {
 		const struct mapping *mapping = &f->pending[i].mapping;
 		struct file_state *state = &f->files.states[mapping->file->index];
 
-		if (mapping->time > old || !is_gone(mapping->pid))
+		if (mapping->time > old || mmap3_pids_has(&ancestors, mapping->pid) || !is_gone(mapping->pid))
 			f->pending[kept++] = f->pending[i];
 		else if (state->pending_for == mapping->pid)
 			state->pending_for = 0;
