@@ -226,15 +226,15 @@ kill_at_step() {
 	[ "${fact[doubtful]:-none} ${fact['in nothing']:-0}" = '0 0' ] || wrong+=("step $1: $(<facts)")
 }
 
-# test_kill NAME LAST-STEP OPTION...
+# test_kill NAME STEPS OPTION...
 test_kill() {
 	local wrong=() step
 	local -A seen=()
 
-	for ((step = 1; step <= $2; step++)); do
-		kill_at_step $step "${@:3}"
+	for step in $2; do
+		kill_at_step "$step" "${@:3}"
 	done
-	tap_result "${#wrong[@]}" "$1: after SIGKILL before each call of a switch, every file opens" "${wrong[@]}"
-	is "$1: those calls span the whole switch" "$(printf '%s\n' "${!seen[@]}" | sort | paste -sd,)" \
+	tap_result "${#wrong[@]}" "$1: after SIGKILL within a switch, every file opens" "${wrong[@]}"
+	is "$1: the kills span the whole switch" "$(printf '%s\n' "${!seen[@]}" | sort | paste -sd,)" \
 		'1 finished,2 finished,between names,status 0,status 3'
 }

@@ -110,6 +110,6 @@ learn "$OUT"
 expect 'and this one is read as far as it goes' status=3 'in a>1000' 'in nothing=0'
 stop_target
 
-test_kill 'rotating' 14
-test_kill 'from memory' 14 --overwrite
+test_kill 'rotating' "$(seq 14)"
+test_kill 'from memory' "$(seq 14)" --overwrite
 tap_done

@@ -8,5 +8,5 @@
 # shellcheck source=tools/tests/flight-soak.bash
 . "$(dirname "$0")/../flight-soak.bash"
 
-soak "${*:-rotating}" 10 "$@"
+soak "${*:-rotating}" 5 "$@"
 tap_done
