@@ -4,6 +4,7 @@
 
 #include "options.h"
 #include "size.h"
+#include "triggers.h"
 
 #define DEFAULT_STACK_DUMP	8192
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause */
-/* The options of "mmap3 record". The functions that return an int give 0 or, having said why, an exit status. */
+/* The options of "mmap3 record". */
 #ifndef MMAP3_RECORD_OPTIONS_H
 #define MMAP3_RECORD_OPTIONS_H
 
@@ -16,12 +16,7 @@ struct request {
 	bool help;
 };
 
-/* triggers.c */
-int parse_triggers(const char *text, struct mmap3_session_opts *opts);
-/* Whether @text is meant as a value of --switch-output, though it may be a bad one */
-bool is_trigger(const char *text);
-
-/* options.c: for -h, it prints the usage and sets @r->help. */
+/* For -h, it prints the usage and sets @r->help. Returns 0 or, having said why, an exit status. */
 int parse_request(struct request *r, int argc, char **argv);
 void free_request(struct request *r);
 

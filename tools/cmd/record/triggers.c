@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-/* The value of --switch-output: "signal", a size, a time, or several of them. */
-#include "options.h"
 #include "size.h"
+#include "triggers.h"
 
 #define MAX_DAYS	3650
 #define MS_PER_DAY	(24 * 3600 * 1000ULL)

@@ -17,7 +17,6 @@
 
 #include "base/bytes.h"
 #include "cache/cache.h"
-#include "series.h"
 #include "system/kernel.h"
 #include "system/perf-map.h"
 #include "system/process.h"

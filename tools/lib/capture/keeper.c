@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "clock.h"
 #include "internal.h"
+#include "series.h"
 #include "system/process.h"
 
 /* The caller may have taken its first snapshot already. */

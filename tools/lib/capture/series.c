@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 
 #include "internal.h"
+#include "series.h"
 
 /* What comes beyond this is dropped. The pass over its file then copies what is still there. */
 #define MAX_UNREAD	(16 << 20)

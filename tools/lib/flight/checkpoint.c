@@ -124,10 +124,9 @@ static void describe_threads(struct checkpoint *c)
 {
 	const struct process *p = c->p;
 	bool has_main = false;
-	const struct thread *t;
 
 	put_comm(c, p->pid, p->comm, c->since);
-	TAILQ_FOREACH(t, &p->threads, link) {
+	for (const struct thread *t = TAILQ_FIRST(&p->threads); t; t = TAILQ_NEXT(t, link)) {
 		__u64 time = max(t->last_active, c->since);
 
 		if (t->tid == p->pid) {

@@ -21,9 +21,11 @@ struct rotated_file {
 	char path[];
 };
 
+TAILQ_HEAD(rotated_list, rotated_file);
+
 /* @stamp is the time in the last name, in hundredths of a second. */
 struct rotation {
-	TAILQ_HEAD(, rotated_file) files;
+	struct rotated_list files;
 	size_t nr;
 	__u64 stamp;
 };

@@ -95,13 +95,13 @@ static int write_until(struct mmap3_session *s, __u64 cut)
 {
 	struct slice_list slices = TAILQ_HEAD_INITIALIZER(slices);
 	struct flight *f = s->flight;
-	struct slice *slice, *later = mmap3_flight_new_slice(f, cut);
+	struct slice *later = mmap3_flight_new_slice(f, cut);
 	int err;
 
 	if (!later)
 		return mmap3_output_result(s, -ENOMEM);
 	TAILQ_CONCAT(&slices, &f->window, link);
-	TAILQ_FOREACH(slice, &slices, link)
+	for (struct slice *slice = TAILQ_FIRST(&slices); slice; slice = TAILQ_NEXT(slice, link))
 		mmap3_slice_cut(slice, &f->source.layout, f->dropped_until, cut, later);
 	TAILQ_INSERT_TAIL(&f->window, later, link);
 	f->window_size = later->records.size;
