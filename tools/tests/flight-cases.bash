@@ -183,6 +183,16 @@ test_jitdump() {
 		'first inherited later'
 }
 
+test_jitdump_of_orphan() {
+	# shellcheck disable=SC2016
+	start_flight --switch-output=200ms -- sh -c '{
+		"$0" load inherited 0 fork load later 0 sleep sleep sleep run 0 exit &
+		while ! pgrep -P $! && kill -0 $!; do sleep 0.05; done
+		kill -KILL $!; } | cat >/dev/null' "$FIXTURES/churner"
+	wait_recorder
+	is 'and after the parent has exited' "$(generated "$OUT".*)" inherited
+}
+
 # The keeper's thread runs only when there are records, so this makes some.
 holds_none() {
 	tell 'fault 1'

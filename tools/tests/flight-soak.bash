@@ -8,20 +8,29 @@
 
 MAX_FILES=5
 CACHE_LIMIT_KIB=16384
-declare -A early late
+declare -A early now
 
-# measure ARRAY: what the recorder uses now
+# Sets now[] to what the recorder uses. Sizes are in KiB.
 measure() {
-	local -n usage=$1
 	local descriptors=("/proc/$recorder/fd"/*) threads=("/proc/$recorder/task"/*)
 
-	usage=([descriptors]=${#descriptors[@]} [threads]=${#threads[@]} [files]=${#files[@]})
-	usage[memory]=$(awk '$1 == "RssAnon:" { print $2 }' "/proc/$recorder/status")
-	usage[rss]=$(awk '$1 == "VmRSS:" { print $2 }' "/proc/$recorder/status")
-	usage[disk]=$(du -sk out | cut -f1)
-	usage[cache]=$(du -sk "$XDG_CACHE_HOME" 2>/dev/null | cut -f1)
-	diag "after $nr_switches switches: RSS ${usage[rss]} KiB, ${usage[memory]} KiB of it anonymous;
-${usage[descriptors]} descriptors, ${usage[threads]} threads; ${usage[files]} files in ${usage[disk]} KiB, cache ${usage[cache]} KiB"
+	now=([descriptors]=${#descriptors[@]} [threads]=${#threads[@]} [files]=${#files[@]})
+	now[memory]=$(awk '$1 == "RssAnon:" { print $2 }' "/proc/$recorder/status")
+	now[rss]=$(awk '$1 == "VmRSS:" { print $2 }' "/proc/$recorder/status")
+	now[disk]=$(du -sk out | cut -f1)
+	now[cache]=$(du -sk "$XDG_CACHE_HOME" 2>/dev/null | cut -f1)
+	diag "after $nr_switches switches: RSS ${now[rss]} KiB, ${now[memory]} KiB of it anonymous" \
+		"${now[descriptors]} descriptors, ${now[threads]} threads" \
+		"${now[files]} files in ${now[disk]} KiB, cache ${now[cache]} KiB"
+}
+
+measure_early() {
+	local key
+
+	measure
+	for key in "${!now[@]}"; do
+		early[$key]=${now[$key]}
+	done
 }
 
 # Each file gets a second name, under which it outlasts --switch-max-files.
@@ -48,9 +57,9 @@ soak() {
 	start_churn --switch-output --switch-max-files $MAX_FILES --cache-limit ${CACHE_LIMIT_KIB}K "${@:3}"
 	while ((nr_switches < rotations)); do
 		switch_and_save
-		((nr_switches != (rotations + 4) / 5)) || measure early
+		((nr_switches != (rotations + 4) / 5)) || measure_early
 	done
-	measure late
+	measure
 	stop_churn
 	ln "${files[-1]}" saved
 	diag "$churn_processes processes made $((churn_a + churn_b)) faults in the plugins"
@@ -59,9 +68,10 @@ soak() {
 	exactly "$1: each fault is in exactly one of $((rotations + 1)) files" \
 		"files=$((rotations + 1))" "in a=$churn_a" "in b=$churn_b"
 	is "$1: the report of each file alone names them all" "$(report_each)" "$((churn_a + churn_b)) 0 0"
-	is "$1: the number of files and threads is steady" "${late[files]} ${late[threads]}" \
+	is "$1: the number of files and threads is steady" "${now[files]} ${now[threads]}" \
 		"$MAX_FILES ${early[threads]}"
 	# Up to eight finished files wait for the keeper, which has a few more open as it copies.
-	ok "$1: descriptors are bounded" test "${late[descriptors]}" -le $((early[descriptors] + 16))
-	[ -n "${ASAN_OPTIONS:-}" ] || ok "$1: so is memory" test "${late[memory]}" -le $((early[memory] + 4096))
+	ok "$1: descriptors are bounded" test "${now[descriptors]}" -le $((early[descriptors] + 16))
+	# AddressSanitizer keeps what has been freed.
+	grep -q __asan_init "$MMAP3" || ok "$1: so is memory" test "${now[memory]}" -le $((early[memory] + 4096))
 }

@@ -38,6 +38,7 @@ test_window
 test_loss_at_switch
 test_main_thread_gone
 test_jitdump
+test_jitdump_of_orphan
 test_jitdump_of_exited
 
 test_under_churn 'by size' --switch-output=50K

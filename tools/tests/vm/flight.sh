@@ -57,7 +57,7 @@ wait_for holds_none '*/upgraded.so*'
 stop_flight
 learn "$OUT"
 is 'a library that an upgrade has deleted is closed, and keeps its names' \
-	"${fact['in b']} $(named touch "$OUT")" "12 $((12 + ${fact['in a']}))"
+	"${fact['in b']} $(named touch "$OUT")" "12 $((12 + ${fact['in a']:-0}))"
 umount /usr/share/misc
 
 mkdir small
