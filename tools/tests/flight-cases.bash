@@ -46,6 +46,7 @@ test_deleted_library() {
 	tell 'fault 10'
 	wait_for is_cached 'inode-*'
 	rm gone.so
+	tell 'idlers 1'
 	age
 	switch
 	tell 'fault 20'
@@ -152,6 +153,18 @@ test_main_thread_gone() {
 	stop_flight
 	learn "${files[1]}"
 	exactly 'a process without its main thread' 'comm record-target in a=10'
+}
+
+# Samples keep coming between the cut and the last drain of a switch.
+test_busy_switches() {
+	start_target
+	start_flight --switch-output=2ms -N -m 8M -p "$target" "$@"
+	for _ in {1..10}; do
+		tell 'fault 10000'
+	done
+	stop_flight
+	learn_all "${files[@]}"
+	exactly "no sample of a busy thread is lost or doubled at a switch${*:+, with $*}" 'in a=100000' 'files>1'
 }
 
 # test_under_churn NAME OPTION...: sets $files.

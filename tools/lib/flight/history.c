@@ -15,7 +15,9 @@
 #define MARGIN		(20 * NSEC_PER_MSEC)
 
 #define MIN_BATCH	(64 * 1024)
-#define MIN_UNUSED	1024
+#define MIN_UNUSED	256
+/* About what a file or a name costs */
+#define BYTES_PER_ITEM	256
 #define PRUNE_INTERVAL	NSEC_PER_SEC
 
 struct entry {
@@ -155,19 +157,24 @@ static size_t count_lasting(const struct machine *m)
 	return m->files.all.nr + m->names.table.nr + m->jit_forks.nr + m->jitdumps.uses.nr;
 }
 
-/* Replace the machine by one that has read its checkpoint, and so has only what is still in use. */
+/*
+ * Replace the machine by one that has read its checkpoint, and so has only what is still in use.
+ * That is due again when the unused part may be as large as the rest.
+ */
 static int rebuild(struct history *h)
 {
 	struct bytes records = {};
 	int err = -ENOMEM;
+	size_t size;
 
 	mmap3_checkpoint(&records, &h->machine, &h->attr, h->id);
+	size = records.size;
 	mmap3_machine_free(&h->machine);
 	mmap3_machine_init(&h->machine, 0);
 	if (!records.failed)
 		err = apply_until(h, &records, ~0ULL);
 	free(records.data);
-	h->rebuild_at = 2 * count_lasting(&h->machine) + MIN_UNUSED;
+	h->rebuild_at = count_lasting(&h->machine) + size / BYTES_PER_ITEM + MIN_UNUSED;
 	return err;
 }
 

@@ -36,6 +36,8 @@ test_deleted_library
 test_overwrite
 test_window
 test_loss_at_switch
+test_busy_switches
+test_busy_switches --overwrite
 test_main_thread_gone
 test_jitdump
 test_jitdump_of_orphan
