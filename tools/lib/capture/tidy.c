@@ -98,7 +98,14 @@ static void keep_only_held_and_pending(struct follower *f)
 	}
 	f->nr_pending = kept;
 	free_known_files(&old);
-	mmap3_copier_refresh(f->copier);
+}
+
+/* A file with the bytes of an earlier one becomes a link, and storing those brings on no trim. */
+static void trim_cache(struct copier *copier)
+{
+	mmap3_copier_refresh(copier);
+	reach_begin(&copier->reach, NULL);
+	mmap3_cache_trim(&copier->cache);
 }
 
 void mmap3_follower_tidy(struct follower *f)
@@ -115,7 +122,9 @@ void mmap3_follower_tidy(struct follower *f)
 		nr_held += f->files.states[i].is_packaged;
 	}
 	drop_pending_of_exited(f);
-	if (f->files.nr_states > 2 * (nr_held + f->nr_pending) + MIN_UNUSED)
+	if (f->files.nr_states > 2 * (nr_held + f->nr_pending) + MIN_UNUSED) {
 		keep_only_held_and_pending(f);
+		trim_cache(f->copier);
+	}
 	f->tidied = clock_ns(CLOCK_MONOTONIC);
 }
