@@ -125,6 +125,7 @@ static __u64 serves_since(const struct mmap3_keeper *keeper, struct mmap3_reader
 int mmap3_capture_perf_map(struct copier *copier, struct mmap3_reader *reader, __u32 pid,
 			   const struct mmap3_map *map)
 {
+	struct cache_entry entry;
 	struct cache_key key;
 	char path[PATH_MAX];
 	int fd, err = -ESTALE;
@@ -132,6 +133,10 @@ int mmap3_capture_perf_map(struct copier *copier, struct mmap3_reader *reader, _
 
 	mmap3_cache_key_perf_map(&key, pid, copier->keeper->boot_id);
 	fd = open_perf_map(copier, &key, pid, path);
+	/* It may have been copied for the last time when its process exited. */
+	if (fd < 0 && copier->keeper->is_series &&
+	    !mmap3_cache_find(&copier->cache, &key, mmap3_time_of_day(reader, map->time), &entry))
+		return 0;
 	if (fd < 0)
 		return fd;
 	if (!fstat(fd, &st) && !mmap3_perf_map_is_stale(reader, *path ? pid : 0, timespec_ns(st.st_mtim), map))
