@@ -13,13 +13,19 @@
 /* The time 0 means "none" to a reader. */
 #define EARLIEST	1ULL
 
+/* With a pid, a tid that no thread has. perf would give -1 to a single process. */
+#define NO_THREAD	(1U << 30)
+
 /* A reader follows generated code back through this many forks, and to this many jitdumps. */
 #define MAX_FORKS	7
 #define MAX_DUMPS	8
 
+static const struct mmap3_file anonymous = { .path = "//anon" };
+
 /**
  * struct checkpoint
  * @p: the process that is being described, from the time @since on
+ * @main_active: when its main thread was last seen outside fork()
  * @has_jitdump: one of its mappings has told the reader of its jitdump
  */
 struct checkpoint {
@@ -29,7 +35,7 @@ struct checkpoint {
 	__u32 mmap_type;
 
 	const struct process *p;
-	__u64 since;
+	__u64 since, main_active;
 	bool has_jitdump;
 };
 
@@ -80,10 +86,26 @@ static struct mmap3_record record_of(const struct mmap3_map *map, __u32 pid, __u
 	};
 }
 
+/*
+ * Without the series, a reader doubts the mappings that a child may have missed: those made since
+ * the forking thread's last record or sample. So each thread must seem last active when it was.
+ */
+static bool forks_can_race(const struct checkpoint *c)
+{
+	return c->mmap_type == PERF_RECORD_MMAP2;
+}
+
+static bool may_be_by_main_thread(const struct checkpoint *c, __u64 time)
+{
+	return !forks_can_race(c) || time <= max(c->main_active, c->since);
+}
+
 static void put_mapping(struct checkpoint *c, __u32 pid, const struct mmap3_map *map, __u64 time)
 {
 	struct mmap3_record rec = record_of(map, pid, time);
 
+	if (pid == c->p->pid && !may_be_by_main_thread(c, time))
+		rec.tid = pid | NO_THREAD;
 	rec.type = c->mmap_type;
 	rec.misc = PERF_RECORD_MISC_USER | (map->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
 	put(c, &rec);
@@ -119,25 +141,37 @@ static int describe_mapping(const struct mmap3_map *map, void *checkpoint)
 	return 0;
 }
 
-/* The time of a thread's FORK tells the reader the earliest start of that thread's next fork. */
+static void put_other_thread(struct checkpoint *c, const struct thread *t)
+{
+	__u64 time = max(t->last_active, c->since);
+
+	put(c, &(struct mmap3_record){
+		.type = PERF_RECORD_FORK, .misc = t->last_active ? 0 : MISC_FORK_EXEC,
+		.pid = t->pid, .tid = t->tid, .time = time,
+		.task = { .ppid = t->pid, .ptid = may_be_by_main_thread(c, time) ? t->pid : t->tid },
+	});
+	put_comm(c, t->tid, t->comm, time);
+}
+
 static void describe_threads(struct checkpoint *c)
 {
+	const struct thread *main_thread = find_thread(c->m, c->p->pid);
+	const struct mmap3_map sign_of_life = { .file = &anonymous };
+	bool has_main = main_thread && main_thread->process == c->p;
 	const struct process *p = c->p;
-	bool has_main = false;
+	bool has_others = false;
 
+	c->main_active = has_main ? main_thread->last_active : 0;
 	put_comm(c, p->pid, p->comm, c->since);
 	for (const struct thread *t = TAILQ_FIRST(&p->threads); t; t = TAILQ_NEXT(t, link)) {
-		__u64 time = max(t->last_active, c->since);
-
-		if (t->tid == p->pid) {
-			has_main = true;
-			continue;
-		}
-		put_fork(c, p->pid, t->tid, p->pid, t->last_active ? 0 : MISC_FORK_EXEC, time);
-		put_comm(c, t->tid, t->comm, time);
+		if (t->tid != p->pid)
+			put_other_thread(c, t);
+		has_others |= t->tid != p->pid;
 	}
 	if (!has_main)
 		put_main_thread_exit(c, p->pid, c->m->time);
+	else if (forks_can_race(c) && c->main_active > c->since && (has_others || p->changed > c->main_active))
+		put_mapping(c, p->pid, &sign_of_life, c->main_active);
 }
 
 /* As a callback of mmap3_tree_for_each(): whether @map may have code that was generated before @fork */
@@ -169,7 +203,6 @@ static __u64 described_since(const struct machine *m, const struct process *p)
 /* The parent has exited or runs another program, so it exists just for the moment of the fork. */
 static void put_fork_of_past_parent(struct checkpoint *c, const struct jit_fork *fork)
 {
-	static const struct mmap3_file anonymous = { .path = "//anon" };
 	const struct mmap3_map code = {
 		.file = &anonymous,
 		.prot = PROT_READ | PROT_EXEC,
