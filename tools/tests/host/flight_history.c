@@ -147,7 +147,7 @@ static void test_fork(__u32 forker, __u32 mapper, const char *who)
 
 int main(void)
 {
-	test_fork(PARENT, THREAD, "the main thread");
+	test_fork(PARENT, THREAD, "the first thread");
 	test_fork(THREAD, PARENT, "another thread");
 
 	begin();
