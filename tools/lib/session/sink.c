@@ -10,6 +10,7 @@
 
 #include "sink.h"
 #include "system/inode.h"
+#include "system/mounts.h"
 
 #define WAIT_MS			100
 #define WARN_AFTER		(ANNOUNCE_AFTER_MS * NSEC_PER_MSEC)
@@ -73,16 +74,20 @@ static int start_uring(struct sink *sink)
 void mmap3_sink_open(struct sink *sink, struct mmap3_session *s, int fd, bool own_file)
 {
 	__u64 fs_type = 0;
-	struct stat st;
+	struct stat st = {};
 	int err;
 
 	*sink = (struct sink){ .s = s, .fd = fd, .saved_flags = -1 };
 	sink->is_stream = !fstat(fd, &st) && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
 	if (sink->is_stream)
 		fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
+	else if (mmap3_device_is_9p(st.st_dev))
+		fs_type = V9FS_MAGIC;
 	else
 		mmap3_inode_fs_type(fd, &fs_type);
 	sink->allocates = own_file && fs_type == EXT4_SUPER_MAGIC;
+	/* When 9p caches writes, anyone's stat() cuts the file back to its size on the server, and leaves zeros. */
+	sink->direct = own_file && fs_type == V9FS_MAGIC && !fcntl(fd, F_SETFL, O_DIRECT);
 
 	if (session_has(s, MMAP3_SESSION_IO_URING) ||
 	    (has_server(fs_type) && !session_has(s, MMAP3_SESSION_NO_IO_URING))) {
@@ -121,6 +126,8 @@ void mmap3_sink_close(struct sink *sink)
 {
 	free_unused_blocks(sink);
 	drop_uring(sink);
+	free(sink->copy.data);
+	sink->copy = (struct bytes){};
 	if (sink->saved_flags >= 0)
 		fcntl(sink->fd, F_SETFL, sink->saved_flags);
 	sink->saved_flags = -1;
@@ -219,10 +226,26 @@ static ssize_t write_some(struct sink *sink, const struct iovec *iov, int nr, of
 	return write_plain(sink, iov, nr, offset);
 }
 
+static int gather(struct sink *sink, const struct iovec *iov, size_t nr, struct iovec *whole)
+{
+	sink->copy.size = 0;
+	for (size_t i = 0; i < nr; i++)
+		bytes_add(&sink->copy, iov[i].iov_base, iov[i].iov_len);
+	*whole = (struct iovec){ sink->copy.data, sink->copy.size };
+	return sink->copy.failed ? -ENOMEM : 0;
+}
+
 int mmap3_sink_write(struct sink *sink, struct iovec *iov, size_t nr, off_t offset)
 {
+	struct iovec whole;
 	ssize_t done = 0;
 
+	if (sink->direct) {
+		if (gather(sink, iov, nr, &whole))
+			return -ENOMEM;
+		iov = &whole;
+		nr = 1;
+	}
 	if (sink->allocates)
 		allocate_ahead(sink, iov, nr, offset);
 	for (;;) {

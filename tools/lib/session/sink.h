@@ -5,6 +5,7 @@
 
 #include <liburing.h>
 
+#include "base/bytes.h"
 #include "internal.h"
 
 struct sink {
@@ -14,6 +15,9 @@ struct sink {
 	/* The descriptor's flags to restore, or -1. */
 	int saved_flags;
 	bool has_uring, is_stream, warned;
+	/* Whether the file has O_DIRECT, which cannot write from a ring. @copy then has the bytes. */
+	bool direct;
+	struct bytes copy;
 	/* Whether blocks are allocated before they are written, and up to which offset. */
 	bool allocates;
 	off_t allocated;

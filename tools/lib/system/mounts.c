@@ -2,8 +2,10 @@
 #include <mntent.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/sysmacros.h>
 
 #include "access.h"
+#include "base/lines.h"
 #include "mounts.h"
 
 /* Any other type counts as remote, also an overlay, since its layers may be. */
@@ -80,6 +82,24 @@ const char *mmap3_remote_mount_of(struct remote_mounts *mounts, const char *path
 			last = dir;
 	}
 	return last;
+}
+
+/* "ID PARENT MAJOR:MINOR ... - TYPE ...", in which blanks within a path are escaped */
+static int is_9p_mount_of(char *line, bool whole, void *device)
+{
+	unsigned int maj, min;
+
+	return sscanf(line, "%*u %*u %u:%u", &maj, &min) == 2 && makedev(maj, min) == *(dev_t *)device &&
+	       strstr(line, " - 9p ");
+}
+
+bool mmap3_device_is_9p(dev_t device)
+{
+	int fd = major(device) ? -1 : mmap3_sys_open("/proc/self/mountinfo");
+	bool found = fd >= 0 && mmap3_for_each_line(fd, is_9p_mount_of, &device) > 0;
+
+	close_fd(&fd);
+	return found;
 }
 
 void mmap3_remote_mounts_release(struct remote_mounts *mounts)

@@ -20,4 +20,7 @@ struct remote_mounts {
 const char *mmap3_remote_mount_of(struct remote_mounts *mounts, const char *path);
 void mmap3_remote_mounts_release(struct remote_mounts *mounts);
 
+/* statfs() does not tell, since 9p passes on the type of the server's file system. */
+bool mmap3_device_is_9p(dev_t device);
+
 #endif /* MMAP3_SYSTEM_MOUNTS_H */
