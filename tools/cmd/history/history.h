@@ -16,7 +16,7 @@ struct history_request {
 	bool one_pid, json;
 };
 
-/* Returns an exit status. */
+/* show.c: returns an exit status. */
 int show_history(const struct history_request *request);
 
 #endif /* MMAP3_CMD_HISTORY_H */

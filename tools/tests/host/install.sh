@@ -37,7 +37,7 @@ ok "DESTDIR stays out of the pkg-config file" grep -qx prefix=/usr \
 	"staging area/usr/lib/pkgconfig/libmmap3.pc"
 
 # The everyday jobs, in a folder of their own. Each checks its result, and the last is what the test sees.
-cat >jobs <<'END'
+cat >jobs.sh <<'END'
 set -ex
 PATH=$1/bin:$PATH
 cd "$(mktemp -dp .)"
@@ -54,7 +54,7 @@ mmap3 report --callers alpha all.tar.zst >tree
 echo "the tree: $(cat tree)"
 END
 for prefix in prefix "staging area/usr"; do
-	profiles "$prefix/bin/mmap3 does the everyday jobs" sh jobs "$TMP/$prefix" "$NAMED-alpha"
+	profiles "$prefix/bin/mmap3 does the everyday jobs" sh jobs.sh "$TMP/$prefix" "$NAMED-alpha"
 	# shellcheck disable=SC2016
 	profiles "$prefix/bin/mmap3 profiles" sh -c '"$0" record -- "$1" && "$0" report' \
 		"$TMP/$prefix/bin/mmap3" "$NAMED-alpha"

@@ -17,6 +17,7 @@ END
 printf '#!/bin/sh\ninstall "%s" server\n' "$NAMED-bravo" >bin/make
 chmod +x bin/*
 
+# shellcheck disable=SC2317
 tap_cleanup() {
 	kill "$pid"
 	wait "$pid"
