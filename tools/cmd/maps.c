@@ -139,7 +139,7 @@ static int find_time(const char *path, const struct time_bound *bound, __u64 *ti
 	if (!reader)
 		return EXIT_FAILURE;
 	while ((!start || bound->kind != TIME_FROM_START) && input_next(reader, &record) > 0) {
-		note_start(&start, record);
+		note_start(&start, reader, record);
 		if (record->type == PERF_RECORD_SAMPLE)
 			extend_range(&samples, record->time);
 	}

@@ -86,11 +86,14 @@ void warn_of_late_records(const struct mmap3_reader *reader);
 /* Turn input_next()'s last result into an exit status, and explain it. */
 int input_status(struct mmap3_reader *reader, const char *path, int err);
 
-/* Call it for each record, with *@start at first 0. A recording starts with the first that the kernel has stamped. */
-static inline void note_start(__u64 *start, const struct mmap3_record *record)
+/*
+ * Call it for each record, with *@start at first 0. A recording starts with the first that the kernel
+ * has stamped. A flight recorder's file has older ones in its snapshot, and so says when it starts.
+ */
+static inline void note_start(__u64 *start, const struct mmap3_reader *reader, const struct mmap3_record *record)
 {
-	if (unlikely(!*start) && record->event)
-		*start = record->time;
+	if (unlikely(!*start) && record->event && record->time)
+		*start = strtoull(mmap3_reader_info(reader, "samples_since") ?: "0", NULL, 10) ?: record->time;
 }
 
 /**

@@ -45,6 +45,11 @@ const char *life_end(const struct mmap3_life *life)
 	return life->no_munmap ? "unknown" : mmap3_life_end_name(life->end);
 }
 
+bool life_is_older(const struct mmap3_life *life)
+{
+	return life->origin == PERF_MMAP_ORIGIN_SNAPSHOT || life->origin == PERF_MMAP_ORIGIN_MPROTECT;
+}
+
 bool life_was_left(const struct mmap3_life *life)
 {
 	return !life->no_munmap && life->left && life->end != MMAP3_LIFE_UNSEEN;

@@ -58,7 +58,7 @@ static void put_row(const struct history *h, const struct mmap3_life *life)
 			       life->prot & PROT_WRITE ? 'w' : '-', life->prot & PROT_EXEC ? 'x' : '-',
 			       life->flags & MAP_SHARED ? 's' : 'p');
 	used += printf(" %5s %-8s", size_text(life->size, size), life_origin(life));
-	used += put_time(h, "", life->born);
+	used += put_time(h, life_is_older(life) || life->born < h->start ? "<" : "", life->born);
 	if (life->end)
 		used += put_time(h, life->no_munmap || life->end == MMAP3_LIFE_UNSEEN ? "<" : "", life->ended);
 	else

@@ -61,7 +61,7 @@ static int read_history(struct history *h)
 	while ((ret = input_next(h->reader, &record)) > 0) {
 		__u32 number = lives_follow(h->lives, record);
 
-		note_start(&h->start, record);
+		note_start(&h->start, h->reader, record);
 		if (record->type == PERF_RECORD_SAMPLE)
 			count_sample(h, record, number);
 	}

@@ -149,6 +149,8 @@ static int put_leak_cells(const struct history *h, const struct group *group)
 void history_leaks(const struct history *h)
 {
 	struct groups code = {}, leaks = {};
+	struct group older = {};
+	char size[SIZE_TEXT];
 
 	for (size_t i = 0; i < h->nr; i++) {
 		const struct group key = { .name = h->order[i]->name, .first = h->order[i] };
@@ -160,14 +162,21 @@ void history_leaks(const struct history *h)
 		const struct mmap3_life *life = h->order[i];
 		const struct group key = { .name = life_name(life), .first = life };
 
-		if (!life_was_left(life) || !usable(life) || !is_allocation(life) || is_segment(&code, life) ||
+		if (!life_was_left(life) || !usable(life) || is_segment(&code, life) ||
 		    is_bss(&code, life, i ? h->order[i - 1] : NULL))
 			continue;
-		add_to_group(must(table_intern(&leaks.all, hash_add(hash_in_space(&key), usable(life)), same_leak, &key)),
-			     life, usable(life), count_of(h, life->number).samples);
+		if (is_allocation(life))
+			add_to_group(must(table_intern(&leaks.all, hash_add(hash_in_space(&key), usable(life)), same_leak,
+						       &key)), life, usable(life), count_of(h, life->number).samples);
+		else if (life_is_older(life) && life->name[0] == '/')
+			add_to_group(&older, life, usable(life), 0);
 	}
 	table_free(&code.all);
 	if (leaks.all.nr)
 		puts("\n# Never unmapped: leaks, but also heaps, pools and the stacks of threads");
 	put_groups(h, &leaks, "#   Left  Mappings  Each   Samples     Pid First id  Mapping", put_leak_cells);
+	if (older.nr)
+		history_note(h, format_string("%s in %llu mappings were there before this recording and stayed: %s",
+					      size_text(older.weight, size), older.nr,
+					      "how they came about is unknown, so they are not counted as leaks"));
 }

@@ -326,7 +326,7 @@ void mmap3_checkpoint(struct bytes *out, const struct machine *m, const struct p
 	/* The processes that have not been described since the last loss stay doubtful. */
 	if (m->lost_until)
 		mmap3_encode_note(out, min(m->lost_until, m->time), &loss);
-	mmap3_encode_note(out, EARLIEST, &begin);
+	mmap3_encode_note(out, CHECKPOINT_TIME, &begin);
 	describe_processes(&c, false);
 	mmap3_encode_note(out, m->time, &end);
 	describe_processes(&c, true);

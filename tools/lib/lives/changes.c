@@ -179,6 +179,9 @@ int mmap3_lives_mmap(struct mmap3_lives *l, const struct mmap3_record *rec)
 	/* perf gives no time to the records that it makes up from /proc. */
 	if (!rec->time && rec->type != PERF_RECORD_MMAP3)
 		map.origin = PERF_MMAP_ORIGIN_SNAPSHOT;
+	/* The parts of a heap or a stack still have to be joined. */
+	if (in_checkpoint(l) && map.origin != PERF_MMAP_ORIGIN_OTHER)
+		map.origin = PERF_MMAP_ORIGIN_SNAPSHOT;
 	if (map.origin == PERF_MMAP_ORIGIN_FORK && stop_sharing(l, rec->pid))
 		return -ENOMEM;
 	o = mmap3_owner_get(l, rec->pid);

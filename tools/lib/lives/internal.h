@@ -63,6 +63,12 @@ static inline struct life *life_of(const struct mmap3_lives *l, const struct mma
 	return &l->all[range->time - 1];
 }
 
+/* A checkpoint repeats the last record of each range, whose origin need not be that of its life. */
+static inline bool in_checkpoint(const struct mmap3_lives *l)
+{
+	return l->machine->snapshot_since == CHECKPOINT_TIME;
+}
+
 /* The lowest range of @t that ends above @addr, or NULL */
 static inline const struct mmap3_map *range_from(const struct tree *t, __u64 addr)
 {

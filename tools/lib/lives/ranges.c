@@ -43,7 +43,7 @@ int mmap3_life_begin(struct mmap3_lives *l, struct owner *o, __u32 pid, const st
 		.born = map->time,
 		.prot = map->prot,
 		.flags = map->flags,
-		.origin = map->origin,
+		.origin = in_checkpoint(l) ? PERF_MMAP_ORIGIN_SNAPSHOT : map->origin,
 		.no_origin = l->record->type != PERF_RECORD_MMAP3,
 		.no_munmap = !perf_attr_test_bit(l->record->event->attr, PERF_ATTR_BIT_MUNMAP),
 	});

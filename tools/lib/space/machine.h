@@ -17,6 +17,9 @@
 /* The idle task, and every task outside the recording's pid namespace */
 #define PID_OUTSIDE 0
 
+/* The time at which a snapshot begins that the flight recorder has made from earlier records */
+#define CHECKPOINT_TIME 1ULL
+
 /**
  * struct thread
  * @link: in its process's list or, once it has exited, in &machine.exited_threads

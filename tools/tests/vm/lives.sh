@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #
 # maps --history and report --sort mapping, on a program whose mappings and faults are known.
+# shellcheck disable=SC2016
 # shellcheck source=tools/tests/symbols.sh
 . "$(dirname "$0")/../symbols.sh"
 
@@ -58,6 +59,16 @@ unlike "but is no leak" "${out#*First id}" " $bss  \\[anon\\]"
 
 "$MMAP3" record -q -- "$FIXTURES/buffers" "$TMP/table.db"
 like "without -d, it says what is missing" "$("$MMAP3" maps --history)" 'only executable mappings were recorded'
+
+# The shell and its child are there before the switch, and touch their inherited memory after it.
+"${RECORD[@]}" --switch-output -o series -- bash -c '(kill -USR2 $PPID; until compgen -G "series.[0-9]*"; do :; done
+	until [ -e series ]; do :; done); true' >/dev/null
+later=$(compgen -G 'series.[0-9]*' | sort | tail -n 1)
+since=$("$MMAP3" dump "$later" | sed -n 's/.*samples_since value=//p')
+is "in a later file, the origin of an older mapping is not known" "$("$MMAP3" maps --history --json "$later" |
+	jq -r 'select(.filename | test("/bash$")) | .origin' | sort -u | grep -v FORK)" SNAPSHOT
+like "its times count from its own start" "$("$MMAP3" maps --history "$later")" \
+	"since ${since:0:-9}\\.${since: -9}.*were there before this recording"
 
 sleep 100 &
 until grep -q sleep "/proc/$!/comm"; do sleep 0.05; done

@@ -176,7 +176,7 @@ int profile_collect(struct profile *p, bool may_restart)
 			ret = -ERESTART;
 			break;
 		}
-		note_start(&p->start, record);
+		note_start(&p->start, p->reader, record);
 		if (unlikely(p->lives))
 			follow_lives(c, record);
 		if (unlikely(p->opts->threads))
