@@ -85,4 +85,13 @@ int mmap3_cache_store(struct cache *cache, const struct cache_key *key, struct s
 /* If the copy whose span starts at @since was made after @later, move that start to @later. */
 void mmap3_cache_postdate(struct cache *cache, const struct cache_key *key, __u64 since, __u64 later);
 
+/* lengths.c: how long the perf map file with @key was at earlier times */
+
+/* The copy that has just been stored with @span has @length bytes. */
+void mmap3_cache_note_length(struct cache *cache, const struct cache_key *key, struct span span, __u64 length);
+/* The copy for @span is about to get other contents. */
+void mmap3_cache_forget_lengths(struct cache *cache, const struct cache_key *key, struct span span);
+/* The first length that was noted from @time on for the copy whose span is @copy, or 0 */
+__u64 mmap3_cache_length_at(struct cache *cache, const struct cache_key *key, struct span copy, __u64 time);
+
 #endif /* MMAP3_CACHE_CACHE_H */

@@ -68,6 +68,9 @@ static int extend(const struct cache_entry *entry, void *ctx)
 	if (entry->span.since != store->span.since || entry->version != store->key->version ||
 	    !same_size(store, entry))
 		return 0;
+	/* A log may have been written anew, and its span must end where its caller says. */
+	if (store->key->grows)
+		return mmap3_same_bytes(entry->path, store->fd) && !rename(entry->path, store->path);
 	if (entry->span.until >= store->span.until)
 		return !mmap3_format_path(store->path, "%s", entry->path);
 	return !rename(entry->path, store->path);

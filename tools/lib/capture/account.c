@@ -45,8 +45,8 @@ static void account_perf_maps(struct pass *pass)
 	table_for_each(process, &pass->jit_processes) {
 		if (!process->copied)
 			continue;
-		mmap3_cache_key_perf_map(&key, process->pid, keeper->boot_id);
-		mmap3_format_path(path, "/tmp/perf-%u.map", process->pid);
+		mmap3_cache_key_perf_map(&key, process->maker.pid, keeper->boot_id);
+		mmap3_format_path(path, "/tmp/perf-%u.map", process->maker.pid);
 		if (mmap3_cache_has(&pass->copier->cache, &key))
 			pass->outcome->stats.kept++;
 		else

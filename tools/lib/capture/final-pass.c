@@ -17,43 +17,74 @@ static void note_optional(struct pass *pass, const char *path, int err)
 		mmap3_note_unkept(pass->outcome, path, err, false);
 }
 
-static bool has_pid(const struct jit_process *process, __u32 pid)
+static bool same_process(const struct jit_process *a, const struct jit_process *b)
 {
-	return process->pid == pid;
+	return a->maker.pid == b->maker.pid && a->forked == b->forked;
 }
 
-/*
- * Returns 1 if the cache has it now. A file that is too old for one mapping may still describe
- * an earlier one.
- */
-static int capture_perf_map_once(struct pass *pass, __u32 pid, const struct mmap3_map *map)
+static bool same_jit_file(const struct jit_file *a, const struct jit_file *b)
 {
-	const struct jit_process *known = table_find(&pass->jit_processes, pid, has_pid, pid);
-	struct jit_process process = { .pid = pid };
-	char path[PATH_MAX];
-	int err;
-
-	if (known)
-		return known->copied;
-	err = mmap3_capture_perf_map(pass->copier, pass->reader, pid, map);
-	mmap3_format_path(path, "/tmp/perf-%u.map", pid);
-	note_optional(pass, path, err);
-	process.copied = !err;
-	return err == -ESTALE || table_add(&pass->jit_processes, pid, &process) ? process.copied : -ENOMEM;
+	return a->file == b->file && a->process == b->process;
 }
 
-static int capture_perf_maps(struct pass *pass, __u32 pid, const struct mmap3_map *map)
+static int note_earliest(const struct mmap3_map *map, void *earliest)
 {
-	__u32 pids[MAX_MAKERS];
-	size_t nr = mmap3_reader_makers(pass->reader, pid, map, 0, pids);
+	*(__u64 *)earliest = min(*(__u64 *)earliest, map->time);
+	return 0;
+}
 
-	for (size_t i = 0; i < nr; i++) {
-		int ret = capture_perf_map_once(pass, pids[i], map);
+/* A perf map file that is too old for one mapping may still describe an earlier one. */
+static int note_maker(struct pass *pass, const struct maker *maker, const struct mmap3_map *map)
+{
+	struct jit_process *process, new = {
+		.maker = *maker,
+		.forked = mmap3_reader_pid_use(pass->reader, maker).forked,
+		.earliest = maker->time,
+		.map = *map,
+	};
+	struct jit_file file = { .file = map->file->index };
+	size_t nr_known = pass->jit_processes.nr;
 
-		if (ret < 0)
-			return ret;
-		pass->files[map->file->index].has_perf_map |= ret;
+	process = table_intern(&pass->jit_processes, hash_add(maker->pid, new.forked), same_process, &new);
+	if (!process)
+		return -ENOMEM;
+	if (pass->jit_processes.nr > nr_known)
+		mmap3_reader_for_each_map(pass->reader, maker->pid, note_earliest, &process->earliest);
+	if (map->time < process->map.time) {
+		process->maker = *maker;
+		process->map = *map;
 	}
+	file.process = process - pass->jit_processes.items;
+	return table_intern(&pass->jit_files, hash_add(file.file, file.process), same_jit_file, &file) ? 0 : -ENOMEM;
+}
+
+static int note_makers(struct pass *pass, __u32 pid, const struct mmap3_map *map)
+{
+	struct maker makers[MAX_MAKERS];
+	size_t nr = mmap3_reader_makers(pass->reader, pid, map, 0, makers);
+
+	for (size_t i = 0; i < nr; i++)
+		if (note_maker(pass, &makers[i], map))
+			return -ENOMEM;
+	return 0;
+}
+
+static int capture_perf_maps(struct pass *pass)
+{
+	char path[PATH_MAX];
+
+	table_for_each(process, &pass->jit_processes) {
+		int err;
+
+		if (keeper_flag(&pass->copier->keeper->abandoned))
+			return -EINTR;
+		err = mmap3_capture_perf_map(pass->copier, pass->reader, process);
+		mmap3_format_path(path, "/tmp/perf-%u.map", process->maker.pid);
+		note_optional(pass, path, err);
+		process->copied = !err;
+	}
+	table_for_each(file, &pass->jit_files)
+		pass->files[file->file].has_perf_map |= pass->jit_processes.items[file->process].copied;
 	return 0;
 }
 
@@ -196,7 +227,7 @@ static int visit_mapping(struct pass *pass, __u32 pid, const struct mmap3_map *m
 
 	if (note_remapping(pass, pid, map))
 		return -ENOMEM;
-	if (mmap3_may_hold_jit_code(map->file) && capture_perf_maps(pass, pid, map))
+	if (mmap3_may_hold_jit_code(map->file) && note_makers(pass, pid, map))
 		return -ENOMEM;
 	capture_mapping(pass, file, pid, map);
 	return 0;
@@ -310,6 +341,8 @@ static int run_pass(struct pass *pass, int recording, bool trim)
 	err = mmap3_reader_open_fd(recording, NULL, &pass->reader);
 	if (!err)
 		err = visit_records(pass);
+	if (!err)
+		err = capture_perf_maps(pass);
 	/* Trim even if nothing was added, because the limit may have been lowered. */
 	trim_err = trim ? mmap3_cache_trim(&copier->cache) : 0;
 	mmap3_pass_account(pass);
@@ -324,6 +357,7 @@ void mmap3_final_pass(struct copier *copier, int recording, bool trim, struct ou
 	if (err)
 		pass.outcome->err = err;
 	table_free(&pass.jit_processes);
+	table_free(&pass.jit_files);
 	table_free(&pass.jitdumps);
 	table_free(&pass.dumped);
 	table_free(&pass.last_mappings);

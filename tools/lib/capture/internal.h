@@ -17,6 +17,7 @@
 
 #include "base/bytes.h"
 #include "cache/cache.h"
+#include "read/lookup.h"
 #include "system/kernel.h"
 #include "system/perf-map.h"
 #include "system/process.h"
@@ -38,6 +39,34 @@ struct held_file {
 	struct cache_key key;
 	pid_t writer;
 	int fd;
+};
+
+/**
+ * struct growing_log - a perf map or a jitdump that is to be copied
+ * @span: the times of the mappings that the copy serves
+ * @origin: its lasting path, or NULL
+ * @may_be_rewritten: it is known to be the same process's as an earlier copy, even if it differs
+ */
+struct growing_log {
+	const struct cache_key *key;
+	struct span span;
+	const char *origin;
+	int fd;
+	bool may_be_rewritten;
+};
+
+/**
+ * struct jit_process - a process that may have made sampled code
+ * @forked: with the pid in @maker, identifies it
+ * @map: the earliest mapping of such code
+ * @earliest: the time of its earliest mapping of any kind
+ * @copied: the cache has its perf map file
+ */
+struct jit_process {
+	struct maker maker;
+	__u64 forked, earliest;
+	struct mmap3_map map;
+	bool copied;
 };
 
 /* What the final pass leaves for the caller. The paths in @unkept are its own. */
@@ -167,9 +196,8 @@ bool mmap3_is_held(struct mmap3_keeper *keeper, const struct cache_key *key);
 int mmap3_open_held(struct mmap3_keeper *keeper, const struct cache_key *key);
 void mmap3_release_held(struct mmap3_keeper *keeper, const struct cache_key *key);
 
-/* growing.c: the copy of a perf map or a jitdump serves from the time of day @mapped on */
-int mmap3_store_growing(struct copier *copier, const struct cache_key *key, __u64 mapped, int fd,
-			const char *origin);
+/* growing.c */
+int mmap3_store_growing(struct copier *copier, const struct growing_log *log);
 
 /* mapped-file.c */
 /* Whether @file is still at its path */
@@ -191,9 +219,8 @@ int mmap3_capture_kallsyms(struct cache *cache, const struct mmap3_file *kernel,
 /* perf-map.c */
 /* Keep a container's perf map file open. Returns false if the file has not appeared yet. */
 bool mmap3_hold_perf_map(struct copier *copier, __u32 pid);
-/* @map has generated code, which process @pid may have made. */
-int mmap3_capture_perf_map(struct copier *copier, struct mmap3_reader *reader, __u32 pid,
-			   const struct mmap3_map *map);
+/* @reader must have read the whole recording, since that may show that the pid was reused. */
+int mmap3_capture_perf_map(struct copier *copier, struct mmap3_reader *reader, const struct jit_process *process);
 /* In the first thread only: copy and close those whose processes have exited. */
 void mmap3_retire_perf_maps(struct copier *copier);
 

@@ -3,6 +3,7 @@
  * Copying jitdump files into the cache. Such a file grows until its process exits, so it is
  * copied only at the end. It is held open until then, since it may vanish with its container.
  */
+#include "clock.h"
 #include "find/jitdump.h"
 #include "internal.h"
 
@@ -20,6 +21,15 @@ void mmap3_hold_jitdump(struct copier *copier, const struct mmap3_file *file, __
 		mmap3_hold(copier->keeper, &key, fd, pid);
 }
 
+static int store(struct copier *copier, const struct cache_key *key, int fd, const char *origin)
+{
+	const struct growing_log log = {
+		.key = key, .span = { copier->keeper->started, clock_ns(CLOCK_REALTIME) }, .origin = origin, .fd = fd,
+	};
+
+	return mmap3_store_growing(copier, &log);
+}
+
 int mmap3_capture_jitdump(struct copier *copier, const struct mmap3_file *file, __u32 pid)
 {
 	struct cache_key key;
@@ -33,7 +43,7 @@ int mmap3_capture_jitdump(struct copier *copier, const struct mmap3_file *file, 
 	/* It may have been copied for the last time when its process exited. */
 	if (fd < 0)
 		return copier->keeper->is_series && mmap3_cache_has(&copier->cache, &key) ? 0 : fd;
-	err = mmap3_store_growing(copier, &key, copier->keeper->started, fd, in_place ? path : NULL);
+	err = store(copier, &key, fd, in_place ? path : NULL);
 	close(fd);
 	return err;
 }
@@ -48,7 +58,7 @@ void mmap3_retire_jitdumps(struct copier *copier)
 
 		if (!held.writer || !is_gone(held.writer))
 			continue;
-		mmap3_store_growing(copier, &held.key, keeper->started, held.fd, NULL);
+		store(copier, &held.key, held.fd, NULL);
 		mmap3_release_held(keeper, &held.key);
 	}
 }

@@ -23,9 +23,9 @@ struct sampled_file {
 	bool sampled, has_debug_file, has_perf_map;
 };
 
-struct jit_process {
-	__u32 pid;
-	bool copied;
+/* The file with this index has code that the process at this index in &pass.jit_processes may have made. */
+struct jit_file {
+	__u32 file, process;
 };
 
 /* @err is the result of copying it. */
@@ -44,7 +44,7 @@ struct last_mapping {
  * struct pass
  * @files: indexed by &mmap3_file.index
  * @last_mappings: only those of files that need a copy for each mapping
- * @jit_processes: those whose perf map file has been dealt with
+ * @jit_processes: those whose perf map files are copied once all records are read
  * @dumped: the pids of the processes that have had a stack dump since their fork or exec
  * @kernel: the one whose symbols were copied, with the result @kernel_err
  */
@@ -60,6 +60,7 @@ struct pass {
 
 	TABLE(struct last_mapping) last_mappings;
 	TABLE(struct jit_process) jit_processes;
+	TABLE(struct jit_file) jit_files;
 	TABLE(struct sampled_jitdump) jitdumps;
 	TABLE(__u32) dumped;
 };

@@ -5,6 +5,7 @@
  * and so is its directory, because a JVM may write the file only as it exits.
  */
 #include "clock.h"
+#include "find/map-owner.h"
 #include "find/recording.h"
 #include "find/verify.h"
 #include "internal.h"
@@ -80,18 +81,19 @@ bool mmap3_hold_perf_map(struct copier *copier, __u32 pid)
 	return fd >= 0 || mmap3_proc_parent(pid) < 0;
 }
 
-/* @path is set if the file is in our own /tmp, and is empty otherwise. */
-static int open_perf_map(struct copier *copier, const struct cache_key *key, __u32 pid,
-			 char path[PATH_MAX])
+/* Returns -ESRCH if neither the file nor its place is held. */
+static int open_held(struct mmap3_keeper *keeper, const struct cache_key *key, __u32 pid)
 {
-	int err, fd = mmap3_open_held(copier->keeper, key);
-	struct perf_map_place place;
+	int fd = mmap3_open_held(keeper, key);
 
-	*path = '\0';
-	if (fd < 0)
-		fd = open_in_held_place(copier->keeper, pid);
-	if (fd != -ESRCH)
-		return fd;
+	return fd >= 0 ? fd : open_in_held_place(keeper, pid);
+}
+
+/* @path is set if the file is in our own /tmp. */
+static int open_in_place(struct copier *copier, __u32 pid, char path[PATH_MAX])
+{
+	struct perf_map_place place;
+	int err, fd;
 
 	reach_begin(&copier->reach, NULL);
 	err = mmap3_find_perf_map_place(&copier->reach, pid, &place);
@@ -99,50 +101,81 @@ static int open_perf_map(struct copier *copier, const struct cache_key *key, __u
 		mmap3_format_path(path, "/tmp/perf-%u.map", pid);
 	if (err == -ESRCH)
 		return mmap3_reach_check(&copier->reach, path) ?: mmap3_open_regular_at(AT_FDCWD, path, O_NOFOLLOW);
+	/* If it is older than the process that has the pid now, it may be that of the one we want. */
 	fd = err ?: mmap3_open_perf_map(&place);
+	if (fd == -ESTALE && *path)
+		fd = mmap3_open_regular_at(AT_FDCWD, path, O_NOFOLLOW);
 	close_fd(&place.dir);
 	return fd;
 }
 
-static int note_earliest(const struct mmap3_map *map, void *earliest)
-{
-	*(__u64 *)earliest = min(*(__u64 *)earliest, map->time);
-	return 0;
-}
-
-/* A series lasts long enough for pids to be reused, so a copy must not serve an earlier process. */
-static __u64 serves_since(const struct mmap3_keeper *keeper, struct mmap3_reader *reader, __u32 pid,
-			  const struct mmap3_map *map)
-{
-	__u64 earliest = map->time;
-
-	if (!keeper->is_series)
-		return keeper->started;
-	mmap3_reader_for_each_map(reader, pid, note_earliest, &earliest);
-	return mmap3_time_of_day(reader, earliest);
-}
-
-int mmap3_capture_perf_map(struct copier *copier, struct mmap3_reader *reader, __u32 pid,
-			   const struct mmap3_map *map)
-{
-	struct cache_entry entry;
+/* One attempt to copy the file of @process, which is @owner */
+struct attempt {
+	struct copier *copier;
+	struct mmap3_reader *reader;
+	const struct jit_process *process;
+	struct map_owner owner;
 	struct cache_key key;
-	char path[PATH_MAX];
-	int fd, err = -ESTALE;
+};
+
+/* A copy must serve no other process with the pid. */
+static struct span span_of_copy(const struct attempt *a)
+{
+	const struct mmap3_keeper *keeper = a->copier->keeper;
+	const struct map_owner *owner = &a->owner;
+	struct span span = owner->life;
+	__u64 since = keeper->started;
+
+	if (keeper->is_series) {
+		since = max(mmap3_time_of_day(a->reader, a->process->earliest), owner->running_since);
+		since = min(since, owner->alive);
+	}
+	span.since = max(span.since, since);
+	span.until = min(span.until, clock_ns(CLOCK_REALTIME));
+	return span;
+}
+
+/* Takes over @fd, which may be an error. @path is NULL unless the file is in our own /tmp. */
+static int store_if_owned(const struct attempt *a, int fd, const char *path)
+{
+	struct growing_log log = { .key = &a->key, .span = span_of_copy(a), .origin = path, .fd = fd };
+	const struct map_owner *owner = &a->owner;
+	int err = -ESTALE;
+	__u64 modified;
 	struct stat st;
 
-	mmap3_cache_key_perf_map(&key, pid, copier->keeper->boot_id);
-	fd = open_perf_map(copier, &key, pid, path);
-	/* It may have been copied for the last time when its process exited. */
-	if (fd < 0 && copier->keeper->is_series &&
-	    !mmap3_cache_find(&copier->cache, &key, mmap3_time_of_day(reader, map->time), &entry))
-		return 0;
 	if (fd < 0)
 		return fd;
-	if (!fstat(fd, &st) && !mmap3_perf_map_is_stale(reader, *path ? pid : 0, timespec_ns(st.st_mtim), map))
-		err = mmap3_store_growing(copier, &key, serves_since(copier->keeper, reader, pid, map), fd,
-					  *path ? path : NULL);
+	modified = fstat(fd, &st) ? 0 : timespec_ns(st.st_mtim);
+	log.may_be_rewritten = owner->running_since || modified <= owner->exited;
+	if (modified && span_covers(owner->written, modified) &&
+	    !mmap3_perf_map_is_stale(a->reader, path ? owner->use.pid : 0, modified, &a->process->map))
+		err = mmap3_store_growing(a->copier, &log);
 	close(fd);
+	return err;
+}
+
+int mmap3_capture_perf_map(struct copier *copier, struct mmap3_reader *reader, const struct jit_process *process)
+{
+	struct attempt a = { .copier = copier, .reader = reader, .process = process };
+	__u32 pid = process->maker.pid;
+	struct cache_entry entry;
+	char path[PATH_MAX] = "";
+	int err, fd;
+
+	a.owner = mmap3_map_owner(reader, &process->maker);
+	mmap3_cache_key_perf_map(&a.key, pid, copier->keeper->boot_id);
+	fd = open_held(copier->keeper, &a.key, pid);
+	err = store_if_owned(&a, fd, NULL);
+	/* What is held may be left from an earlier process with the pid. */
+	if (fd == -ESRCH || (err && (a.owner.use.previous_end || a.owner.running_since))) {
+		fd = open_in_place(copier, pid, path);
+		err = store_if_owned(&a, fd, *path ? path : NULL);
+	}
+	/* It may have been copied for the last time when its process exited. */
+	if ((fd < 0 || err == -ESTALE) && copier->keeper->is_series &&
+	    !mmap3_cache_find(&copier->cache, &a.key, a.owner.alive, &entry))
+		return 0;
 	return err;
 }
 
@@ -151,19 +184,34 @@ static __u64 hash_place(const struct perf_map_place *place)
 	return place->pid;
 }
 
-static void retire(struct copier *copier, struct perf_map_place *place)
+/* @successor is the start of the process that has the pid now, or 0. It may have written the file. */
+static void copy_last_time(struct copier *copier, const struct cache_key *key, const struct perf_map_place *place,
+			   __u64 successor)
+{
+	__u64 since = max(place->started, copier->keeper->started);
+	struct growing_log log = {
+		.key = key,
+		.span = { since, successor ?: clock_ns(CLOCK_REALTIME) },
+		.fd = open_held(copier->keeper, key, place->pid),
+		.may_be_rewritten = true,
+	};
+	struct stat st;
+
+	if (log.fd < 0)
+		return;
+	if (!fstat(log.fd, &st) && (!successor || timespec_ns(st.st_mtim) + PROCESS_START_SLACK_NS < successor))
+		mmap3_store_growing(copier, &log);
+	close(log.fd);
+}
+
+static void retire(struct copier *copier, struct perf_map_place *place, __u64 successor)
 {
 	struct mmap3_keeper *keeper = copier->keeper;
-	__u64 since = max(place->started, keeper->started);
 	struct cache_key key;
-	char path[PATH_MAX];
 	int fd;
 
 	mmap3_cache_key_perf_map(&key, place->pid, keeper->boot_id);
-	fd = open_perf_map(copier, &key, place->pid, path);
-	if (fd >= 0)
-		mmap3_store_growing(copier, &key, since, fd, NULL);
-	close_fd(&fd);
+	copy_last_time(copier, &key, place, successor);
 	mmap3_release_held(keeper, &key);
 
 	fd = place->dir;
@@ -178,8 +226,11 @@ void mmap3_retire_perf_maps(struct copier *copier)
 {
 	for (size_t i = copier->keeper->held_places.nr; i--;) {
 		struct perf_map_place *place = &copier->keeper->held_places.items[i];
+		__u64 started = mmap3_process_start_time(place->pid);
 
 		if (is_gone(place->pid))
-			retire(copier, place);
+			retire(copier, place, 0);
+		else if (place->started && started > place->started + PROCESS_START_SLACK_NS)
+			retire(copier, place, started);
 	}
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include <ctype.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/lines.h"
 #include "perf-map.h"
@@ -57,6 +58,16 @@ static int add_line(char *line, bool whole, void *ctx)
 	if (!whole && may_be_cut(parser, line, len))
 		return 0;
 	return mmap3_symtab_add(parser->tab, sym, line, len);
+}
+
+bool mmap3_perf_map_is_flushed(int fd)
+{
+	struct stat st;
+	char last;
+
+	if (fstat(fd, &st) || st.st_size % SMALLEST_BUFFER == 0)
+		return false;
+	return pread(fd, &last, 1, st.st_size - 1) == 1 && last == '\n';
 }
 
 int mmap3_perf_map_read(struct symtab *tab, int fd)

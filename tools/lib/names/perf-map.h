@@ -7,5 +7,7 @@
 
 /* Read the file into @tab and sort it. Lines in any other form are skipped. */
 int mmap3_perf_map_read(struct symtab *tab, int fd);
+/* Whether the file ends with a whole line, and not where a buffer would */
+bool mmap3_perf_map_is_flushed(int fd);
 
 #endif /* MMAP3_NAMES_PERF_MAP_H */

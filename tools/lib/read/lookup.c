@@ -59,11 +59,23 @@ static size_t find_makers(const struct mmap3_reader *r, __u32 pid, const struct 
 }
 
 size_t mmap3_reader_makers(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,
-			   __u64 time, __u32 pids[MAX_MAKERS])
+			   __u64 time, struct maker makers[MAX_MAKERS])
 {
 	__u64 forked_at[MAX_MAKERS];
+	__u32 pids[MAX_MAKERS];
+	size_t nr = find_makers(r, pid, map, time, pids, forked_at);
 
-	return find_makers(r, pid, map, time, pids, forked_at);
+	/* All but the last have had the mapping since their own fork. */
+	for (size_t i = 0; i < nr; i++) {
+		makers[i].pid = pids[i];
+		makers[i].time = i + 1 < nr ? forked_at[i + 1] : min(map->time, forked_at[i]);
+	}
+	return nr;
+}
+
+struct pid_use mmap3_reader_pid_use(const struct mmap3_reader *r, const struct maker *maker)
+{
+	return mmap3_pid_uses_find(&r->machine.pid_uses, maker->pid, maker->time);
 }
 
 size_t mmap3_reader_jitdumps(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,

@@ -10,12 +10,19 @@ bool mmap3_reader_is_at(const struct mmap3_reader *r, const struct mmap3_record 
 
 #define MAX_MAKERS	8
 
+/* At @time the process had the mapping. That tells it from others with its @pid. */
+struct maker {
+	__u64 time;
+	__u32 pid;
+};
+
 /*
  * The processes that may have generated the code in @map: @pid, and then each ancestor from
  * which it has inherited the mapping. @time is that of a sample, or 0. Returns their number.
  */
 size_t mmap3_reader_makers(const struct mmap3_reader *r, __u32 pid, const struct mmap3_map *map,
-			   __u64 time, __u32 pids[MAX_MAKERS]);
+			   __u64 time, struct maker makers[MAX_MAKERS]);
+struct pid_use mmap3_reader_pid_use(const struct mmap3_reader *r, const struct maker *maker);
 
 #define MAX_JITDUMPS	8
 

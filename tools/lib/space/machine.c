@@ -35,6 +35,7 @@ void mmap3_machine_free(struct machine *m)
 	table_free(&m->threads);
 	table_free(&m->jit_forks);
 	table_free(&m->jitdumps.uses);
+	table_free(&m->pid_uses.uses);
 	mmap3_string_set_free(&m->names);
 	mmap3_files_free(&m->files);
 	mmap3_tree_put(m->kernel);
@@ -159,6 +160,7 @@ struct process *mmap3_process_get(struct machine *m, __u32 pid)
 	p->pid = pid;
 	p->ppid = 0;
 	p->comm = NULL;
+	p->born = 0;
 	p->started = 0;
 	return mmap3_process_reset(m, p, (struct space){}) ? NULL : p;
 }
@@ -192,6 +194,7 @@ int mmap3_process_end(struct machine *m, struct process *p)
 	end_threads(m, p);
 	mmap3_process_unshare(p);
 	mmap3_jitdumps_end(&m->jitdumps, p->pid, m->time);
+	mmap3_pid_uses_exit(&m->pid_uses, p->pid, m->time);
 	p->exited = true;
 	p->exited_in_doubt = is_doubtful_now(m, p->pid, p);
 	if (m->flags & (MMAP3_READ_HISTORY | MMAP3_READ_KEEP_EXITED))

@@ -12,6 +12,7 @@
 #include "base/string-set.h"
 #include "files.h"
 #include "jitdumps.h"
+#include "pid-uses.h"
 #include "tree.h"
 
 /* The idle task, and every task outside the recording's pid namespace */
@@ -58,6 +59,7 @@ struct space {
  * @parent_maps: the copy of the parent's mappings, once the kernel's list replaces it
  * @moved: the file of the range that mremap() has just unmapped, or NULL
  * @sharer: the next in the circular list of processes that share this address space
+ * @born: the time of its FORK, or 0; unlike @started, an exec leaves it
  * @changed: when a mapping was last made or removed; a snapshot does not count
  * @sampled: the time of its latest sample
  * @described: when a snapshot began to describe it, or 0 if it has had an exec or a fork since
@@ -76,7 +78,7 @@ struct process {
 	struct process *sharer;
 	struct thread_list threads;
 	const char *comm;
-	__u64 started, changed, sampled, described, fork_began;
+	__u64 born, started, changed, sampled, described, fork_began;
 	__u32 pid, ppid;
 	bool forked, shares, listing, exited, exited_in_doubt, made_jit_code;
 };
@@ -95,7 +97,7 @@ struct loss {
 
 /**
  * struct machine
- * @jit_forks: by pid; they outlive their processes, and so do the @jitdumps
+ * @jit_forks: by pid; they outlive their processes, and so do the @jitdumps and @pid_uses
  * @names: thread names, and the reader's other strings
  * @kernel: the kernel's own mappings
  * @exited_threads: the latest ones, since a thread can be sampled after its EXIT
@@ -117,6 +119,7 @@ struct machine {
 	TABLE(struct thread *) threads;
 	TABLE(struct jit_fork) jit_forks;
 	struct jitdumps jitdumps;
+	struct pid_uses pid_uses;
 	struct string_set names;
 	struct file_set files;
 	struct tree *kernel;

@@ -209,12 +209,13 @@ static int note_jitdump(struct machine *m, const struct process *p, const struct
 	return is_own_jitdump(m, p, map) ? mmap3_jitdumps_add(&m->jitdumps, &use) : 0;
 }
 
-static void note_jit_code(struct process *p, const struct mmap3_map *map)
+static int note_jit_code(struct machine *m, struct process *p, const struct mmap3_map *map)
 {
 	if (!(map->prot & PROT_EXEC) || map->file->build_id_size || starts_with(map->file->path, "[v"))
-		return;
+		return 0;
 	p->now.has_jit_code = true;
 	p->made_jit_code |= map->origin != PERF_MMAP_ORIGIN_FORK;
+	return mmap3_pid_uses_add(&m->pid_uses, p->pid, p->born);
 }
 
 int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
@@ -260,7 +261,8 @@ int mmap3_machine_mmap(struct machine *m, struct mmap3_record *rec)
 	map.file = mmap3_files_intern(&m->files, &file);
 	if (!map.file || note_jitdump(m, p, &map))
 		return -ENOMEM;
-	note_jit_code(p, &map);
+	if (note_jit_code(m, p, &map))
+		return -ENOMEM;
 	if (map.origin != PERF_MMAP_ORIGIN_FORK && map.origin != PERF_MMAP_ORIGIN_SNAPSHOT)
 		return change(m, p, rec, &map);
 	if (mmap3_tree_replace(&p->now.maps, &map, &m->random))

@@ -133,7 +133,11 @@ static int note_jit_fork(struct machine *m, const struct process *child, const s
 {
 	struct jit_fork fork = { m->time, child->pid, parent->pid, parent->made_jit_code };
 
-	return !parent->now.has_jit_code || table_add(&m->jit_forks, child->pid, &fork) ? 0 : -ENOMEM;
+	if (!parent->now.has_jit_code)
+		return 0;
+	if (!table_add(&m->jit_forks, child->pid, &fork))
+		return -ENOMEM;
+	return mmap3_pid_uses_add(&m->pid_uses, child->pid, child->born);
 }
 
 static int fork_process(struct machine *m, const struct mmap3_record *rec, __u64 began)
@@ -150,6 +154,8 @@ static int fork_process(struct machine *m, const struct mmap3_record *rec, __u64
 	if (rec->misc & MISC_FORK_EXEC)
 		return begin_description(m, p, rec->time, shared);
 
+	p->born = m->time;
+	mmap3_pid_uses_fork(&m->pid_uses, p->pid, p->born);
 	parent = find_process(m, rec->task.ppid);
 	if (parent && (parent->exited || parent->pid == PID_OUTSIDE))
 		parent = NULL;

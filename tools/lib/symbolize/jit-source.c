@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Only the pid ties a perf map file to its process, and pids are reused. */
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+
 #include "clock.h"
 #include "find/archived.h"
+#include "find/map-owner.h"
 #include "find/recording.h"
 #include "find/verify.h"
 #include "jit-source.h"
@@ -71,7 +75,7 @@ static int load(struct jit_source *source, struct finder *finder, const char *pa
 	return load_from(source, finder, path, NULL, found);
 }
 
-/* Its age is not checked, because copying it there has changed its times. */
+/* Its age says little, because copying it there may have changed its times. */
 static int load_from_symfs(struct jit_source *source, struct finder *finder, __u32 pid,
 			   struct perf_map *found)
 {
@@ -89,18 +93,65 @@ static int load_from_symfs(struct jit_source *source, struct finder *finder, __u
 	return load(source, finder, path, found);
 }
 
-static int load_from_cache(struct jit_source *source, struct finder *finder, __u32 pid,
-			   const struct mmap3_map *map, struct perf_map *found)
-{
-	struct cache *cache = mmap3_finder_cache(finder);
-	struct cache_entry entry;
-	struct cache_key key;
+/* Of the owner's copies that cover @time, @best is the one that was made first. */
+struct copy_search {
+	const struct map_owner *owner;
+	__u64 time;
+	struct cache_entry best;
+};
 
-	mmap3_cache_key_perf_map(&key, pid, mmap3_recorded_boot_id(finder->reader));
-	if (!cache || mmap3_cache_find(cache, &key, mmap3_finder_mapped_at(finder, map), &entry))
+static int consider_copy(const struct cache_entry *entry, void *ctx)
+{
+	struct copy_search *search = ctx;
+
+	if (span_covers(entry->span, search->time) && mmap3_owns_copy(search->owner, entry->span) &&
+	    (!*search->best.path || entry->span.until < search->best.span.until))
+		search->best = *entry;
+	return 0;
+}
+
+/* Returns a descriptor of a file with the first @length bytes of @path, or an error. */
+static int open_beginning(const char *path, __u64 length)
+{
+	int from = open_regular(path), to = memfd_create("perf-map", MFD_CLOEXEC);
+	ssize_t sent;
+
+	while (length && (sent = sendfile(to, from, NULL, length)) > 0)
+		length -= sent;
+	close_fd(&from);
+	if (length || lseek(to, 0, SEEK_SET))
+		close_fd(&to);
+	return to;
+}
+
+/* A later file of a series has made the copy longer, so put the lines that it had before first. */
+static int settle(struct jit_source *source, struct finder *finder, const struct cache_key *key,
+		  const struct cache_entry *copy, struct process_maps *maps)
+{
+	const char *until = mmap3_reader_info(finder->reader, "samples_until");
+	__u64 length, ended = until ? mmap3_time_of_day(finder->reader, strtoull(until, NULL, 10)) : 0;
+	struct perf_map beginning = {};
+	char name[PATH_MAX];
+	struct stat st;
+	int err = 0;
+
+	length = ended ? mmap3_cache_length_at(mmap3_finder_cache(finder), key, copy->span, ended) : 0;
+	if (!length || stat(copy->path, &st))
 		return 0;
-	mmap3_cache_touch(entry.path);
-	return load(source, finder, entry.path, found);
+	maps->settled = length == (__u64)st.st_size;
+	if (maps->settled)
+		return 0;
+
+	mmap3_format_path(name, "%s, up to byte %llu", copy->path, length);
+	if (known_map(source, name))
+		beginning = *known_map(source, name);
+	else
+		err = add_map(source, finder, open_beginning(copy->path, length), name, &beginning);
+	if (beginning.symfile)
+		*maps = (struct process_maps){
+			.first = beginning.symfile, .later = maps->later ?: maps->first, .settled = true,
+		};
+	return err;
 }
 
 /* A file that has a line in common with our copy is the same process's, and no successor's. */
@@ -122,7 +173,7 @@ static bool has_same_bytes(const char *path, const char *other)
 }
 
 /* The file in /tmp may have grown since it was copied, or have been written anew, as by a JVM. */
-static int add_later(struct jit_source *source, struct finder *finder, __u32 pid,
+static int add_later(struct jit_source *source, struct finder *finder, const struct map_owner *owner,
 		     struct perf_map *copy)
 {
 	const char *copy_path = copy->symfile->origin;
@@ -132,15 +183,40 @@ static int add_later(struct jit_source *source, struct finder *finder, __u32 pid
 
 	if (copy->later_known)
 		return 0;
-	mmap3_format_path(path, "/tmp/perf-%u.map", pid);
+	mmap3_format_path(path, "/tmp/perf-%u.map", owner->use.pid);
 	if (mmap3_recorded_here(finder->reader) && !mmap3_reach_check(&finder->reach, path) &&
 	    !has_same_bytes(copy_path, path))
 		err = load(source, finder, path, &later);
-	if (later.symfile && have_common_line(&copy->symfile->symtab, &later.symfile->symtab))
+	if (later.symfile && span_covers(owner->written, later.modified) &&
+	    have_common_line(&copy->symfile->symtab, &later.symfile->symtab))
 		copy->later = later.symfile;
 	copy->later_known = !err;
 	*known_map(source, copy_path) = *copy;
 	return err;
+}
+
+static int find_in_cache(struct jit_source *source, struct finder *finder, const struct map_owner *owner,
+			 const struct mmap3_map *map, struct process_maps *maps)
+{
+	struct copy_search search = { .owner = owner, .time = owner->alive ?: mmap3_finder_mapped_at(finder, map) };
+	struct cache *cache = mmap3_finder_cache(finder);
+	struct perf_map copy = {};
+	struct cache_key key;
+	int err;
+
+	mmap3_cache_key_perf_map(&key, owner->use.pid, mmap3_recorded_boot_id(finder->reader));
+	if (cache)
+		mmap3_cache_for_each_copy(cache, &key, consider_copy, &search);
+	if (!*search.best.path)
+		return 0;
+	mmap3_cache_touch(search.best.path);
+	err = load(source, finder, search.best.path, &copy);
+	if (err || !copy.symfile)
+		return err;
+	err = add_later(source, finder, owner, &copy);
+	maps->first = copy.symfile;
+	maps->later = copy.later;
+	return err ? err : settle(source, finder, &key, &search.best, maps);
 }
 
 /* A process that had started by the time of the mapping, and still runs, is the recorded one. */
@@ -160,11 +236,12 @@ static int load_from_container(struct jit_source *source, struct finder *finder,
 	return err;
 }
 
-static int find_original(struct jit_source *source, struct finder *finder, __u32 pid,
+static int find_original(struct jit_source *source, struct finder *finder, const struct map_owner *owner,
 			 const struct mmap3_map *map, struct process_maps *maps)
 {
 	bool here = mmap3_recorded_here(finder->reader), trust = finder_has(finder, MMAP3_SYMBOLS_TRUST_PATHS);
 	struct perf_map found = {};
+	__u32 pid = owner->use.pid;
 	char path[PATH_MAX];
 	int err;
 
@@ -172,7 +249,8 @@ static int find_original(struct jit_source *source, struct finder *finder, __u32
 	err = here || trust ? load(source, finder, path, &found) : 0;
 	if (err || !found.symfile)
 		return err;
-	maps->unverified = !here || mmap3_perf_map_is_stale(finder->reader, pid, found.modified, map);
+	maps->unverified = !here || !span_covers(owner->written, found.modified) ||
+			   mmap3_perf_map_is_stale(finder->reader, pid, found.modified, map);
 	if (maps->unverified && !trust)
 		*maps = (struct process_maps){ .status = MMAP3_SYMBOL_STALE_PERF_MAP };
 	else
@@ -180,26 +258,30 @@ static int find_original(struct jit_source *source, struct finder *finder, __u32
 	return 0;
 }
 
-static int find_on_machine(struct jit_source *source, struct finder *finder, __u32 pid,
+static int find_on_machine(struct jit_source *source, struct finder *finder, const struct maker *maker,
 			   const struct mmap3_map *map, struct process_maps *maps)
 {
+	const struct map_owner owner = mmap3_map_owner(finder->reader, maker);
 	struct perf_map found = {};
 	int err;
 
 	reach_begin(&finder->reach, NULL);
 	*maps = (struct process_maps){ .status = MMAP3_SYMBOL_NO_PERF_MAP };
-	err = load_from_symfs(source, finder, pid, &found);
-	if (!err && !found.symfile) {
-		err = load_from_cache(source, finder, pid, map, &found);
-		if (!err && found.symfile)
-			err = add_later(source, finder, pid, &found);
-	}
-	if (!err && !found.symfile)
-		err = load_from_container(source, finder, pid, map, &found);
-	maps->first = found.symfile;
-	maps->later = found.later;
+	err = load_from_symfs(source, finder, maker->pid, &found);
+	/* There is one file for all the processes with a pid, so then its age has to decide. */
+	if (found.symfile && (owner.use.reused || owner.use.previous_end) && !span_covers(owner.written, found.modified))
+		maps->status = MMAP3_SYMBOL_STALE_PERF_MAP;
+	else
+		maps->first = found.symfile;
 	if (!err && !maps->first)
-		err = find_original(source, finder, pid, map, maps);
+		err = find_in_cache(source, finder, &owner, map, maps);
+	if (!err && !maps->first && !owner.use.reused) {
+		found.symfile = NULL;
+		err = load_from_container(source, finder, maker->pid, map, &found);
+		maps->first = found.symfile;
+	}
+	if (!err && !maps->first)
+		err = find_original(source, finder, &owner, map, maps);
 
 	if (maps->first)
 		maps->status = maps->first->symtab.nr || maps->later ? MMAP3_SYMBOL_OK :
@@ -228,6 +310,7 @@ static int find_in_archive(struct jit_source *source, const struct finder *finde
 	int err = 0;
 
 	*maps = (struct process_maps){ .status = outcome.status, .unverified = outcome.flags & OUTCOME_UNVERIFIED };
+	maps->settled = outcome.flags & OUTCOME_EXACT;
 	if (outcome.file)
 		err = recall_map(source, finder, outcome.file, &maps->first);
 	if (!err && outcome.second)
@@ -254,10 +337,11 @@ static __u32 store_map(struct jit_source *source, const struct finder *finder, _
 	return perf_map->member;
 }
 
-static int find_maps(struct jit_source *source, struct finder *finder, __u32 pid,
+static int find_maps(struct jit_source *source, struct finder *finder, const struct maker *maker,
 		     const struct mmap3_map *map, struct process_maps *maps)
 {
-	struct outcome outcome = { .key = { OUTCOME_PERF_MAP, { pid, map->time, map->origin } } };
+	__u64 mapped = max(map->time, maker->time);
+	struct outcome outcome = { .key = { OUTCOME_PERF_MAP, { maker->pid, mapped, map->origin } } };
 	struct process_maps here;
 	int err = 0;
 
@@ -265,17 +349,17 @@ static int find_maps(struct jit_source *source, struct finder *finder, __u32 pid
 	if (finder->archive)
 		err = find_in_archive(source, finder, outcome.key, maps);
 	if (!err && !maps->first && !finder->sealed) {
-		err = find_on_machine(source, finder, pid, map, &here);
+		err = find_on_machine(source, finder, maker, map, &here);
 		if (here.first || !finder->archive)
 			*maps = here;
 	}
 	if (err || !finder->packer)
 		return err;
 
-	outcome.file = store_map(source, finder, pid, maps->first);
-	outcome.second = store_map(source, finder, pid, maps->later);
+	outcome.file = store_map(source, finder, maker->pid, maps->first);
+	outcome.second = store_map(source, finder, maker->pid, maps->later);
 	outcome.status = maps->status;
-	outcome.flags = maps->unverified ? OUTCOME_UNVERIFIED : 0;
+	outcome.flags = (maps->unverified ? OUTCOME_UNVERIFIED : 0) | (maps->settled ? OUTCOME_EXACT : 0);
 	mmap3_store(finder, &outcome);
 	return 0;
 }
@@ -284,15 +368,15 @@ static int find_makers(struct jit_source *source, struct finder *finder, const s
 {
 	const struct mmap3_map *map = query->map;
 	typeof(source->last) this = { query->pid, map->origin, map->time, query->time };
-	__u32 pids[MAX_MAKERS];
+	struct maker makers[MAX_MAKERS];
 	size_t nr;
 
 	if (source->nr_makers && !memcmp(&this, &source->last, sizeof(this)))
 		return 0;
 	source->nr_makers = 0;
-	nr = mmap3_reader_makers(finder->reader, query->pid, map, query->time, pids);
+	nr = mmap3_reader_makers(finder->reader, query->pid, map, query->time, makers);
 	for (size_t i = 0; i < nr; i++) {
-		int err = find_maps(source, finder, pids[i], map, &source->makers[i]);
+		int err = find_maps(source, finder, &makers[i], map, &source->makers[i]);
 
 		if (err)
 			return err;
@@ -312,7 +396,7 @@ static bool ask_process(const struct process_maps *maps, __u64 addr, struct sour
 
 	if (!sym && !later)
 		return false;
-	replaced = sym && later &&
+	replaced = sym && later && !maps->settled &&
 		   !mmap3_symtab_has(&maps->later->symtab, addr, symtab_name(&symfile->symtab, sym));
 	if (!sym) {
 		symfile = maps->later;
@@ -352,10 +436,12 @@ __u64 mmap3_jit_source_version(const struct finder *finder, const struct query *
 {
 	const struct mmap3_map *map = query->map;
 	__u64 version = hash_add(map->time / NSEC_PER_SEC, (__u64)map->origin << 56);
-	__u32 pids[MAX_MAKERS];
-	size_t nr = mmap3_reader_makers(finder->reader, query->pid, map, query->time, pids);
+	struct maker makers[MAX_MAKERS];
+	size_t nr = mmap3_reader_makers(finder->reader, query->pid, map, query->time, makers);
 
-	return hash_add(hash_bytes(version, pids, nr * sizeof(*pids)), map->start);
+	for (size_t i = 0; i < nr; i++)
+		version = hash_add(hash_add(version, makers[i].pid), mmap3_reader_pid_use(finder->reader, &makers[i]).forked);
+	return hash_add(version, map->start);
 }
 
 void mmap3_jit_source_release(struct jit_source *source)

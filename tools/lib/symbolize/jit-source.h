@@ -7,8 +7,9 @@
 #include "source.h"
 
 /*
- * @modified is a time of day. @later is for a cached copy, and valid once @later_known. While an
- * archive is written, @fd stays open until the file proves to be a right one, and becomes @member.
+ * @modified is a time of day. @later is the file in /tmp for a cached copy, and valid once
+ * @later_known. While an archive is written, @fd stays open until the file proves to be a right
+ * one, and becomes @member.
  */
 struct perf_map {
 	struct symfile *symfile, *later;
@@ -22,12 +23,13 @@ struct perf_map {
  * struct process_maps - the perf map files of one process
  * @first: the one that is nearest in time to the recording; NULL if there is none
  * @later: what the process has written since that was copied, or NULL
+ * @settled: @first has all that was written when the recording ended, so @later only fills gaps
  * @status: why @first is missing or useless
  */
 struct process_maps {
 	struct symfile *first, *later;
 	enum mmap3_symbol_status status;
-	bool unverified;
+	bool unverified, settled;
 };
 
 /* @makers has the files for the mapping that was asked about last, which @last identifies. */

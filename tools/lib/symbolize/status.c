@@ -29,7 +29,7 @@ static const struct {
 	[MMAP3_SYMBOL_BAD_PERF_MAP] = { "bad_perf_map",
 		"the perf map file has no line 'START SIZE name', in hex and ASCII or UTF-8" },
 	[MMAP3_SYMBOL_STALE_PERF_MAP] = { "stale_perf_map",
-		"the perf map file is older than the mapping" },
+		"the perf map file is older than the mapping, or is that of another process with this pid" },
 	[MMAP3_SYMBOL_REUSED] = { "reused_address",
 		"the perf map file gives the address several names" },
 	[MMAP3_SYMBOL_OTHER_KERNEL] = { "other_kernel",

@@ -10,11 +10,8 @@
 /* In /proc/PID/stat, counting from the state */
 #define FIELDS_BEFORE_START	19
 
-/* Both the start of a process and the times of a file are coarse. */
-#define START_SLACK_NS		(100 * NSEC_PER_MSEC)
-
 /* The file gives it in clock ticks since the boot. */
-static __u64 start_time(pid_t pid)
+__u64 mmap3_process_start_time(pid_t pid)
 {
 	char buf[512] = "", *field;
 
@@ -30,7 +27,7 @@ static __u64 start_time(pid_t pid)
 
 static bool is_older(const struct stat *st, __u64 started)
 {
-	return timespec_ns(st->st_mtim) + START_SLACK_NS < started;
+	return timespec_ns(st->st_mtim) + PROCESS_START_SLACK_NS < started;
 }
 
 /* The line lists the process's pid in each namespace, and the innermost is last. */
@@ -57,7 +54,7 @@ int mmap3_find_perf_map_place(struct reach *reach, pid_t pid, struct perf_map_pl
 	place->dir = open(mmap3_proc_root_path(path, pid, "/tmp"), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (place->dir < 0)
 		return -ESRCH;
-	place->started = start_time(pid);
+	place->started = mmap3_process_start_time(pid);
 	place->contained = place->own_pid != pid || fstat(place->dir, &theirs) || stat("/tmp", &ours) ||
 			   theirs.st_dev != ours.st_dev || theirs.st_ino != ours.st_ino;
 	return 0;
@@ -89,7 +86,7 @@ int mmap3_list_stale_perf_maps(struct reach *reach, struct pid_set *pids)
 	for (char **path = files.gl_pathv; *path && !err; path++) {
 		pid_t pid = atoi(*path + strlen("/tmp/perf-"));
 
-		if (!lstat(*path, &st) && is_older(&st, start_time(pid)))
+		if (!lstat(*path, &st) && is_older(&st, mmap3_process_start_time(pid)))
 			err = mmap3_pids_add(pids, pid);
 	}
 	globfree(&files);

@@ -4,7 +4,11 @@
 #define MMAP3_SYSTEM_PERF_MAP_H
 
 #include "base/pids.h"
+#include "clock.h"
 #include "reach.h"
+
+/* Both the start of a process and the times of a file are coarse. */
+#define PROCESS_START_SLACK_NS	(100 * NSEC_PER_MSEC)
 
 /**
  * struct perf_map_place - where a process writes its file
@@ -20,6 +24,8 @@ struct perf_map_place {
 	bool contained;
 };
 
+/* As a time of day, or 0 if there is no such process */
+__u64 mmap3_process_start_time(pid_t pid);
 /* Returns -ESRCH if the process or its /tmp cannot be reached. */
 int mmap3_find_perf_map_place(struct reach *reach, pid_t pid, struct perf_map_place *place);
 /* Returns -ESTALE if the file is older than the process, and so is an earlier one's. */

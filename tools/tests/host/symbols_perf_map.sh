@@ -46,9 +46,9 @@ check "or within a name" '10000 40 one_more\n10040 10 one' "(no_symbol) one_more
 
 printf '10000 40 parents\n' >"$MAP"
 printf '10040 10 childs\n' >"$CHILD_MAP"
-compose fork.data "${steps[@]:0:5}" fork $child "${steps[@]:5}"
+compose fork.data "${steps[@]:0:5}" fork $child run "touch $CHILD_MAP" "${steps[@]:5}"
 is "a child runs its parent's code and its own" "$(names fork.data)" "childs parents"
-compose fresh.data "${steps[@]:0:5}" fork $child "${steps[@]:2}"
+compose fresh.data "${steps[@]:0:5}" fork $child run "touch $CHILD_MAP" "${steps[@]:2}"
 is "memory that it maps itself has no names of the parent's" "$(names fresh.data)" "(no_symbol) (no_symbol) childs"
 compose kept-fork.data "${steps[@]:0:5}" fork $child "${steps[@]:5}" run "touch $MAP $CHILD_MAP" keep
 rm "$MAP" "$CHILD_MAP"
