@@ -154,7 +154,7 @@ static int prune(struct history *h)
 /* A machine never frees these. */
 static size_t count_lasting(const struct machine *m)
 {
-	return m->files.all.nr + m->names.table.nr + m->jit_forks.nr + m->jitdumps.uses.nr;
+	return m->files.all.nr + m->names.table.nr + m->jit_forks.nr + m->jitdumps.uses.nr + m->pid_uses.uses.nr;
 }
 
 /*
