@@ -51,6 +51,7 @@ static void show_finished(void *ctx, const struct mmap3_finished_file *file)
 	char size[32], lost[48] = "";
 
 	r->nr_files++;
+	snprintf(r->last_file, sizeof(r->last_file), "%s", file->path);
 	if (file->lost)
 		snprintf(lost, sizeof(lost), ", %llu record%s lost", file->lost, file->lost == 1 ? "" : "s");
 	if (file->lost || r->verbosity != MMAP3_LOG_ERROR)
@@ -108,14 +109,33 @@ static void announce_start(const struct request *r)
 		cmd_warn("sampling has started%s", r->opts.command ? "" : "; end with Ctrl-C");
 }
 
-static void summarize(const struct request *r, const struct mmap3_session_stats *stats)
+/* Only the session knows where a symbolic link has led. Returns "" if no file has the name that was asked for. */
+static const char *format_place(char *text, size_t size, const struct request *r, int err)
 {
-	const char *name = strcmp(r->opts.output, "-") ? r->opts.output : "standard output";
-	char size[32], lost[64], ratio[64] = "", files[48] = "";
+	const char *output = r->opts.output, *stamp = strrchr(r->last_file, '.');
+
+	*text = '\0';
+	if (r->nr_files && switches(&r->opts))
+		snprintf(text, size, " to %.*s.* (%zu file%s)", (int)(stamp - r->last_file), r->last_file, r->nr_files,
+			 r->nr_files == 1 ? "" : "s");
+	else if (r->nr_files)
+		snprintf(text, size, " to %s", r->last_file);
+	else if (!strcmp(output, "-"))
+		snprintf(text, size, " to standard output");
+	else if (err != -ESTALE && !access(output, F_OK))
+		snprintf(text, size, " to %s", output);
+	return text;
+}
+
+static void summarize(const struct request *r, const struct mmap3_session_stats *stats, int err)
+{
+	char size[32], lost[64], ratio[64] = "", place[PATH_MAX + 64];
 
 	if (r->nr_unkept > MAX_UNKEPT_SHOWN && r->verbosity != MMAP3_LOG_INFO)
 		cmd_warn("could not keep %zu more files, which -v names", r->nr_unkept - MAX_UNKEPT_SHOWN);
 	if (r->verbosity == MMAP3_LOG_ERROR && !stats->lost)
+		return;
+	if (!*format_place(place, sizeof(place), r, err) && err)
 		return;
 	if (stats->lost_known)
 		snprintf(lost, sizeof(lost), "%llu record%s lost", stats->lost,
@@ -124,9 +144,7 @@ static void summarize(const struct request *r, const struct mmap3_session_stats 
 		snprintf(lost, sizeof(lost), "'mmap3 dump --stats' counts the records lost");
 	if (r->opts.compression && stats->bytes)
 		snprintf(ratio, sizeof(ratio), " (compressed %.1f times)", 1.0 * stats->unpacked_bytes / stats->bytes);
-	if (switches(&r->opts))
-		snprintf(files, sizeof(files), ".* (%zu file%s)", r->nr_files, r->nr_files == 1 ? "" : "s");
-	cmd_warn("wrote %s%s to %s%s, %s%s", format_size(size, stats->bytes), ratio, name, files, lost,
+	cmd_warn("wrote %s%s%s, %s%s", format_size(size, stats->bytes), ratio, place, lost,
 		 stats->lost ? "\nUse larger rings (-m), fewer samples (-F) or a faster disk." : "");
 	if (r->verbosity == MMAP3_LOG_INFO)
 		cmd_warn("%llu %s writes, %u snapshots", stats->writes,
@@ -165,7 +183,7 @@ static int record(const struct request *r)
 		announce_start(r);
 		err = mmap3_session_run(opened);
 		mmap3_session_stats(opened, &stats);
-		summarize(r, &stats);
+		summarize(r, &stats, err);
 	}
 	session = NULL;
 	mmap3_session_close(opened);

@@ -12,6 +12,8 @@ struct request {
 	size_t pids_capacity;
 	char *events, *cpus;
 	size_t nr_unkept, nr_files;
+	/* The name of the last file that the flight recorder has finished */
+	char last_file[PATH_MAX];
 	int ready_fd;
 	bool help;
 };

@@ -45,6 +45,8 @@ struct rotation {
  * @lost: the session's count of lost records at the last switch
  * @switch_at: the time of the next switch, or NEVER
  * @nr_files: how many have been finished
+ * @sampling: sampling has started. Until then @since is not known.
+ * @cutting: a switch is draining the rings, so that @window has records for both files
  */
 struct flight {
 	struct record_source source;
@@ -54,14 +56,11 @@ struct flight {
 	struct history history;
 	__u64 since, dropped_until, recorded, prologue_size, lost, switch_at, nr_files;
 	struct rotation rotation;
-	bool switching, warned_keeper_behind;
+	bool sampling, switching, cutting, warned_keeper_behind;
 };
 
 /* rotation.c */
-/*
- * Give the finished file, whose status is @st, its lasting name, and delete those beyond
- * --switch-max-files. If somebody has moved the file away, @name is left empty.
- */
+/* Give the finished file, whose status is @st, its lasting name, and delete those beyond --switch-max-files. */
 int mmap3_rotation_add(struct mmap3_session *s, const struct stat *st, char name[PATH_MAX]);
 void mmap3_rotation_free(struct rotation *rotation);
 
@@ -79,6 +78,8 @@ void mmap3_flight_close(struct mmap3_session *s);
 /* switch.c, which comes after rings.c */
 /* Write the first file's header, once s->writer has begun. */
 int mmap3_flight_begin(struct mmap3_session *s);
+/* Call it just before sampling starts. It does nothing without a flight recorder. */
+int mmap3_flight_note_start(struct mmap3_session *s);
 /* By the size or the time. It is false without a flight recorder. */
 bool mmap3_flight_switch_is_due(const struct mmap3_session *s);
 int mmap3_flight_switch(struct mmap3_session *s);

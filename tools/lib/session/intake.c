@@ -69,9 +69,9 @@ static int trim_window(struct mmap3_session *s)
 
 int mmap3_flight_settle(struct mmap3_session *s)
 {
-	if (s->flight->switching)
-		return 0;
-	return session_has(s, MMAP3_SESSION_OVERWRITE) ? trim_window(s) : write_window(s);
+	if (session_has(s, MMAP3_SESSION_OVERWRITE))
+		return s->flight->cutting ? 0 : trim_window(s);
+	return s->flight->switching ? 0 : write_window(s);
 }
 
 /* A slice ends only with a round, so that dropping it takes the same span from each CPU. */

@@ -173,6 +173,8 @@ struct mmap3_session {
 	__u64 next_recheck, recheck_delay;
 
 	struct output *output;
+	/* A file is lost or misplaced, which has been logged. Recording goes on, and fails at its end. */
+	int file_error;
 	/* It writes to the output, or else to the flight recorder if there is one. */
 	struct mmap3_writer *writer;
 	struct flight *flight;

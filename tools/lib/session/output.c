@@ -10,7 +10,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "format/perf-data.h"
 #include "output.h"
+#include "placement.h"
 #include "sink.h"
 
 struct output {
@@ -19,7 +21,9 @@ struct output {
 	int fd;
 	/* Both NULL if the output is written in place. */
 	char *path, *temporary;
-	bool committed, failed;
+	bool committed, failed, in_place;
+	/* FILE was taken, so the committed file still has the temporary name. */
+	bool hidden;
 	/* How much smaller compression has made the recording */
 	__s64 saved;
 	/* The size of the files before this one */
@@ -70,27 +74,41 @@ static int open_temporary(struct output *out)
 	fd = mkostemp(out->temporary, O_CLOEXEC);
 	if (fd < 0)
 		out->temporary[0] = '\0';
+	else
+		mmap3_file_claim(fd);
 	return fd;
 }
 
-/* Returns -1 and sets errno on failure. */
-static int open_file(struct output *out, const char *path)
+/* Find the name of the regular file that @path leads to, or would create. A link in /proc may lead to one without. */
+static int find_file(const char *path, char target[PATH_MAX])
 {
+	int err = *path ? mmap3_follow_links(path, target) : -ENOENT;
 	struct stat st;
+
+	if (err)
+		return err;
+	if (stat(path, &st))
+		return errno == ENOENT ? 0 : -errno;
+	return S_ISREG(st.st_mode) && !lstat(target, &st) ? 0 : -ENOENT;
+}
+
+/* Returns -1 and sets errno on failure. */
+static int open_file(struct output *out, const char *path, bool needs_name)
+{
+	char target[PATH_MAX];
+	int err;
 
 	if (!strcmp(path, "-"))
 		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	if (*path && lstat(path, &st)) {
-		out->path = strdup(path);
-		return open_temporary(out);
-	}
 
 	/* Replace the file that a link points to, never the link: it may be /dev/stdout. */
-	if (!stat(path, &st) && S_ISREG(st.st_mode))
-		out->path = realpath(path, NULL);
-	if (out->path)
+	err = find_file(path, target);
+	if (!err) {
+		out->path = strdup(target);
 		return open_temporary(out);
-	return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
+	}
+	errno = -err;
+	return needs_name ? -1 : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
 }
 
 static int write_for_writer(void *ctx, const void *buf, size_t size, off_t offset)
@@ -114,11 +132,26 @@ static int create_writer(struct mmap3_session *s)
 	return mmap3_output_result(s, err);
 }
 
-bool mmap3_output_is_file(const char *path)
+bool mmap3_output_is_special(const char *path)
 {
 	struct stat st;
 
-	return strcmp(path, "-") && (lstat(path, &st) || (!stat(path, &st) && S_ISREG(st.st_mode)));
+	return !strcmp(path, "-") || (!stat(path, &st) && !S_ISREG(st.st_mode));
+}
+
+static bool is_being_recorded(const char *path)
+{
+	int fd = open_regular(path);
+	bool claimed = fd >= 0 && mmap3_file_is_claimed(fd);
+
+	close_fd(&fd);
+	return claimed;
+}
+
+static int refuse_to_share(struct mmap3_session *s)
+{
+	return session_fail(s, -EBUSY, "another recorder is writing %s; stop it, or choose another file with -o",
+			    s->output->path);
 }
 
 int mmap3_output_open(struct mmap3_session *s)
@@ -130,12 +163,14 @@ int mmap3_output_open(struct mmap3_session *s)
 		return session_no_memory(s);
 	s->output = out;
 	out->sink.saved_flags = -1;
-	out->fd = open_file(out, s->opts.output);
+	out->fd = open_file(out, s->opts.output, is_flight_recorder(s));
 	if (out->fd < 0)
 		return session_fail(s, errno == EINVAL ? -EIO : -errno, "cannot create %s: %m",
 				    label(s));
 	if (isatty(out->fd))
 		return session_fail(s, -EINVAL, "%s is a terminal; redirect it", label(s));
+	if (out->path && is_being_recorded(out->path))
+		return refuse_to_share(s);
 
 	err = create_writer(s);
 	s->writer = out->writer;
@@ -148,8 +183,10 @@ static int keep_old(struct mmap3_session *s, const char *path)
 	int err = 0;
 	char *old;
 
-	if (stat(path, &st) || !st.st_size)
+	if (stat(path, &st))
 		return 0;
+	if (!st.st_size)
+		return unlink(path) ? session_fail(s, -errno, "cannot replace %s: %m", path) : 0;
 	if (asprintf(&old, "%s.old", path) < 0)
 		return session_no_memory(s);
 	if (rename(path, old))
@@ -158,18 +195,102 @@ static int keep_old(struct mmap3_session *s, const char *path)
 	return err;
 }
 
+/* The earlier file is claimed while it is moved, since two recorders may be starting at once. */
+static int make_room(struct mmap3_session *s, const char *path)
+{
+	int fd = open_regular(path), err;
+
+	if (fd == -ENOENT)
+		return 0;
+	if (fd < 0)
+		return keep_old(s, path);
+	mmap3_file_claim(fd);
+	if (mmap3_file_is_claimed(fd) || !mmap3_file_is_at(fd, path))
+		err = refuse_to_share(s);
+	else
+		err = keep_old(s, path);
+	close(fd);
+	return err;
+}
+
+static int cannot_create(struct mmap3_session *s, int err)
+{
+	s->output->failed = true;
+	return session_fail(s, err, "cannot create %s: %s", s->output->path, strerror(-err));
+}
+
 int mmap3_output_commit(struct mmap3_session *s, const char **path)
 {
 	struct output *out = s->output;
-	int err = out->path ? keep_old(s, out->path) : 0;
+	int err = out->path ? make_room(s, out->path) : 0;
 
 	if (err)
 		return err;
-	if (out->path && rename(out->temporary, out->path))
-		return session_fail(s, -errno, "cannot create %s: %m", label(s));
+	if (out->path)
+		err = mmap3_rename_unless_taken(out->temporary, out->path);
+	if (err == -EEXIST && is_being_recorded(out->path))
+		return refuse_to_share(s);
+	if (err)
+		return cannot_create(s, err);
 	out->committed = true;
 	*path = out->path;
 	return 0;
+}
+
+int mmap3_output_commit_next(struct mmap3_session *s)
+{
+	struct output *out = s->output;
+	int err = mmap3_rename_unless_taken(out->temporary, out->path);
+
+	if (err && err != -EEXIST)
+		return cannot_create(s, err);
+	if (err && !out->hidden)
+		session_warn(s, "leaving %s alone, which another program has written; %s", out->path,
+			     "a file has a hidden name until it is finished");
+	out->hidden = err;
+	out->committed = true;
+	return 0;
+}
+
+static const char *present_name(const struct output *out)
+{
+	return out->hidden ? out->temporary : out->path;
+}
+
+/* Truncating a file leaves a hole where its header was, even after more has been written. */
+static bool has_lost_header(const struct output *out)
+{
+	__u64 magic = 0;
+
+	return pread(out->fd, &magic, sizeof(magic), 0) >= 0 && magic != FILE_MAGIC;
+}
+
+bool mmap3_output_needs_replacing(const struct mmap3_session *s)
+{
+	const struct output *out = s->output;
+	char folder[PATH_MAX];
+
+	if (mmap3_file_is_at(out->fd, present_name(out)) && !has_lost_header(out))
+		return false;
+	mmap3_format_path(folder, "%.*s.", (int)(basename(out->path) - out->path), out->path);
+	return !faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS);
+}
+
+/* Say what other programs have done to the file. Returns true if they have left it alone. */
+static bool check_place(struct mmap3_session *s, bool truncated)
+{
+	const struct output *out = s->output;
+	const char *name = present_name(out);
+
+	if (truncated)
+		s->file_error = session_fail(s, -ESTALE, "%s was truncated while it was being written, and is lost", name);
+	else if (mmap3_file_is_at(out->fd, name))
+		return true;
+	else if (mmap3_file_is_deleted(out->fd))
+		s->file_error = session_fail(s, -ESTALE, "%s was deleted while it was being written, and is lost", name);
+	else
+		session_warn(s, "%s was moved while it was being written, and is finished where it is now", name);
+	return false;
 }
 
 static void update_size(struct mmap3_session *s)
@@ -236,16 +357,18 @@ struct output_file mmap3_output_file(const struct mmap3_session *s)
 {
 	const struct output *out = s->output;
 
-	return (struct output_file){ out->path, out->writer, out->fd, out->failed };
+	return (struct output_file){ out->path, present_name(out), out->writer, out->fd, out->failed, out->in_place };
 }
 
 int mmap3_output_open_next(struct mmap3_session *s)
 {
 	struct output *out = s->output;
 
+	mmap3_sink_close(&out->sink);
+	close_fd(&out->fd);
 	out->fd = open_temporary(out);
 	if (out->fd < 0)
-		return mmap3_output_result(s, -errno);
+		return cannot_create(s, -errno);
 	out->committed = false;
 	out->earlier = s->stats.bytes;
 	mmap3_writer_free(out->writer);
@@ -256,8 +379,10 @@ int mmap3_output_open_next(struct mmap3_session *s)
 int mmap3_output_finish(struct mmap3_session *s)
 {
 	struct output *out = s->output;
-	int err = out->failed ? 0 : mmap3_writer_finish(out->writer);
+	bool truncated = out->path && !out->failed && has_lost_header(out);
+	int err = out->failed || truncated ? 0 : mmap3_writer_finish(out->writer);
 
+	out->in_place = out->path && !out->failed && !err && check_place(s, truncated);
 	if (!err && !out->failed)
 		update_size(s);
 	mmap3_sink_close(&out->sink);

@@ -5,20 +5,31 @@
 
 #include "internal.h"
 
-/* The present file. @fd is -1 once it is finished. After it has @failed, nothing more is written. */
+/**
+ * struct output_file - the present file
+ * @path: FILE, with its symbolic links followed
+ * @name: the name that the file was given: @path, or a hidden one if that was taken
+ * @fd: -1 once it is finished
+ * @failed: nothing more is written
+ * @in_place: it is finished, and was then whole and had @name
+ */
 struct output_file {
-	const char *path;
+	const char *path, *name;
 	struct mmap3_writer *writer;
 	int fd;
-	bool failed;
+	bool failed, in_place;
 };
 
-/* Whether @path is a regular file, or would become one */
-bool mmap3_output_is_file(const char *path);
+/* Whether @path is standard output, or exists and is no regular file */
+bool mmap3_output_is_special(const char *path);
 struct output_file mmap3_output_file(const struct mmap3_session *s);
 /* Append whole records of any kind. */
 int mmap3_output_pack(struct mmap3_session *s, const void *records, size_t size);
-/* After mmap3_output_finish(): create another file, which needs a header and a commit. */
+/* Close the present file if it is open, and create another, which needs a header and a commit. */
 int mmap3_output_open_next(struct mmap3_session *s);
+/* Name that file FILE. If FILE exists, it is somebody else's, and the file keeps its hidden name. */
+int mmap3_output_commit_next(struct mmap3_session *s);
+/* Whether the file has been moved, deleted or truncated, and its folder can take another */
+bool mmap3_output_needs_replacing(const struct mmap3_session *s);
 
 #endif /* MMAP3_SESSION_OUTPUT_H */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "flight.h"
+#include "placement.h"
 
 #define NSEC_PER_STAMP	(NSEC_PER_SEC / 100)
 
@@ -27,30 +28,16 @@ static int format_name(char name[PATH_MAX], const char *path, __u64 stamp)
 	return mmap3_format_path(name, "%s.%s%02llu", path, date, stamp % 100);
 }
 
-/* NFS has no RENAME_NOREPLACE. */
-static int rename_unless_taken(const char *from, const char *to)
-{
-	struct stat st;
-
-	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
-		return 0;
-	if (errno != EINVAL)
-		return -errno;
-	if (!lstat(to, &st))
-		return -EEXIST;
-	return rename(from, to) ? -errno : 0;
-}
-
 /* If a name is taken, the next hundredth serves. So the names keep the order of the files. */
-static int give_name(struct rotation *rotation, const char *path, char name[PATH_MAX])
+static int give_name(struct rotation *rotation, const struct output_file *file, char name[PATH_MAX])
 {
 	int err;
 
 	do {
 		rotation->stamp = max(rotation->stamp + 1, clock_ns(CLOCK_REALTIME) / NSEC_PER_STAMP);
-		err = format_name(name, path, rotation->stamp);
+		err = format_name(name, file->path, rotation->stamp);
 		if (!err)
-			err = rename_unless_taken(path, name);
+			err = mmap3_rename_unless_taken(file->name, name);
 	} while (err == -EEXIST);
 	return err;
 }
@@ -90,17 +77,11 @@ static int remember(struct rotation *rotation, const char *name, const struct st
 int mmap3_rotation_add(struct mmap3_session *s, const struct stat *st, char name[PATH_MAX])
 {
 	struct rotation *rotation = &s->flight->rotation;
-	const char *path = mmap3_output_file(s).path;
-	int err;
+	const struct output_file file = mmap3_output_file(s);
+	int err = give_name(rotation, &file, name);
 
-	*name = '\0';
-	if (!is_at(path, st)) {
-		session_warn(s, "%s was moved or deleted while it was being written", path);
-		return 0;
-	}
-	err = give_name(rotation, path, name);
 	if (err)
-		return session_fail(s, err, "cannot rename %s, which is complete: %s", path, strerror(-err));
+		return session_fail(s, err, "cannot rename %s, which is complete: %s", file.name, strerror(-err));
 	if (!s->opts.max_files)
 		return 0;
 	if (remember(rotation, name, st))

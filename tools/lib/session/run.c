@@ -194,6 +194,16 @@ static int begin_file(struct mmap3_session *s)
 	return mmap3_flight_begin(s);
 }
 
+static int start_sampling(struct mmap3_session *s)
+{
+	int err = mmap3_flight_note_start(s);
+
+	/* Without a tracker, a command's counters are enabled by its exec. */
+	if (err || (s->no_tracker && s->target == TARGET_COMMAND))
+		return err;
+	return mmap3_counters_start_sampling(s, 0);
+}
+
 /*
  * Without a tracker, the samples and the side-band records start together, so samples
  * arrive before the exact snapshot. An extra snapshot beforehand gives those samples
@@ -206,7 +216,7 @@ static int start_without_tracker(struct mmap3_session *s)
 
 	if (err)
 		return err;
-	err = mmap3_counters_start_sampling(s, 0);
+	err = start_sampling(s);
 	if (err)
 		return err;
 	return mmap3_rings_note_gap(s, since, 0);
@@ -245,8 +255,8 @@ static int start(struct mmap3_session *s)
 		err = mmap3_bpf_describe(s);
 	if (!err)
 		err = start_tracking(s);
-	if (!err && !s->no_tracker && !s->opts.delay_ms)
-		err = mmap3_counters_start_sampling(s, 0);
+	if (!err && !s->opts.delay_ms && (!s->no_tracker || s->target == TARGET_COMMAND))
+		err = start_sampling(s);
 	if (!err && s->opts.command)
 		err = mmap3_workload_exec(s);
 	if (!err)
@@ -263,7 +273,7 @@ static int start(struct mmap3_session *s)
 	err = record_until(s, session_now() + s->opts.delay_ms * NSEC_PER_MSEC);
 	if (err)
 		return err;
-	return mmap3_counters_start_sampling(s, 0);
+	return start_sampling(s);
 }
 
 int mmap3_session_start(struct mmap3_session *s)
@@ -329,7 +339,9 @@ int mmap3_session_run(struct mmap3_session *s)
 	/* The command's files are easiest to reach while it lives. */
 	mmap3_session_finish_keeper(s);
 	mmap3_workload_end(s);
-	return err ? err : finish_err;
+	if (err)
+		return err;
+	return finish_err ? finish_err : s->file_error;
 }
 
 /* It may be called in a signal handler. */

@@ -50,7 +50,7 @@ static const char *find_conflict(const struct mmap3_session *s)
 		return "--switch-max-files needs --switch-output";
 	if (opts->switch_ms > INT64_MAX / NSEC_PER_MSEC)
 		return "the time between two switches of files is too long";
-	if (is_flight_recorder(s) && !mmap3_output_is_file(opts->output))
+	if (is_flight_recorder(s) && mmap3_output_is_special(opts->output))
 		return "--switch-output and --overwrite need a regular file (-o), and not a pipe or a device";
 	return NULL;
 }
