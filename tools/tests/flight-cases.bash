@@ -167,6 +167,22 @@ test_busy_switches() {
 	exactly "no sample of a busy thread is lost or doubled at a switch${*:+, with $*}" 'in a=100000' 'files>1'
 }
 
+# The snapshot of the target is taken before the delay.
+test_delay() {
+	local first snapshot
+
+	start_target
+	start_flight -D 300 -p "$target" "$@"
+	tell 'fault 10'
+	stop_flight
+	first=${files[0]:-$OUT}
+	snapshot=$("$MMAP3" dump "$first" | awk '$2 ~ /^MMAP[23]$/ { sub(/\./, "", $1); print $1; exit }')
+	ok "samples_since leaves out the delay, with $*" \
+		test $(($(info samples_since "$first") - 10#$snapshot)) -ge 300000000
+	is 'and no sample precedes it' "$("$MMAP3" report --format json "$first" |
+		jq ".first_time >= $(info samples_since "$first")")" true
+}
+
 # test_under_churn NAME OPTION...: sets $files.
 test_under_churn() {
 	start_churn "${@:2}"
@@ -227,12 +243,57 @@ test_jitdump_of_exited() {
 	unlike 'and it is not reported as missing' "$err" 'could not keep'
 }
 
+# preload FIXTURE VARIABLE=VALUE...: into the next recorder
+preload() {
+	recorder_prefix=(env "LD_PRELOAD=$FIXTURES/$1" "${@:2}" "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0")
+}
+
+peak_kib() {
+	awk '$1 == "VmHWM:" { print $2 }' "/proc/$recorder/status"
+}
+
+# The switch begins with a full ring, and that fills again during each write. Adds to $faults.
+switch_under_load() {
+	kill -STOP "$recorder"
+	wait_for is_stopped "$recorder"
+	kill -USR2 "$recorder"
+	tell 'fault 1000'
+	kill -CONT "$recorder"
+	nr_switches=$((nr_switches + 1))
+	for ((faults += 1000; ; faults += 1000)); do
+		! said $nr_switches ' has the last ' || break
+		tell 'fault 1000'
+	done
+}
+
+# Sets $faults to their number.
+test_slow_switch() {
+	local before ring=2048 cpus
+
+	cpus=$(getconf _NPROCESSORS_CONF)
+	start_target
+	preload flight-slow-disk
+	start_flight --switch-output -N -m ${ring}K --call-graph dwarf,8192 -p "$target" "$@"
+	recorder_prefix=()
+	for ((faults = 0; faults < 800; faults += 160)); do
+		tell 'fault 160'
+		age
+	done
+	before=$(peak_kib)
+	touch slow
+	switch_under_load
+	rm slow
+	# AddressSanitizer keeps what has been freed.
+	grep -q __asan_init "$MMAP3" || ok "memory is bounded during a slow switch${*:+, with $*}" \
+		test "$(peak_kib)" -le $((before + 4 * ring * cpus + 24576))
+	stop_flight
+}
+
 # kill_at_step STEP OPTION...: adds to $wrong what is amiss with the files, and their count to $seen.
 kill_at_step() {
 	local whole
 
-	recorder_prefix=(env "LD_PRELOAD=$FIXTURES/flight-killer" "KILL_AT_STEP=$1"
-			 "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0")
+	preload flight-killer "KILL_AT_STEP=$1"
 	start_churn --switch-output=100ms --switch-max-files 1 "${@:2}"
 	recorder_prefix=()
 	wait_recorder 2>/dev/null

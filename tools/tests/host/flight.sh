@@ -38,6 +38,14 @@ test_window
 test_loss_at_switch
 test_busy_switches
 test_busy_switches --overwrite
+test_slow_switch
+learn_all "${files[@]}"
+ok 'each sample is then written or counted as lost' test $((fact[SAMPLE] + fact[lost])) -ge "$faults"
+test_slow_switch --overwrite
+learn "${files[1]}"
+expect 'the window that filled meanwhile has its mappings' status=0 'SAMPLE>0' 'in nothing=0' 'malformed or late=0'
+test_delay --overwrite
+test_delay --switch-output
 test_main_thread_gone
 test_jitdump
 test_jitdump_of_orphan
@@ -92,11 +100,66 @@ tell 'fault 10'
 mv "$OUT" moved
 echo mine >"$OUT"
 kill -USR2 "$recorder"
-wait_for said 1 'was moved or deleted'
+wait_for said 1 'was moved while'
 stop_flight
 learn moved
 exactly 'a file that is moved away is finished where it is' 'in a=10'
-is 'and one in its place is kept' "$(<"$OUT.old")" mine
+is 'one in its place is left alone, and the next file is finished all the same' \
+	"$status $(<"$OUT") $(info sequence "${files[0]}") $(find out -type f | wc -l)" '0 mine 1 2'
+
+start_flight --overwrite -p "$target"
+tell 'fault 10'
+rm "$OUT"
+stop_flight
+learn "$OUT"
+exactly '--overwrite creates a deleted file again' 'in a=10'
+
+start_flight --overwrite --switch-output -p "$target"
+tell 'fault 10'
+mv "$OUT" moved
+switch
+stop_flight
+learn "${files[0]}"
+exactly 'and at a switch, one that was moved' 'in a=10'
+
+start_flight --overwrite -q -p "$target"
+tell 'fault 10'
+echo mine >"$OUT"
+stop_flight
+like 'if its name is taken, it says where the window is' "$status $(<"$OUT") $err" "^1 mine .* is in ${files[0]}"
+learn "${files[0]}"
+exactly 'and that is whole' 'in a=10'
+
+for mode in --switch-output -N; do
+	start_flight $mode -q -p "$target"
+	rm "$OUT"
+	stop_flight
+	like "$mode: a deleted file is a failure, even with -q" "$status $err" '^1 .*was deleted .* is lost$'
+	start_flight $mode -N -p "$target"
+	: >"$OUT"
+	stop_flight
+	like 'and so is a truncated one' "$status $err" '^1 .*was truncated .* is lost$'
+done
+
+start_flight --switch-output -p "$target"
+switch
+wait_for test -e "$OUT"
+for mode in --switch-output --overwrite -N; do
+	refuses "$mode: a second recorder is refused" 1 "another recorder is writing $OUT" $mode -o "$OUT" touch ran
+done
+stop_flight
+is 'without harm to the first' "$status ${#files[@]} $(find out ran -type f 2>/dev/null | wc -l)" '0 2 2'
+
+mkdir links
+ln -s ../out/real links/link
+for count in 1 2; do
+	launch 'fault 1' --switch-output -o links/link
+	files=(out/real.*)
+	like "a dangling link is followed, and the real name is given ($count)" "$status ${#files[@]} $err" \
+		"^0 $count .* to links/\.\./out/real\.\* \(1 file"
+done
+ln -s loop loop
+refuses 'a loop of links' 1 'Too many levels' --switch-output -o loop true
 
 recorder_prefix=(prlimit --fsize=50001)
 start_flight --switch-output --overwrite -p "$target"
