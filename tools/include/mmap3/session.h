@@ -211,7 +211,8 @@ MMAP3_API int mmap3_session_start(struct mmap3_session *session);
 /*
  * Records until the command or all the processes have exited, or until
  * mmap3_session_stop(). A command that is still running is then terminated.
- * After a failure, the records that were written remain readable.
+ * After a failure, the records that were written remain readable, except with
+ * -ESTALE: another program deleted or truncated a file while it was being written.
  */
 MMAP3_API int mmap3_session_run(struct mmap3_session *session);
 

@@ -16,6 +16,8 @@
 #include "sink.h"
 
 struct output {
+	/* Whether other recorders are kept from its files, as from a flight recorder's */
+	bool claims;
 	struct sink sink;
 	struct mmap3_writer *writer;
 	int fd;
@@ -74,7 +76,7 @@ static int open_temporary(struct output *out)
 	fd = mkostemp(out->temporary, O_CLOEXEC);
 	if (fd < 0)
 		out->temporary[0] = '\0';
-	else
+	else if (out->claims)
 		mmap3_file_claim(fd);
 	return fd;
 }
@@ -163,6 +165,7 @@ int mmap3_output_open(struct mmap3_session *s)
 		return session_no_memory(s);
 	s->output = out;
 	out->sink.saved_flags = -1;
+	out->claims = is_flight_recorder(s);
 	out->fd = open_file(out, s->opts.output, is_flight_recorder(s));
 	if (out->fd < 0)
 		return session_fail(s, errno == EINVAL ? -EIO : -errno, "cannot create %s: %m",
@@ -219,19 +222,37 @@ static int cannot_create(struct mmap3_session *s, int err)
 	return session_fail(s, err, "cannot create %s: %s", s->output->path, strerror(-err));
 }
 
-int mmap3_output_commit(struct mmap3_session *s, const char **path)
+static int take_name_and_claim(struct mmap3_session *s, struct output *out)
 {
-	struct output *out = s->output;
-	int err = out->path ? make_room(s, out->path) : 0;
+	int err = make_room(s, out->path);
 
 	if (err)
 		return err;
-	if (out->path)
-		err = mmap3_rename_unless_taken(out->temporary, out->path);
+	err = mmap3_rename_unless_taken(out->temporary, out->path);
 	if (err == -EEXIST && is_being_recorded(out->path))
 		return refuse_to_share(s);
+	return err ? cannot_create(s, err) : 0;
+}
+
+/* Ordinary recorders may share a name: the later one moves the other's file, which is finished there. */
+static int take_name(struct mmap3_session *s, struct output *out)
+{
+	int err = is_being_recorded(out->path) ? refuse_to_share(s) : keep_old(s, out->path);
+
 	if (err)
-		return cannot_create(s, err);
+		return err;
+	return rename(out->temporary, out->path) ? cannot_create(s, -errno) : 0;
+}
+
+int mmap3_output_commit(struct mmap3_session *s, const char **path)
+{
+	struct output *out = s->output;
+	int err = 0;
+
+	if (out->path)
+		err = out->claims ? take_name_and_claim(s, out) : take_name(s, out);
+	if (err)
+		return err;
 	out->committed = true;
 	*path = out->path;
 	return 0;

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #
 # --switch-output, --switch-max-files and --overwrite, on whatever kernel this is.
+# shellcheck disable=SC2016
 # shellcheck source=tools/tests/flight-cases.bash
 . "$(dirname "$0")/../flight-cases.bash"
 
@@ -149,6 +150,9 @@ for mode in --switch-output --overwrite -N; do
 done
 stop_flight
 is 'without harm to the first' "$status ${#files[@]} $(find out ran -type f 2>/dev/null | wc -l)" '0 2 2'
+
+run "$MMAP3" record -qN -o twice -- sh -c 'until [ -e twice ]; do sleep 0.05; done; "$0" record -qN -o twice true' "$MMAP3"
+is 'two ordinary recorders may have one name' "$status $(echo twice*)" '0 twice twice.old'
 
 mkdir links
 ln -s ../out/real links/link
