@@ -105,13 +105,6 @@ static int open_stdout(struct output *out, const char *input)
 	return 0;
 }
 
-static int close_output(struct output *out, int status)
-{
-	if (out->fd != STDOUT_FILENO && close(out->fd) && status != EXIT_FAILURE)
-		status = cmd_error("cannot write %s: %m", out->path);
-	return output_commit(out, status);
-}
-
 static int open_output(struct output *out, const char *input)
 {
 	if (!strcmp(out->path, "-"))
@@ -122,16 +115,6 @@ static int open_output(struct output *out, const char *input)
 		drop_output_on_signals();
 	may_wait_for(NULL, NULL, WAIT_WITHOUT_DEADLINE);
 	return 0;
-}
-
-static void show_download(void *arg, __u64 done, __u64 total)
-{
-	progress_show("Asking debuginfod", done, total);
-}
-
-static void show_wait(void *arg, const char *what)
-{
-	cmd_warn("waiting for %s", what);
 }
 
 /* The reader of a pipe may take any time. */
@@ -202,7 +185,7 @@ static int write_archive(struct mmap3_reader *reader)
 	err = mmap3_archiver_new(reader, request.out.fd, &opts, &archiver);
 	status = err ? cmd_error("%s", strerror(-err)) : pack(reader, archiver);
 	may_wait_for("the file system of ", request.out.path, WAIT_WITHOUT_DEADLINE);
-	status = close_output(&request.out, status);
+	status = output_close(&request.out, status);
 
 	if (status != EXIT_FAILURE && request.out.temp[0])
 		show_totals(mmap3_reader_stats(reader)->samples, mmap3_archiver_stats(archiver));
@@ -265,9 +248,7 @@ int cmd_archive(int argc, char **argv)
 	int option, status;
 
 	request.out.is_recording = true;
-	request.symbols = (struct mmap3_symbolizer_opts){
-		.sz = sizeof(request.symbols), .downloading = show_download, .waiting = show_wait,
-	};
+	request.symbols = default_symbol_options();
 	while ((option = cmd_getopt(argc, argv, "ho:v" SYMBOL_SHORT_OPTIONS, options)) != -1) {
 		if (option == 'h')
 			return help_or_usage(option, usage);

@@ -30,13 +30,6 @@ static int open_output(struct output *out, const char *input)
 	return status;
 }
 
-static int close_output(struct output *out, int status)
-{
-	if (out->fd != STDOUT_FILENO && close(out->fd) && status != EXIT_FAILURE)
-		status = cmd_error("cannot write %s: %m", out->path);
-	return output_commit(out, status);
-}
-
 /* Returns an error of writing. *@read_result is set to the last result of input_next(). */
 static int copy_records(struct mmap3_reader *reader, int fd, int *read_result, __u64 *dropped)
 {
@@ -70,7 +63,7 @@ static int convert(struct mmap3_reader *reader, const char *path, struct output 
 		status = cmd_error("cannot write %s: %s", out->path, strerror(-err));
 	else
 		status = input_status(reader, path, read_result);
-	status = close_output(out, status);
+	status = output_close(out, status);
 	if (status == EXIT_FAILURE)
 		return status;
 

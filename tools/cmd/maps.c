@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* mmap3 maps: address spaces at a moment. */
-#include <sys/mman.h>
 
 #include "cli/times.h"
 #include "commands.h"
@@ -54,14 +53,13 @@ static int print_json(const struct mmap3_map *map, void *arg)
 static int print_text(const struct mmap3_map *map, void *arg)
 {
 	const struct mmap3_file *file = map->file;
-	char hex[BUILD_ID_HEX_SIZE];
+	char hex[BUILD_ID_HEX_SIZE], prot[PROT_TEXT_SIZE];
 	const char *id = build_id_hex(file, hex);
 
 	if (!*id && file->build_id_state == PERF_BUILD_ID_NONE)
 		id = "-";
-	printf("%012llx-%012llx %c%c%c%c %08llx %02x:%02x %-9llu %-40s ", map->start, map->end,
-	       map->prot & PROT_READ ? 'r' : '-', map->prot & PROT_WRITE ? 'w' : '-',
-	       map->prot & PROT_EXEC ? 'x' : '-', map->flags & MAP_SHARED ? 's' : 'p', map->pgoff,
+	printf("%012llx-%012llx %s %08llx %02x:%02x %-9llu %-40s ", map->start, map->end,
+	       prot_text(map->prot, map->flags, prot), map->pgoff,
 	       file->maj, file->min, file->ino, *id ? id : build_id_state_name(file->build_id_state));
 	put_text(stdout, file->path);
 	putchar('\n');

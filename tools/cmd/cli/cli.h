@@ -109,10 +109,12 @@ struct output {
 	int fd;
 };
 
-/* output.c: both return an exit status */
+/* output.c: all return an exit status */
 int output_open(struct output *out);
 /* Call it after closing the descriptor. With a @status of EXIT_FAILURE the file is dropped. */
 int output_commit(struct output *out, int status);
+/* Close the descriptor, unless it is standard output, and commit. */
+int output_close(struct output *out, int status);
 
 /* text.c */
 /* The length of the valid UTF-8 character at @s, or 0. */
@@ -124,6 +126,9 @@ void put_json(FILE *out, const char *s);
 /* Lower-case hex of the recorded part of the ID; empty without one. */
 #define BUILD_ID_HEX_SIZE 41
 const char *build_id_hex(const struct mmap3_file *file, char buf[BUILD_ID_HEX_SIZE]);
+/* "rw-p" and so on, as in /proc/PID/maps */
+#define PROT_TEXT_SIZE 5
+const char *prot_text(__u32 prot, __u32 flags, char buf[PROT_TEXT_SIZE]);
 /* "OK", "ABSENT", ... and "MMAP", "FORK", ... */
 const char *build_id_state_name(unsigned int state);
 const char *origin_name(unsigned int origin);

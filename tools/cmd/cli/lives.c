@@ -45,6 +45,11 @@ const char *life_end(const struct mmap3_life *life)
 	return life->no_munmap ? "unknown" : mmap3_life_end_name(life->end);
 }
 
+bool life_end_is_certain(const struct mmap3_life *life)
+{
+	return !life->no_munmap && life->end != MMAP3_LIFE_UNSEEN;
+}
+
 bool life_is_older(const struct mmap3_life *life)
 {
 	return life->origin == PERF_MMAP_ORIGIN_SNAPSHOT || life->origin == PERF_MMAP_ORIGIN_MPROTECT;
@@ -52,7 +57,7 @@ bool life_is_older(const struct mmap3_life *life)
 
 bool life_was_left(const struct mmap3_life *life)
 {
-	return !life->no_munmap && life->left && life->end != MMAP3_LIFE_UNSEEN;
+	return life_end_is_certain(life) && life->left;
 }
 
 static void put_number_or_null(FILE *out, const char *name, bool known, __u64 value)
@@ -65,7 +70,7 @@ static void put_number_or_null(FILE *out, const char *name, bool known, __u64 va
 
 void put_life_json(FILE *out, const struct mmap3_life *life)
 {
-	bool certain = !life->no_munmap && life->end != MMAP3_LIFE_UNSEEN;
+	bool certain = life_end_is_certain(life);
 	bool has_origin = strcmp(life_origin(life), "unknown");
 	char hex[BUILD_ID_HEX_SIZE];
 

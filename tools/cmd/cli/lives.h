@@ -21,6 +21,8 @@ const char *life_name(const struct mmap3_life *life);
 /* Lower-case words, which are "unknown" where the records do not tell */
 const char *life_origin(const struct mmap3_life *life);
 const char *life_end(const struct mmap3_life *life);
+/* Whether the records tell if and when it ended */
+bool life_end_is_certain(const struct mmap3_life *life);
 /* Whether it is older than its first record */
 bool life_is_older(const struct mmap3_life *life);
 /* Whether it is known to have had bytes left at its exec or exit, or at the end of the recording */

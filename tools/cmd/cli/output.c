@@ -88,3 +88,10 @@ int output_commit(struct output *out, int status)
 		unlink(out->temp);
 	return status;
 }
+
+int output_close(struct output *out, int status)
+{
+	if (out->fd != STDOUT_FILENO && close(out->fd) && status != EXIT_FAILURE)
+		status = cmd_error("cannot write %s: %m", out->path);
+	return output_commit(out, status);
+}

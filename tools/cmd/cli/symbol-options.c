@@ -3,6 +3,23 @@
 
 #include "symbol-options.h"
 
+static void show_download(void *arg, __u64 done, __u64 total)
+{
+	progress_show("Asking debuginfod", done, total);
+}
+
+static void show_wait(void *arg, const char *what)
+{
+	cmd_warn("waiting for %s", what);
+}
+
+struct mmap3_symbolizer_opts default_symbol_options(void)
+{
+	return (struct mmap3_symbolizer_opts){
+		.sz = sizeof(struct mmap3_symbolizer_opts), .downloading = show_download, .waiting = show_wait,
+	};
+}
+
 /* The symbolizer would skip a missing path in silence, so it is checked here. */
 static int parse_place(const char *option, const char *path, bool dir, const char **place)
 {

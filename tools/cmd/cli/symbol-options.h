@@ -31,6 +31,8 @@ enum {
 	"      --no-debuginfod    ignore DEBUGINFOD_URLS\n" \
 	"      --trust-files      believe inodes and times where the kernel does not vouch for them\n"
 
+/* With these, the symbolizer tells the user of its downloads and waits. */
+struct mmap3_symbolizer_opts default_symbol_options(void);
 /* Takes what cmd_getopt() returned, and gives an exit status: EXIT_USAGE for any other option. */
 int parse_symbol_option(int option, struct mmap3_symbolizer_opts *opts);
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* Printing names safely. They come from the profiled system, and may hold any byte but NUL. */
+#include <sys/mman.h>
+
 #include "cli.h"
 
 size_t utf8_char(const char *s, __u32 *code)
@@ -95,6 +97,13 @@ const char *build_id_hex(const struct mmap3_file *file, char buf[BUILD_ID_HEX_SI
 		buf[2 * i + 1] = "0123456789abcdef"[file->build_id[i] & 15];
 	}
 	buf[2 * size] = '\0';
+	return buf;
+}
+
+const char *prot_text(__u32 prot, __u32 flags, char buf[PROT_TEXT_SIZE])
+{
+	snprintf(buf, PROT_TEXT_SIZE, "%c%c%c%c", prot & PROT_READ ? 'r' : '-', prot & PROT_WRITE ? 'w' : '-',
+		 prot & PROT_EXEC ? 'x' : '-', flags & MAP_SHARED ? 's' : 'p');
 	return buf;
 }
 

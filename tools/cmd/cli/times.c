@@ -157,9 +157,11 @@ static bool is_by(const struct time_bound *to, __u64 end, __u64 time)
 
 bool time_is_selected(const struct time_spans *spans, __u64 start, struct time_range samples, __u64 time)
 {
-	for (unsigned int i = 0; i < spans->nr; i++)
-		if (time >= time_of_bound(&spans->from[i], start, samples) &&
-		    is_by(&spans->to[i], time_of_bound(&spans->to[i], start, samples), time))
+	for (unsigned int i = 0; i < spans->nr; i++) {
+		struct time_range span = time_span(spans, i, start, samples);
+
+		if (time >= span.first && is_by(&spans->to[i], span.last, time))
 			return true;
+	}
 	return !spans->nr;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 /* The table that has a row for each life. */
-#include <sys/mman.h>
 
 #include "cli/columns.h"
 #include "internal.h"
@@ -51,16 +50,14 @@ static bool is_wide(const struct history *h)
 static void put_row(const struct history *h, const struct mmap3_life *life)
 {
 	int used = printf("%6u", life->number);
-	char size[SIZE_TEXT];
+	char size[SIZE_TEXT], prot[PROT_TEXT_SIZE];
 
 	if (is_wide(h))
-		used += printf(" %012llx %c%c%c%c", life->addr, life->prot & PROT_READ ? 'r' : '-',
-			       life->prot & PROT_WRITE ? 'w' : '-', life->prot & PROT_EXEC ? 'x' : '-',
-			       life->flags & MAP_SHARED ? 's' : 'p');
+		used += printf(" %012llx %s", life->addr, prot_text(life->prot, life->flags, prot));
 	used += printf(" %5s %-8s", size_text(life->size, size), life_origin(life));
 	used += put_time(h, life_is_older(life) || life->born < h->start ? "<" : "", life->born);
 	if (life->end)
-		used += put_time(h, life->no_munmap || life->end == MMAP3_LIFE_UNSEEN ? "<" : "", life->ended);
+		used += put_time(h, life_end_is_certain(life) ? "" : "<", life->ended);
 	else
 		used += printf(" %10s", "-");
 	used += printf(" %-8s%c %7llu", life_end(life), life_was_left(life) ? '*' : ' ', count_of(h, life->number).samples);

@@ -9,7 +9,7 @@ void request_init(struct report_request *request)
 {
 	*request = (struct report_request){};
 	request->settings.max_rows = UINT64_MAX;
-	request->settings.symbols.sz = sizeof(request->settings.symbols);
+	request->settings.symbols = default_symbol_options();
 }
 
 static void free_names(struct name_list *list)

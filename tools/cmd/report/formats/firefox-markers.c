@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
-#include <sys/mman.h>
 
 #include "firefox-markers.h"
 
@@ -111,15 +110,10 @@ static __u32 marker_name(struct firefox *ff, const struct marker *marker)
 	return firefox_own_string(ff, name);
 }
 
-static bool has_certain_end(const struct mmap3_life *life)
-{
-	return !life->no_munmap && life->end != MMAP3_LIFE_UNSEEN;
-}
-
 /* What the length of the marker does not tell, or NULL */
 static const char *remark_on(const struct mmap3_life *life)
 {
-	if (!has_certain_end(life))
+	if (!life_end_is_certain(life))
 		return life->doubtful ? "(may have ended earlier; doubtful)" : "(may have ended earlier)";
 	if (life_was_left(life))
 		return life->doubtful ? "(never unmapped; doubtful)" : "(never unmapped)";
@@ -129,13 +123,11 @@ static const char *remark_on(const struct mmap3_life *life)
 static void put_mapping(struct firefox *ff, const struct mmap3_life *life)
 {
 	const char *remark = remark_on(life);
-	char hex[BUILD_ID_HEX_SIZE];
+	char hex[BUILD_ID_HEX_SIZE], prot[PROT_TEXT_SIZE];
 
 	fprintf(ff->out, "{\"type\":\"Mapping\",\"id\":%u,\"file\":%u,\"size\":%llu,\"address\":\"0x%llx\"",
 		life->number, firefox_string(ff, life_name(life)), min(life->size, MAX_EXACT), life->addr);
-	fprintf(ff->out, ",\"prot\":\"%c%c%c%c\"", life->prot & PROT_READ ? 'r' : '-',
-		life->prot & PROT_WRITE ? 'w' : '-', life->prot & PROT_EXEC ? 'x' : '-',
-		life->flags & MAP_SHARED ? 's' : 'p');
+	fprintf(ff->out, ",\"prot\":\"%s\"", prot_text(life->prot, life->flags, prot));
 	fprintf(ff->out, ",\"origin\":\"%s\",\"end\":\"%s\"", life_origin(life), life_end(life));
 	if (life_was_left(life))
 		fprintf(ff->out, ",\"left\":%llu", min(life->left, MAX_EXACT));

@@ -1,24 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1 OR BSD-2-Clause
 #include "profile.h"
 
-static void show_download(void *arg, __u64 done, __u64 total)
-{
-	progress_show("Asking debuginfod", done, total);
-}
-
-static void show_wait(void *arg, const char *what)
-{
-	cmd_warn("waiting for %s", what);
-}
-
 static int start_symbolizer(struct profile *p)
 {
-	struct mmap3_symbolizer_opts symbols = p->opts->symbols;
-	int err;
+	int err = mmap3_symbolizer_new(p->reader, &p->opts->symbols, &p->symbolizer);
 
-	symbols.downloading = show_download;
-	symbols.waiting = show_wait;
-	err = mmap3_symbolizer_new(p->reader, &symbols, &p->symbolizer);
 	if (err)
 		return err;
 	return mmap3_walker_new(p->reader, p->symbolizer, &p->walker);

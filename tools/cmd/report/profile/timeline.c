@@ -5,7 +5,6 @@
 
 __u32 timeline_add(struct profile *p, const struct mmap3_record *record, struct mmap3_count count)
 {
-
 	must_grow(&p->timeline, &p->alloc_timeline, p->nr_timeline + 1, sizeof(*p->timeline));
 	p->timeline[p->nr_timeline++] = (struct moment){
 		.time = record->time,
